@@ -1,0 +1,163 @@
+import { isAbsolute } from "@std/path";
+import pLimit from "p-limit";
+import { platform } from "../platform.ts";
+import { batches, required, run, together } from "../process.ts";
+import type { Link, System } from "../system.ts";
+import { ancestorsOf, at, parentOf } from "./paths.ts";
+import { infoOf, unlessAbsent } from "./read.ts";
+import type { Version } from "./version.ts";
+import type { Entry } from "./walk.ts";
+import { setMode } from "./write.ts";
+
+/** A part of a tree. Folders that are not in `partial` were taken with all that they hold. */
+export class Selection {
+  readonly entries: Entry[] = [];
+  readonly partial = new Set<string>();
+
+  /** Takes or leaves an entry, and returns `wanted`. Folders must come before their content. */
+  offer(entry: Entry, wanted: boolean): boolean {
+    if (wanted && entry.kind !== "special") this.entries.push(entry);
+    else this.markPartial(parentOf(entry.path));
+    return wanted;
+  }
+
+  markPartial(folder: string): void {
+    for (; folder && !this.partial.has(folder); folder = parentOf(folder)) this.partial.add(folder);
+  }
+}
+
+export interface CopyOptions {
+  from: string;
+  to: string;
+  selection: Selection;
+}
+
+/** Copies with modes, times and links. A file that vanishes meanwhile is left out. */
+export async function copyTree(system: System, options: CopyOptions): Promise<void> {
+  const { copy } = system.programs;
+  if (copy) await copyWithTool(system, copy, options);
+  else await copyInProcess(system, options);
+}
+
+/** Whether copies keep file times to the microsecond, as svn records them. */
+export const keepsExactTimes = (system: System): boolean => system.programs.copy !== undefined;
+
+const WORKERS = Math.min(navigator.hardwareConcurrency, 8);
+const SMALLEST_SHARE = 200;
+
+async function copyWithTool(system: System, tool: string, options: CopyOptions): Promise<void> {
+  const { from, to } = options;
+  const flags = ["-RP", "--preserve=mode,timestamps", "--reflink=auto", "--parents", "-t", to];
+  const env = { ...system.env, LC_ALL: "C" };
+  const shares = divide(options);
+  // Two copies that both find a parent missing would race to make it.
+  makeFolders(options, new Set(shares.flat().flatMap(ancestorsOf)));
+  const limit = pLimit(WORKERS);
+  await together(
+    shares.flatMap((share) => [...batches(share)]).map((paths) =>
+      limit(async () => {
+        const outcome = await run(system, [tool, ...flags, "--", ...paths], { cwd: from, env });
+        const onlyVanished = /^(.*: No such file or directory\n)+$/.test(outcome.stderr);
+        if (!onlyVanished) required("copying files", outcome);
+      })
+    ),
+  );
+}
+
+/** Splits the selection into shares of like size, naming a whole folder wherever it can. */
+function divide({ from, selection: { entries, partial } }: CopyOptions): string[][] {
+  const shareSize = Math.max(SMALLEST_SHARE, entries.length / (WORKERS * 6));
+  const sizes = new Map<string, number>();
+  for (let index = entries.length - 1; index >= 0; index--) {
+    const { path } = entries[index]!;
+    const parent = parentOf(path);
+    sizes.set(parent, (sizes.get(parent) ?? 0) + 1 + (sizes.get(path) ?? 0));
+  }
+  const shares: string[][] = [[]];
+  const taken = new Set<string>();
+  let filled = 0;
+  for (const { path, kind } of entries) {
+    const size = 1 + (sizes.get(path) ?? 0);
+    if (!taken.has(parentOf(path))) {
+      if (kind === "folder" && (partial.has(path) || worthSplitting(path, size))) continue;
+      if (filled >= shareSize) {
+        shares.push([]);
+        filled = 0;
+      }
+      shares.at(-1)!.push(path);
+      filled += size;
+    }
+    if (kind === "folder") taken.add(path);
+  }
+  return shares;
+
+  function worthSplitting(folder: string, size: number): boolean {
+    // cp gives a read-only folder its mode when it is done, which would shut the others out.
+    return size > shareSize && ((infoOf(at(from, folder))?.mode ?? 0) & 0o200) !== 0;
+  }
+}
+
+/** Makes the missing folders, outermost first, and returns them with their source's modes. */
+function makeFolders({ from, to }: CopyOptions, folders: Set<string>): [string, number][] {
+  const made: [string, number][] = [];
+  for (const folder of folders) {
+    if (infoOf(at(to, folder))) continue;
+    const mode = (infoOf(at(from, folder))?.mode ?? 0o700) & 0o777;
+    Deno.mkdirSync(at(to, folder), { mode: mode | 0o700 });
+    made.push([at(to, folder), mode]);
+  }
+  return made;
+}
+
+async function copyInProcess(system: System, options: CopyOptions): Promise<void> {
+  const { from, to, selection: { entries, partial } } = options;
+  const folders = new Set<string>();
+  for (const { path, kind } of entries) {
+    if (kind === "folder" && partial.has(path)) continue;
+    for (const folder of ancestorsOf(path)) folders.add(folder);
+    if (kind === "folder") folders.add(path);
+  }
+  const made = makeFolders(options, folders);
+  const files = entries.filter(({ kind }) => kind === "file").values();
+  await together(Array.from({ length: WORKERS * 2 }, async () => {
+    for (const { path } of files) {
+      system.signal?.throwIfAborted();
+      await copyFile(at(from, path), at(to, path));
+    }
+  }));
+  await system.launcher.symlink(
+    entries.filter(({ kind }) => kind === "link")
+      .map(({ path }) => linkLike(at(from, path), at(to, path))),
+  );
+  for (const [folder, mode] of made.reverse()) setMode(folder, mode);
+}
+
+async function copyFile(from: string, to: string): Promise<void> {
+  try {
+    await Deno.copyFile(from, to);
+    // Read the time after copying: an edit made meanwhile must not look unchanged.
+    const { mtime } = Deno.lstatSync(from);
+    // Windows and macOS have kept the exact time already; setting it would round it.
+    if (mtime && Deno.lstatSync(to).mtime?.getTime() !== mtime.getTime()) {
+      Deno.utimeSync(to, mtime, mtime);
+    }
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+  }
+}
+
+/** A new link at `path` that says what the link `original` says. */
+export function linkLike(original: string, path: string): Link {
+  const target = Deno.readLinkSync(original);
+  if (!unlessAbsent(() => Deno.statSync(original))?.isDirectory) {
+    return { path, target, type: "file" };
+  }
+  return { path, target, type: isAbsolute(target) ? platform.folderLinkType : "dir" };
+}
+
+/** Makes a file, link or empty folder like `version` at a path where nothing is. */
+export async function copyVersion(system: System, { kind, source }: Version, to: string) {
+  if (kind === "file") Deno.copyFileSync(source, to);
+  else if (kind === "link") await system.launcher.symlink([linkLike(source, to)]);
+  else if (kind === "folder") Deno.mkdirSync(to);
+}

@@ -1,0 +1,52 @@
+import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import type * as z from "zod/mini";
+import { Failure } from "../errors.ts";
+import { textOf, unlessAbsent } from "./read.ts";
+
+export const LARGEST_INPUT_BYTES = 1024 * 1024;
+
+/** The text of a file that a person edits, if there is one. */
+export function readEditedFile(path: string): string | undefined {
+  const info = unlessAbsent(() => Deno.statSync(path));
+  if (!info) return undefined;
+  if (!info.isFile) throw new Failure(`${path} is not a file`, "move it away");
+  if (info.size > LARGEST_INPUT_BYTES) {
+    throw new Failure(`${path} is larger than 1 MB`, "shorten it, or move it away");
+  }
+  const text = textOf(path);
+  if (text?.includes("\0") || text?.includes("\ufffd")) {
+    throw new Failure(`${path} is not UTF-8 text`, "save it as UTF-8");
+  }
+  return text;
+}
+
+/** Parses JSON that may have comments and trailing commas. An empty file is an empty object. */
+export function parseEditedJson(path: string, text: string): unknown {
+  const errors: ParseError[] = [];
+  const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return value === undefined ? {} : value;
+  const before = text.slice(0, first.offset).split("\n");
+  const what = printParseErrorCode(first.error).replace(/(?<=.)[A-Z]/g, " $&").toLowerCase();
+  throw new Failure(
+    `${path} is not valid JSON: ${what} at line ${before.length}, column ${
+      before.at(-1)!.length + 1
+    }`,
+    /escape/.test(what) ? "write each \\ in a path as \\\\ or /" : "correct the file, then retry",
+  );
+}
+
+/** What wthook itself stored at `path`, or undefined if it is missing or damaged. */
+export function readStored<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
+  return parseStored(textOf(path), schema);
+}
+
+export function parseStored<T>(text: string | undefined, schema: z.ZodMiniType<T>): T | undefined {
+  if (text === undefined) return undefined;
+  try {
+    return schema.safeParse(JSON.parse(text)).data;
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,55 @@
+// Paths relative to a checkout, spelt with "/". The empty path is the checkout itself.
+import { infoOf } from "./read.ts";
+import { platform } from "../platform.ts";
+
+export const METADATA_FOLDERS = [".git", ".svn", ".hg"];
+
+export const child = (folder: string, name: string): string => folder ? `${folder}/${name}` : name;
+
+export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+
+export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
+/** The absolute form. Skips `join`'s normalising, which is slow over a whole tree. */
+export function at(root: string, path: string): string {
+  if (!path) return root;
+  const { separator } = platform;
+  return root + separator + (separator === "/" ? path : path.replaceAll("/", separator));
+}
+
+/** The folders above the path, outermost first, without the checkout itself. */
+export function ancestorsOf(path: string): string[] {
+  const parent = parentOf(path);
+  return parent ? [...ancestorsOf(parent), parent] : [];
+}
+
+export function isAtOrBelow(folder: string, path: string): boolean {
+  return !folder || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** Whether the set has the path or a folder above it. */
+export function covers(paths: ReadonlySet<string>, path: string): boolean {
+  for (; path; path = parentOf(path)) if (paths.has(path)) return true;
+  return false;
+}
+
+/** Whether a path stays inside its checkout and out of version-control metadata. */
+export function isPlainPath(path: string): boolean {
+  return path.split(platform.os === "windows" ? /[\\/:]/ : "/").every((name) =>
+    !["", ".", ".."].includes(name) && !name.includes("\0") &&
+    // Windows drops trailing dots and spaces, and knows `.git` as `git~1` too.
+    !/^(\.(git|svn|hg)[. ]*|(git|svn|hg)~\d)$/i.test(name)
+  );
+}
+
+/** The first thing above the path that is not a folder: a link or a file in the way. */
+export function obstacleAbove(root: string, path: string): string | undefined {
+  return ancestorsOf(path).find((folder) => infoOf(at(root, folder))?.isDirectory === false);
+}
+
+/** Whether a path belongs to a sparse checkout of these folders, by git's cone rule. */
+export function inCone(cone: string[], path: string, isFolder: boolean): boolean {
+  const folder = isFolder ? path : parentOf(path);
+  return cone.length === 0 ||
+    cone.some((wanted) => isAtOrBelow(wanted, folder) || isAtOrBelow(folder, wanted));
+}

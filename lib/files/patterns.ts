@@ -1,0 +1,63 @@
+import ignore from "ignore";
+import { ancestorsOf, isAtOrBelow } from "./paths.ts";
+
+const matcherOf = (patterns: string[]) => ignore({ ignorecase: true }).add(patterns);
+
+/** One pattern as steps from the top of the checkout. "**" stands for any number of folders. */
+type Route = ("**" | ((name: string) => boolean))[];
+
+/** The patterns of a `.worktreeinclude`: gitignore syntax, ignoring letter case. */
+export class Patterns {
+  readonly lines: string[];
+  readonly #matcher: ReturnType<typeof matcherOf>;
+  readonly #routes: Route[];
+
+  constructor(lines: string[]) {
+    this.lines = lines.filter((line) => line.trim() && !line.startsWith("#"));
+    this.#matcher = matcherOf(this.lines.map((line) => line.normalize("NFC")));
+    this.#routes = this.lines.filter((line) => !line.startsWith("!")).map(routeOf);
+  }
+
+  matches(path: string, isFolder = false): boolean {
+    return this.#matcher.ignores(path.normalize("NFC") + (isFolder ? "/" : ""));
+  }
+
+  /** Whether a file matches, and a search would get to it through the ignored folder `top`. */
+  reaches(path: string, top: string): boolean {
+    return this.matches(path) &&
+      ancestorsOf(path).every((folder) =>
+        !isAtOrBelow(top, folder) || this.matches(folder, true) || this.pointsInto(folder)
+      );
+  }
+
+  /** Whether a pattern spells out a way into this folder, not just a name to find anywhere. */
+  pointsInto(folder: string): boolean {
+    const names = folder.normalize("NFC").split("/");
+    return this.#routes.some((route) => leadsBelow(route, names, false));
+  }
+
+  /** Those of a checkout's top-level names that a match can be at or below. */
+  reachable(names: string[]): string[] {
+    return names.filter((name) =>
+      this.#routes.some(([first]) => first === "**" || first?.(name.normalize("NFC")))
+    );
+  }
+}
+
+function routeOf(line: string): Route {
+  const pattern = line.normalize("NFC").replace(/(?<!\\) +$/, "").replace(/\/$/, "");
+  const anchored = pattern.includes("/") ? pattern : `**/${pattern}`;
+  return anchored.split("/").filter(Boolean).map((segment) => {
+    if (segment === "**") return segment;
+    const matcher = matcherOf([`/${segment}`]);
+    return (name: string) => matcher.ignores(name);
+  });
+}
+
+function leadsBelow(route: Route, names: string[], named: boolean): boolean {
+  const [step, ...rest] = route;
+  if (step === undefined) return false;
+  if (names.length === 0) return named;
+  if (step !== "**") return step(names[0]!) && leadsBelow(rest, names.slice(1), true);
+  return leadsBelow(rest, names, named) || leadsBelow(route, names.slice(1), named);
+}

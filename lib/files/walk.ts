@@ -1,0 +1,46 @@
+import { at, child, nameOf } from "./paths.ts";
+import { entriesOf, infoOf } from "./read.ts";
+
+export interface Entry {
+  path: string;
+  name: string;
+  kind: "file" | "link" | "folder" | "special";
+}
+
+function kindOf(entry: Deno.DirEntry | Deno.FileInfo): Entry["kind"] {
+  if (entry.isSymlink) return "link";
+  return entry.isDirectory ? "folder" : entry.isFile ? "file" : "special";
+}
+
+export function entryAt(root: string, path: string): Entry | undefined {
+  const info = infoOf(at(root, path));
+  return info && { path, name: nameOf(path), kind: kindOf(info) };
+}
+
+export function childrenOf(root: string, folder: string): Entry[] {
+  return entriesOf(at(root, folder)).map((entry) => ({
+    path: child(folder, entry.name),
+    name: entry.name,
+    kind: kindOf(entry),
+  }));
+}
+
+/** Visits what is below `folder`, entering the folders for which `visit` is true, and no link. */
+export function walk(root: string, folder: string, visit: (entry: Entry) => boolean): void {
+  for (const entry of childrenOf(root, folder)) {
+    if (visit(entry) && entry.kind === "folder") walk(root, entry.path, visit);
+  }
+}
+
+/** The bytes that deleting the folder would free: hard-linked files are held elsewhere too. */
+export function ownBytes(root: string, enter: (entry: Entry) => boolean = () => true): number {
+  let bytes = 0;
+  walk(root, "", (entry) => {
+    if (entry.kind === "file") {
+      const { size = 0, nlink } = infoOf(at(root, entry.path)) ?? {};
+      if ((nlink ?? 1) <= 1) bytes += size;
+    }
+    return enter(entry);
+  });
+  return bytes;
+}

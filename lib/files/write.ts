@@ -1,0 +1,45 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { dirname } from "@std/path";
+import { platform } from "../platform.ts";
+import { delay } from "../process.ts";
+import { deleteTree } from "./delete.ts";
+import { infoOf } from "./read.ts";
+
+/** Where `replaceFile` prepares the new content. */
+export const draftOf = (path: string): string => `${path}.wthook-new`;
+
+/** Replaces a file in one step, keeping its mode. The caller sees to it that nobody else writes. */
+export function replaceFile(path: string, content: string, modeIfNew = 0o600): void {
+  const draft = draftOf(path);
+  const mode = (infoOf(path)?.mode ?? modeIfNew) & 0o777;
+  try {
+    deleteTree(draft);
+    Deno.writeTextFileSync(draft, content, { mode, createNew: true });
+    Deno.renameSync(draft, path);
+  } catch (error) {
+    deleteTree(draft);
+    throw error;
+  }
+}
+
+export function setMode(path: string, mode: number): void {
+  if (platform.hasModes) Deno.chmodSync(path, mode);
+}
+
+const RENAME_ATTEMPTS = 6;
+
+/** Moves a tree by one rename. */
+export async function moveTree(from: string, to: string): Promise<void> {
+  ensureDirSync(dirname(to));
+  for (let attempt = 1;; attempt++) {
+    try {
+      return Deno.renameSync(from, to);
+    } catch (error) {
+      // On Windows, a virus scanner's or indexer's open handle blocks a rename for a moment.
+      if (!(error instanceof Deno.errors.PermissionDenied) || attempt === RENAME_ATTEMPTS) {
+        throw error;
+      }
+      await delay(10 * 2 ** attempt);
+    }
+  }
+}

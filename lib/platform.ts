@@ -1,0 +1,202 @@
+import * as posix from "@std/path/posix";
+import * as windows from "@std/path/windows";
+import { lines } from "./text.ts";
+
+export type Environment = Record<string, string>;
+
+/** The system tools that wthook may run, by purpose. */
+export type Tool = "shell" | "copy" | "processes" | "descendants" | "priority";
+
+export interface RunningProcess {
+  pid: number;
+  directory?: string;
+}
+
+/** All that differs between operating systems. Pure, so that every host can test all three. */
+export interface Platform {
+  os: "linux" | "darwin" | "windows";
+  separator: string;
+  /** Whether names that differ only in letter case or Unicode form can be one file. */
+  foldsNames: boolean;
+  hasModes: boolean;
+  /** Whether a child can be given a session of its own, away from the terminal. */
+  hasSessions: boolean;
+  nullDevice: string;
+  homeVariable: string;
+  userVariable: string;
+  /** svn cannot name a non-ASCII file in any other locale. */
+  utf8Locale: Environment;
+  executableSuffix: string;
+  folderLinkType: "dir" | "junction";
+  stopSignals: Deno.Signal[];
+  tools: Partial<Record<Tool, string>>;
+  toolFolders(env: Environment): string[];
+  shellArguments(command: string): string[];
+  processListing: { arguments: string[]; parse(output: string): RunningProcess[] };
+  managedFolder: string;
+  /** No root may be, hold or lie inside one of these. */
+  systemTrees: string[];
+  /** No root may be or hold one of these. */
+  sharedFolders: string[];
+}
+
+const POSIX = {
+  separator: "/",
+  hasModes: true,
+  hasSessions: true,
+  nullDevice: "/dev/null",
+  homeVariable: "HOME",
+  userVariable: "USER",
+  executableSuffix: "",
+  folderLinkType: "dir",
+  stopSignals: ["SIGTERM", "SIGINT", "SIGHUP"],
+  toolFolders: () => ["/bin", "/usr/bin", "/usr/sbin"],
+  shellArguments: (command) => ["-c", command],
+} satisfies Partial<Platform>;
+
+const linux: Platform = {
+  ...POSIX,
+  os: "linux",
+  foldsNames: false,
+  utf8Locale: { LC_ALL: "C.UTF-8" },
+  tools: { shell: "sh", copy: "cp", processes: "find", descendants: "ps", priority: "nice" },
+  processListing: {
+    // Deno keeps /proc closed to any program that lacks a permission.
+    arguments: [
+      ...["/proc", "-mindepth", "1", "-maxdepth", "2", "!", "-path", "/proc/[0-9]*", "-prune"],
+      ...["-o", "-name", "cwd", "-printf", "%h %l\\0"],
+    ],
+    parse: (output) =>
+      Array.from(
+        output.matchAll(/\/proc\/(\d+) ([^\0]*)\0/g),
+        ([, pid, directory]) => ({ pid: Number(pid), directory: directory || undefined }),
+      ),
+  },
+  managedFolder: "/etc/claude-code",
+  systemTrees: "/bin /boot /etc /lib /lib64 /proc /sbin /sys /usr /var/lib /var/log".split(" "),
+  sharedFolders: "/dev/shm /home /media /mnt /opt /root /run /srv /tmp /var/tmp".split(" "),
+};
+
+const darwin: Platform = {
+  ...POSIX,
+  os: "darwin",
+  foldsNames: true,
+  utf8Locale: { LC_ALL: "en_US.UTF-8" },
+  tools: { shell: "sh", processes: "lsof", descendants: "ps", priority: "nice" },
+  processListing: {
+    arguments: ["-w", "-n", "-d", "cwd", "-Fpn"],
+    parse: (output) =>
+      output.split(/^p/m).slice(1).map((block) => ({
+        pid: parseInt(block),
+        directory: /^n(.*)$/m.exec(block)?.[1],
+      })),
+  },
+  managedFolder: "/Library/Application Support/ClaudeCode",
+  // Real paths: /etc, /tmp and /var are links into /private.
+  systemTrees: "/Applications /bin /dev /Library /private/etc /sbin /System /usr".split(" "),
+  sharedFolders: "/opt /private/tmp /private/var/folders /Users /Volumes".split(" "),
+};
+
+const win32: Platform = {
+  os: "windows",
+  separator: "\\",
+  foldsNames: true,
+  hasModes: false,
+  hasSessions: false,
+  nullDevice: "NUL",
+  homeVariable: "USERPROFILE",
+  userVariable: "USERNAME",
+  utf8Locale: {},
+  executableSuffix: ".exe",
+  // Unlike a symlink, a junction needs no privilege.
+  folderLinkType: "junction",
+  stopSignals: ["SIGINT", "SIGBREAK"],
+  tools: { shell: "cmd", processes: "tasklist", descendants: "taskkill" },
+  toolFolders: (env) => [`${env.SYSTEMROOT ?? "C:\\Windows"}\\System32`],
+  shellArguments: (command) => ["/d", "/s", "/c", `"${command}"`],
+  processListing: {
+    // No directories here, but Windows itself refuses to rename a folder that a process is in.
+    arguments: ["/fo", "csv", "/nh"],
+    parse: (output) => lines(output).map((line) => ({ pid: Number(line.split('","')[1]) })),
+  },
+  managedFolder: "C:\\Program Files\\ClaudeCode",
+  systemTrees: ["C:\\Windows", "C:\\Program Files", "C:\\Program Files (x86)"],
+  sharedFolders: ["C:\\Users", "C:\\ProgramData"],
+};
+
+export const PLATFORMS = { linux, darwin, windows: win32 };
+
+export const platform: Platform = Deno.build.os === "windows" || Deno.build.os === "darwin"
+  ? PLATFORMS[Deno.build.os]
+  : linux;
+
+/** The form in which two spellings of one path are equal. */
+export function pathKey(path: string, on: Platform = platform): string {
+  const normal = on.os === "windows"
+    ? windows.normalize(path.replace(/^\\\\\?\\UNC\\/, "\\\\").replace(/^\\\\\?\\/, ""))
+    : posix.normalize(path);
+  const ended = normal.endsWith(on.separator) ? normal : normal + on.separator;
+  return on.foldsNames ? ended.normalize("NFC").toLowerCase() : ended;
+}
+
+export function isSamePath(a: string, b: string, on: Platform = platform): boolean {
+  return pathKey(a, on) === pathKey(b, on);
+}
+
+/** Whether `path` is `folder` or below it. Compares text, so both must be real paths. */
+export function isWithin(folder: string, path: string, on: Platform = platform): boolean {
+  return pathKey(path, on).startsWith(pathKey(folder, on));
+}
+
+export function isSystemFolder(path: string, on: Platform = platform): boolean {
+  return /^[a-z]:\\$/.test(pathKey(path, on)) ||
+    on.systemTrees.some((tree) => isWithin(tree, path, on)) ||
+    [...on.systemTrees, ...on.sharedFolders].some((folder) => isWithin(path, folder, on));
+}
+
+/** Claude Code accepts no worktree on a network share. */
+export function isNetworkPath(path: string, on: Platform = platform): boolean {
+  return on.os === "windows" && pathKey(path, on).startsWith("\\\\");
+}
+
+/** Windows gives these names to devices, whatever extension follows. */
+export function isReservedName(name: string): boolean {
+  return /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name);
+}
+
+/** A path relative to a checkout is always spelt with "/" inside wthook. */
+export function withSlashes(path: string, on: Platform = platform): string {
+  return path.replaceAll(on.separator, "/");
+}
+
+/** Windows ignores the case of variable names, so one spelling has to be chosen. */
+export function normalEnvironment(env: Environment, on: Platform = platform): Environment {
+  if (on.os !== "windows") return env;
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => !name.startsWith("="))
+      .map(([name, value]) => [name.toUpperCase(), value]),
+  );
+}
+
+/** How to start a command at low priority so that it outlives its parent. */
+export function backgroundCall(
+  command: string[],
+  tools: Partial<Record<Tool, string>>,
+  on: Platform = platform,
+): { argv: string[]; env: Environment; detached: boolean } {
+  if (on.os !== "windows") {
+    const nice = tools.priority ? [tools.priority, "-n", "10"] : [];
+    return { argv: [...nice, ...command], env: {}, detached: true };
+  }
+  // A detached process has no console, so each program it ran would open a window. `start /b`
+  // shares the hook's console instead. The path travels in a variable, out of cmd's parser.
+  const words = command.map((_, index) => `"%WTHOOK_ARG${index}%"`).join(" ");
+  return {
+    argv: [
+      tools.shell ?? "cmd",
+      ...on.shellArguments(`start "" /b /belownormal ${words}`),
+    ],
+    env: Object.fromEntries(command.map((word, index) => [`WTHOOK_ARG${index}`, word])),
+    detached: false,
+  };
+}

@@ -1,0 +1,153 @@
+import { Failure, systemHint } from "./errors.ts";
+import { type Environment, platform } from "./platform.ts";
+import type { System } from "./system.ts";
+import { encode } from "./text.ts";
+
+export interface StartOptions {
+  cwd: string;
+  env: Environment;
+  stdin?: "piped" | "null";
+  output?: "piped" | "null";
+  /** Starts a session of its own, which has no terminal to prompt on. */
+  detached?: boolean;
+}
+
+/** The one place that starts a program. */
+export function start([program, ...args]: string[], options: StartOptions): Deno.ChildProcess {
+  const { cwd, env, detached, stdin = "null", output = "piped" } = options;
+  return new Deno.Command(program!, {
+    args,
+    cwd,
+    env,
+    clearEnv: true,
+    detached,
+    stdin,
+    stdout: output,
+    stderr: output,
+    // cmd does its own unquoting.
+    windowsRawArguments: /(^|\\)cmd(\.exe)?$/i.test(program!),
+  }).spawn();
+}
+
+export interface RunOptions {
+  cwd: string;
+  env?: Environment;
+  input?: string;
+  timeoutMs?: number;
+  /** Keeps only the end of the output, and does not wait for children that the program leaves. */
+  chatty?: boolean;
+}
+
+export interface Outcome {
+  code: number;
+  stdout: string;
+  stderr: string;
+  timedOut: boolean;
+}
+
+const TAIL_CHARACTERS = 8192;
+const LINGER_MS = 50;
+
+export async function run(system: System, argv: string[], options: RunOptions): Promise<Outcome> {
+  system.signal?.throwIfAborted();
+  const child = start(argv, {
+    cwd: options.cwd,
+    env: options.env ?? system.env,
+    stdin: options.input === undefined ? "null" : "piped",
+    detached: platform.hasSessions,
+  });
+  let timedOut = false;
+  let stopping: Promise<void> | undefined;
+  const stop = () => stopping ??= system.launcher.stop(child.pid);
+  const timer = options.timeoutMs === undefined ? undefined : setTimeout(() => {
+    timedOut = true;
+    stop();
+  }, options.timeoutMs);
+  system.signal?.addEventListener("abort", stop);
+
+  const stdout = collect(child.stdout, options.chatty ? TAIL_CHARACTERS : Infinity);
+  const stderr = collect(child.stderr, TAIL_CHARACTERS);
+  if (options.input !== undefined) feed(child.stdin, options.input);
+  const { code } = await child.status;
+  clearTimeout(timer);
+  system.signal?.removeEventListener("abort", stop);
+  await stopping;
+
+  // An ssh master or a server started with & keeps the pipes open long after the program ends.
+  if (!options.chatty && !stopping) await stdout.ended;
+  await within(LINGER_MS, Promise.all([stdout.ended, stderr.ended]));
+  const outcome = { code, stdout: stdout.take(), stderr: stderr.take(), timedOut };
+  system.signal?.throwIfAborted();
+  return outcome;
+}
+
+function collect(stream: ReadableStream<Uint8Array>, limit: number) {
+  const reader = stream.getReader();
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  let text = "";
+  const ended = (async () => {
+    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      text += decoder.decode(read.value, { stream: true });
+      if (text.length > limit) text = text.slice(-limit);
+    }
+  })();
+  const take = () => {
+    reader.cancel();
+    return text;
+  };
+  return { ended, take };
+}
+
+function feed(stream: WritableStream<Uint8Array>, input: string): void {
+  const writer = stream.getWriter();
+  // A program is free to exit without reading its input.
+  writer.write(encode(input)).then(() => writer.close()).catch(() => {});
+}
+
+/** The promise's value, or undefined if it takes longer than that. */
+export async function within<T>(milliseconds: number, promise: Promise<T>): Promise<T | undefined> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const late = new Promise<undefined>((done) =>
+    timer = setTimeout(() => done(undefined), milliseconds)
+  );
+  return await Promise.race([promise, late]).finally(() => clearTimeout(timer));
+}
+
+export function delay(milliseconds: number): Promise<void> {
+  return new Promise((done) => setTimeout(done, milliseconds));
+}
+
+/** Like `Promise.all`, but nothing is still running when it rejects, so clean-up is safe. */
+export async function together<T extends readonly unknown[] | []>(tasks: T) {
+  await Promise.allSettled(tasks);
+  return await Promise.all(tasks);
+}
+
+/** The output of a run that has to succeed. */
+export function required(label: string, outcome: Outcome): string {
+  if (outcome.code === 0) return outcome.stdout;
+  const detail = outcome.stderr.trim() || outcome.stdout.trim().slice(-TAIL_CHARACTERS);
+  throw new Failure(
+    `${label} failed with exit code ${outcome.code}`,
+    systemHint(detail) ?? "fix what it reports, then retry",
+    detail,
+  );
+}
+
+/** Windows allows 32,767 characters on a command line. */
+const ARGUMENT_CHARACTERS = 24_000;
+
+/** Splits arguments into groups that each fit on a command line. */
+export function* batches(args: string[]): Generator<string[]> {
+  let batch: string[] = [];
+  let size = 0;
+  for (const argument of args) {
+    if (size + argument.length > ARGUMENT_CHARACTERS && batch.length > 0) {
+      yield batch;
+      [batch, size] = [[], 0];
+    }
+    batch.push(argument);
+    size += argument.length + 3;
+  }
+  if (batch.length > 0) yield batch;
+}

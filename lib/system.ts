@@ -1,0 +1,32 @@
+import type { Environment, Tool } from "./platform.ts";
+
+/** Absolute paths of the programs that this run may start. */
+export type Programs = Partial<Record<Tool | "git" | "svn" | "svnversion" | "hg", string>>;
+
+export interface Link {
+  path: string;
+  target: string;
+  type: "file" | "dir" | "junction";
+}
+
+/** What the confined worker cannot do for itself, and asks of the launcher. */
+export interface Launcher {
+  symlink(links: Link[]): Promise<void>;
+  /** Fills the new folder `to` with hard links to the files of an svn pristine store. */
+  linkPristines(from: string, to: string): Promise<void>;
+  /** Ends a program that this process started, with its descendants. */
+  stop(pid: number): Promise<void>;
+}
+
+/** The outside world, as the library is handed it. */
+export interface System {
+  env: Environment;
+  programs: Programs;
+  launcher: Launcher;
+  /** Aborted when the process is asked to stop. */
+  signal?: AbortSignal;
+  /** Reports something that the user should know, though nothing failed. Never a secret. */
+  note(text: string): void;
+  /** Names the step under way, in case it takes long. */
+  progress(step: string): void;
+}
