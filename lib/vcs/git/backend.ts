@@ -1,0 +1,48 @@
+import { basename, join } from "@std/path";
+import { ancestorsOf } from "../../files/paths.ts";
+import { exists, modifiedAt } from "../../files/read.ts";
+import type { Backend } from "../backend.ts";
+import { hasMetadata } from "../marker.ts";
+import { planCheckout, settle } from "./checkout.ts";
+import { Git, GitProject } from "./client.ts";
+import { preserveCommits } from "./commits.ts";
+import { ignorePaths, unversioned } from "./ignore.ts";
+import { gitDirOf, gitProjectAt } from "./layout.ts";
+import { registryOf } from "./registry.ts";
+import { surveyTree } from "./survey.ts";
+import { changesIn, schedulerOf } from "./transfer.ts";
+
+export const git: Backend = {
+  name: "git",
+  title: "git",
+  minimumVersion: [2, 36],
+  installHint: "install git",
+  knownToClient: true,
+  includesUntracked: false,
+  projectAt: gitProjectAt,
+  canIgnore: (checkout, path) =>
+    ["", ...ancestorsOf(path)].some((folder) => !exists(join(checkout, folder, ".gitignore"))),
+  async hasUnpushedCommits(folder, system) {
+    const unpushed = ["rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/wthook"];
+    return await Git.at(system, folder, gitDirOf(folder)!).run(unpushed) !== "";
+  },
+  open(project, workshop) {
+    const git = new GitProject(project, workshop);
+    return {
+      plan: (request) => planCheckout(git, request),
+      unversioned: (names) => unversioned(git, names),
+      ignore: (tree, paths) => ignorePaths(git, tree, paths),
+      owns(tree) {
+        const gitDir = gitDirOf(tree.path);
+        return gitDir ? basename(gitDir) === tree.id : !hasMetadata(tree);
+      },
+      lastActivity: (tree) => modifiedAt(join(git.entryOf(tree), "logs", "HEAD")),
+      settle: (tree) => settle(git, tree),
+      survey: (tree) => surveyTree(git, tree),
+      preserve: (tree) => preserveCommits(git, tree),
+      changes: (tree) => changesIn(git, tree),
+      scheduler: schedulerOf(git),
+      registry: registryOf(git),
+    };
+  },
+};

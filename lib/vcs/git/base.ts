@@ -1,0 +1,120 @@
+import { join } from "@std/path";
+import { Failure } from "../../errors.ts";
+import { modifiedAt } from "../../files/read.ts";
+import type { Outcome } from "../../process.ts";
+import { DAY, lines } from "../../text.ts";
+import { type Base, PROBE_MS, type Request } from "../backend.ts";
+import { whyUnavailable } from "../probe.ts";
+import { type CallOptions, type Config, Git, type GitProject } from "./client.ts";
+
+export async function resolveBase(
+  git: GitProject,
+  request: Request,
+  config: Config,
+): Promise<Base> {
+  const caller = new Git(git.system, request.caller);
+  if (request.revision !== undefined) {
+    const revision = await caller.commit(request.revision);
+    if (revision) return { revision, label: request.revision, source: "given" };
+    throw new Failure(
+      `git knows no commit "${request.revision}"`,
+      "give --base a branch, tag or commit, and fetch it first if it is remote",
+    );
+  }
+  const number = /^pr-(\d+)$/.exec(request.name)?.[1];
+  if (number) return await pullRequest(git, number, config);
+  const fresh = request.baseRef === "fresh" && config.has("remote.origin.url") &&
+    await freshBase(git, request, config);
+  if (fresh) return fresh;
+  const revision = await caller.commit("HEAD");
+  if (revision) return { revision, label: "HEAD", source: request.baseRef };
+  // Let git explain a repository that it will not open.
+  await caller.run(["rev-parse", "--git-dir"]);
+  throw new Failure(`${request.caller} has no commit to start from`, "make a first commit");
+}
+
+async function freshBase(git: GitProject, request: Request, config: Config) {
+  const isStale = () => Date.now() - modifiedAt(join(git.common, "FETCH_HEAD")) > DAY;
+  const cached = await remoteBase(git, ["HEAD", "main", "master"]);
+  if (request.forSpare || (cached && !isStale())) return cached;
+
+  const fallBack = (outcome: Outcome) => {
+    git.system.note(
+      `${whyUnavailable(outcome)}, so the base is the local ${cached?.label ?? "HEAD"}`,
+    );
+    return cached;
+  };
+  const probe = await probeOrigin(git.repository, config, ["HEAD"]);
+  if (probe.code !== 0) return fallBack(probe);
+  const branch = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(probe.stdout)?.[1];
+  if (!branch) return cached;
+  const fetched = await fetchOrigin(git, config, `refs/heads/${branch}`, branch);
+  if (fetched.code !== 0) return fallBack(fetched);
+  // The user's origin/HEAD may have been set to another branch on purpose.
+  return await remoteBase(git, ["HEAD", branch]);
+}
+
+async function remoteBase(git: GitProject, names: string[]): Promise<Base | undefined> {
+  const refs = names.map((name) => `refs/remotes/origin/${name}`);
+  const format = "--format=%(refname) %(objectname) %(symref)";
+  const found = lines(await git.repository.run(["for-each-ref", format, ...refs]))
+    .map((line) => line.split(" "));
+  const [ref, revision, target] =
+    refs.flatMap((ref) => found.filter(([name]) => name === ref))[0] ??
+      [];
+  if (!ref || !revision) return undefined;
+  return { revision, label: (target || ref).replace("refs/remotes/", ""), source: "fresh" };
+}
+
+async function pullRequest(git: GitProject, number: string, config: Config): Promise<Base> {
+  const refs = [`refs/pull/${number}/head`, `refs/merge-requests/${number}/head`];
+  const failure = (why: string, detail?: string) =>
+    new Failure(
+      `cannot fetch pull request ${number}: ${why}`,
+      "check the number and `git fetch origin`, or use a name other than pr-N",
+      detail,
+    );
+  if (!config.has("remote.origin.url")) throw failure('there is no remote "origin"');
+  const probe = await probeOrigin(git.repository, config, refs);
+  if (probe.code !== 0) throw failure(whyUnavailable(probe), probe.stderr);
+  const ref = refs.find((ref) => probe.stdout.includes(`\t${ref}\n`));
+  if (!ref) throw failure("origin has no such pull or merge request");
+  const fetched = await fetchOrigin(git, config, ref, `pull/${number}`);
+  const base = fetched.code === 0 && await remoteBase(git, [`pull/${number}`]);
+  if (!base) throw failure("git fetch failed", fetched.stderr);
+  return { ...base, source: "request" };
+}
+
+/** Keeps ssh from trying an empty password, unless the user has chosen the ssh command. */
+export function remoteOptions(git: Git, config: Config): CallOptions {
+  const { GIT_SSH, GIT_SSH_COMMAND } = git.system.env;
+  const chosen = GIT_SSH ?? GIT_SSH_COMMAND ?? config.get("core.sshcommand");
+  return { config: chosen ? [] : ["core.sshCommand=ssh -o BatchMode=yes"] };
+}
+
+export function probeOrigin(git: Git, config: Config, refs: string[]): Promise<Outcome> {
+  const options = { ...remoteOptions(git, config), timeoutMs: PROBE_MS };
+  return git.try(["ls-remote", "--symref", "origin", ...refs], options);
+}
+
+function fetchOrigin(git: GitProject, config: Config, ref: string, name: string): Promise<Outcome> {
+  const fetch = () =>
+    git.repository.try(
+      [
+        "fetch",
+        "-q",
+        "--no-tags",
+        "--no-prune",
+        "--no-recurse-submodules",
+        "--no-auto-gc",
+        "origin",
+      ]
+        .concat(`+${ref}:refs/remotes/origin/${name}`),
+      remoteOptions(git.repository, config),
+    );
+  return git.workshop.exclusive("fetch", async () => {
+    const outcome = await fetch();
+    // A worktree that is being added has no valid HEAD for a moment, which fails a fetch.
+    return /worktrees\//.test(outcome.stderr) ? await git.withEntries(fetch) : outcome;
+  });
+}

@@ -1,0 +1,83 @@
+import { Failure, systemHint } from "../../errors.ts";
+import { lines } from "../../text.ts";
+import type { Tree } from "../backend.ts";
+import type { GitProject } from "./client.ts";
+
+// The first entry of a branch's own log tells wthook's branches from the user's.
+const BIRTH_MESSAGE = "branch: Created by wthook";
+
+export interface Branch {
+  tip: string;
+  checkedOut: boolean;
+  hasUpstream: boolean;
+}
+
+/** Spells the parts of a worktree name that git forbids in a branch with characters it allows. */
+export function validBranchName(name: string): string {
+  return name.replace(/(?<=^|[./])\.|\.(?=lock($|\/)|$)/g, "%2e").replace(/^-/, "%2d")
+    .replace(/^HEAD$/, "%48EAD");
+}
+
+/** The branch of this name and its numbered siblings, as far as they exist. */
+export async function branchesLike(git: GitProject, name: string): Promise<Map<string, Branch>> {
+  const flag = (field: string) => `%(if)%(${field})%(then)1%(else)0%(end)`;
+  const format = `%(refname:lstrip=2) %(objectname) ${flag("worktreepath")} ${flag("upstream")}`;
+  const patterns = [`refs/heads/${name}`, `refs/heads/${name}-[0-9]*`];
+  const output = await git.repository.run(["for-each-ref", `--format=${format}`, ...patterns]);
+  return new Map(
+    lines(output).map((line) => {
+      const [found = "", tip = "", checkedOut, upstream] = line.split(" ");
+      return [found, { tip, checkedOut: checkedOut === "1", hasUpstream: upstream === "1" }];
+    }),
+  );
+}
+
+/**
+ * Puts a detached tree on a branch at its present commit, touching neither files nor the index.
+ * If the branch is in use or at another commit, it makes a numbered one. Returns the name.
+ */
+export function enterBranch(git: GitProject, tree: Tree, wanted: string): Promise<string> {
+  const refs = git.refsOf(tree);
+  return git.withEntries(async () => {
+    const branches = await branchesLike(git, wanted);
+    const existing = branches.get(wanted);
+    let name = wanted;
+    if (existing && (existing.checkedOut || existing.tip !== await refs.commit("HEAD"))) {
+      for (let number = 2; branches.has(name); number++) name = `${wanted}-${number}`;
+      git.system.note(`the branch ${wanted} is in use, so this worktree is on ${name}`);
+    }
+    const ref = `refs/heads/${name}`;
+    if (!branches.has(name)) {
+      const made = await refs.try([
+        "update-ref",
+        "--create-reflog",
+        "-m",
+        BIRTH_MESSAGE,
+        ref,
+        "HEAD",
+        "",
+      ]);
+      const hint = systemHint(made.stderr) ??
+        'fix what git reports, or change "branch" in wthook.json';
+      if (made.code !== 0) throw new Failure(`cannot create the branch ${name}`, hint, made.stderr);
+    }
+    await refs.run(["symbolic-ref", "HEAD", ref]);
+    return name;
+  });
+}
+
+/** Arguments for `rev-list` that leave out all that a ref other than these branches holds. */
+export function heldElsewhere(branches: string[]): string[] {
+  const excluded = branches.map((name) => `--exclude=${name}`);
+  return ["--not", ...excluded, "--branches", "--tags", "--remotes", "--glob=refs/wthook"];
+}
+
+/** Deletes a branch if wthook made it and other refs hold all of its commits. */
+export async function dropBranchIfUnused(git: GitProject, name: string): Promise<void> {
+  const ref = `refs/heads/${name}`;
+  const log = await git.repository.answer(["rev-list", "-g", "--format=%gs", ref, "--"]);
+  if (lines(log ?? "").at(-1) !== BIRTH_MESSAGE) return;
+  if (await git.repository.run(["rev-list", "-1", ref, ...heldElsewhere([name]), "--"])) return;
+  // git refuses while any worktree is on the branch, or is rebasing it.
+  await git.repository.try(["branch", "-q", "-D", "--", name]);
+}

@@ -1,0 +1,81 @@
+import { join } from "@std/path";
+import { exists, textOf } from "../../files/read.ts";
+import { together } from "../../process.ts";
+import { lines } from "../../text.ts";
+import type { Tree } from "../backend.ts";
+import { heldElsewhere, validBranchName } from "./branch.ts";
+import type { Git, GitProject } from "./client.ts";
+
+export async function currentBranch(git: Git): Promise<string | undefined> {
+  return (await git.answer(["symbolic-ref", "-q", "HEAD"]))?.replace("refs/heads/", "");
+}
+
+/** Each commit that HEAD has been at, newest first, with what took it there. */
+async function headLog(git: Git): Promise<{ commit: string; action: string }[]> {
+  const log = await git.answer([
+    "rev-list",
+    "-g",
+    "--no-commit-header",
+    "--format=%H %gs",
+    "HEAD",
+    "--",
+  ]);
+  return lines(log ?? "").map((line) => {
+    const [commit = "", ...words] = line.split(" ");
+    return { commit, action: words.join(" ") };
+  });
+}
+
+function madeCommit(action: string): boolean {
+  const [verb = ""] = action.split(":");
+  return /^(commit|cherry-pick|revert|am|merge|rebase|pull)\b/.test(verb) &&
+    !/\((start|finish|abort|reset)\)/.test(verb) && !/: fast-forward$/i.test(action);
+}
+
+/** The commits that were made in this working tree, as opposed to taken in. */
+export async function commitsMadeIn(git: Git): Promise<string[]> {
+  return (await headLog(git)).filter(({ action }) => madeCommit(action)).map(({ commit }) =>
+    commit
+  );
+}
+
+/** Commits that only this working tree's own files may lead to, apart from HEAD. */
+export async function sideTips(git: Git, gitDir: string): Promise<string[]> {
+  const [log, refs] = await together([
+    headLog(git),
+    git.run(["for-each-ref", "--format=%(objectname)", "refs/worktree", "refs/rewritten"]),
+  ]);
+  // An amend or a rebase replaces commits; a checkout or a reset merely walks away from them.
+  const made = new Set(log.filter(({ action }) => madeCommit(action)).map(({ commit }) => commit));
+  const leftBehind = log.filter(({ commit }, index) =>
+    made.has(commit) && /^(checkout|reset):/.test(log[index - 1]?.action ?? "")
+  );
+  const noted = ["MERGE_HEAD", "MERGE_AUTOSTASH"]
+    .concat(["rebase-merge", "rebase-apply"].flatMap((f) => [`${f}/autostash`, `${f}/orig-head`]))
+    .flatMap((file) => lines(textOf(join(gitDir, file)) ?? ""));
+  return [...leftBehind.map(({ commit }) => commit), ...lines(refs), ...noted];
+}
+
+/** The commits that `tips` reach and that the `rev-list` arguments in `except` do not. */
+export async function commitsOnlyIn(git: Git, tips: string[], except: string[]): Promise<string[]> {
+  // Tips go first: --not turns round whatever follows it.
+  const args = ["rev-list", "--ignore-missing", "--stdin", ...except, "--"];
+  return lines(await git.run(args, { input: tips.map((tip) => `${tip}\n`).join("") }));
+}
+
+/** Puts a ref on each line of commits that would go with the tree's entry. */
+export async function preserveCommits(git: GitProject, tree: Tree): Promise<string[]> {
+  if (!exists(join(git.entryOf(tree), "HEAD"))) return [];
+  const refs = git.refsOf(tree);
+  const head = await refs.commit("HEAD");
+  const kept: string[] = [];
+  for (const tip of [...head ? [head] : [], ...await sideTips(refs, git.entryOf(tree))]) {
+    const base = tree.base ? [tree.base.revision] : [];
+    if ((await commitsOnlyIn(refs, [tip], [...heldElsewhere([]), ...base])).length === 0) continue;
+    const name = validBranchName(tree.name.replaceAll("/", "+"));
+    const ref = `refs/wthook/${name}/${tip.slice(0, 12)}`;
+    await git.repository.run(["update-ref", ref, tip]);
+    kept.push(ref);
+  }
+  return kept;
+}

@@ -1,0 +1,49 @@
+import { basename, dirname, join, resolve } from "@std/path";
+import { exists, isFolder, realPath, textOf, unlessAbsent } from "../../files/read.ts";
+import { replaceFile } from "../../files/write.ts";
+import { withSlashes } from "../../platform.ts";
+import type { Project } from "../backend.ts";
+
+/** Where the `.git` of a folder leads. A relative link is read as if the folder were `origin`. */
+export function gitDirOf(folder: string, origin = folder): string | undefined {
+  const dotGit = join(folder, ".git");
+  const info = unlessAbsent(() => Deno.statSync(dotGit));
+  if (!info?.isFile) return info?.isDirectory ? realPath(dotGit) : undefined;
+  const target = /^gitdir: (.+?)\r?$/m.exec(textOf(dotGit) ?? "")?.[1];
+  return target && realPath(resolve(origin, target));
+}
+
+export function gitProjectAt(folder: string): Project | undefined {
+  const gitDir = gitDirOf(folder) ?? (looksBare(folder) ? folder : undefined);
+  if (!gitDir || !exists(join(gitDir, "HEAD"))) return undefined;
+  const commonLink = textOf(join(gitDir, "commondir"))?.trim();
+  const repository = commonLink ? realPath(resolve(gitDir, commonLink)) : gitDir;
+  if (isBareRepository(repository)) {
+    const holder = gitDirOf(dirname(repository)) === repository ? dirname(repository) : repository;
+    return { vcs: "git", path: holder, checkout: folder, repository };
+  }
+  const main = commonLink ? mainCheckoutOf(repository) ?? folder : folder;
+  return { vcs: "git", path: main, checkout: main, repository };
+}
+
+function looksBare(folder: string): boolean {
+  return basename(folder).endsWith(".git") && basename(folder) !== ".git" &&
+    isFolder(join(folder, "objects"));
+}
+
+const settingsOf = (repository: string) =>
+  ["config", "config.worktree"].map((file) => textOf(join(repository, file))).join("\n");
+
+export const isBareRepository = (repository: string): boolean =>
+  /^\s*bare\s*=\s*true/im.test(settingsOf(repository));
+
+function mainCheckoutOf(repository: string): string | undefined {
+  if (basename(repository) === ".git") return dirname(repository);
+  // A submodule's repository names its checkout.
+  const named = /^\s*worktree\s*=\s*(.+?)\s*$/im.exec(settingsOf(repository))?.[1];
+  return named && realPath(resolve(repository, named));
+}
+
+export function writeGitLink(folder: string, gitDir: string): void {
+  replaceFile(join(folder, ".git"), `gitdir: ${withSlashes(gitDir)}\n`, 0o666);
+}

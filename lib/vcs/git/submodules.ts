@@ -1,0 +1,97 @@
+import { join } from "@std/path";
+import { at } from "../../files/paths.ts";
+import { exists, infoOf } from "../../files/read.ts";
+import { isWithin } from "../../platform.ts";
+import { lines, nulSeparated } from "../../text.ts";
+import { probeOrigin, remoteOptions } from "./base.ts";
+import { Git } from "./client.ts";
+import { gitDirOf, writeGitLink } from "./layout.ts";
+
+export interface IndexEntry {
+  /** Lower case for assume-unchanged, "S" or "s" for skip-worktree. */
+  tag: string;
+  isSubmodule: boolean;
+  object: string;
+  path: string;
+}
+
+/** The index entries that are anything but plain files in plain view. */
+export async function unusualEntries(git: Git): Promise<IndexEntry[]> {
+  return nulSeparated(await git.run(["ls-files", "-z", "-s", "-v"]))
+    .filter((line) => !/^[HM] 1[02]/.test(line))
+    .map((line) => {
+      const tab = line.indexOf("\t");
+      const [tag = "", mode, object = ""] = line.slice(0, tab).split(" ");
+      return { tag, isSubmodule: mode === "160000", object, path: line.slice(tab + 1) };
+    });
+}
+
+async function submodulesOf(git: Git): Promise<IndexEntry[]> {
+  if (!exists(join(git.folder, ".gitmodules"))) return [];
+  return (await unusualEntries(git))
+    .filter(({ isSubmodule, path }) => isSubmodule && infoOf(at(git.folder, path))?.isDirectory);
+}
+
+/**
+ * Checks out each submodule that the user has initialised, from the user's objects. Its
+ * repository lies inside the tree, so that it moves with it and goes with it.
+ */
+export async function fillSubmodules(parent: Git, userCheckout: string): Promise<void> {
+  const { system } = parent;
+  for (const { path, object } of await submodulesOf(parent)) {
+    const [folder, userFolder] = [at(parent.folder, path), at(userCheckout, path)];
+    const source = gitDirOf(userFolder);
+    if (!source) continue;
+    if (!gitDirOf(folder)) await cloneSubmodule(Git.at(system, userFolder, source), source, folder);
+    const git = Git.at(system, folder, gitDirOf(folder)!);
+    if (!await git.commit(object) && !await fetchCommit(git, object)) {
+      system.note(`the submodule ${path} is empty: its commit is neither here nor within reach`);
+      await git.run(["symbolic-ref", "HEAD", "refs/heads/unborn"]);
+      continue;
+    }
+    await git.run(["update-ref", "refs/wthook/base", object]);
+    await git.run(["checkout", "-q", "--detach", object, "--"]);
+    await fillSubmodules(git, userFolder);
+  }
+}
+
+async function cloneSubmodule(user: Git, source: string, folder: string): Promise<void> {
+  const local = { config: ["protocol.file.allow=always"] };
+  const clone = ["clone", "-q", "--no-checkout", "--origin=origin", "--", source, folder];
+  await new Git(user.system, folder).run(clone, local);
+  const git = Git.at(user.system, folder, join(folder, ".git"));
+  // The user's own branches are not the worktree's work; the user's view of the server is useful.
+  const branches = lines(
+    await git.run(["for-each-ref", "--format=delete %(refname)", "refs/heads"]),
+  );
+  await git.run(["symbolic-ref", "HEAD", "refs/heads/unborn"]);
+  await git.run(["update-ref", "--stdin"], { input: branches.map((line) => `${line}\n`).join("") });
+  const remoteRefs = "+refs/remotes/origin/*:refs/remotes/origin/*";
+  await git.run(
+    ["fetch", "-q", "--prune", "--no-recurse-submodules", "--", source, remoteRefs],
+    local,
+  );
+  const url = await user.answer(["config", "remote.origin.url"]);
+  if (url) await git.run(["config", "--", "remote.origin.url", url]);
+}
+
+async function fetchCommit(git: Git, commit: string): Promise<boolean> {
+  const config = await git.config();
+  return (await probeOrigin(git, config, ["HEAD"])).code === 0 &&
+    await git.succeeds(["fetch", "-q", "origin", commit], remoteOptions(git, config));
+}
+
+/** A submodule that git itself set up is tied to the worktree's entry by relative paths. */
+export async function reconnectSubmodules(parent: Git, formerPath: string, entry: string) {
+  if (!exists(join(entry, "modules"))) return;
+  for (const { path } of await submodulesOf(parent)) {
+    const [folder, former] = [at(parent.folder, path), at(formerPath, path)];
+    const gitDir = gitDirOf(folder, former);
+    if (!gitDir) continue;
+    if (isWithin(entry, gitDir)) {
+      await parent.run(["config", "--file", join(gitDir, "config"), "core.worktree", folder]);
+      writeGitLink(folder, gitDir);
+    }
+    await reconnectSubmodules(Git.at(parent.system, folder, gitDir), former, entry);
+  }
+}

@@ -1,0 +1,131 @@
+import { join } from "@std/path";
+import { Failure } from "../../errors.ts";
+import { at } from "../../files/paths.ts";
+import { exists, isFolder, namesIn } from "../../files/read.ts";
+import { platform } from "../../platform.ts";
+import { together } from "../../process.ts";
+import { nulSeparated } from "../../text.ts";
+import { addPart, emptySurvey, type Survey, type Tree } from "../backend.ts";
+import { heldElsewhere } from "./branch.ts";
+import { Git, type GitProject, nulTerminated } from "./client.ts";
+import { commitsOnlyIn, currentBranch, sideTips } from "./commits.ts";
+import { gitDirOf } from "./layout.ts";
+import { unusualEntries } from "./submodules.ts";
+
+/** Overrides each setting that could make a change invisible. */
+export const FULL_SIGHT = {
+  config: [
+    `core.excludesFile=${platform.nullDevice}`,
+    ...["core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default"],
+    ...["core.untrackedCache=false", "core.splitIndex=false"],
+    ...platform.hasModes ? ["core.fileMode=true"] : [],
+  ],
+};
+
+const OPERATIONS = {
+  "MERGE_HEAD": "a merge",
+  "rebase-merge": "a rebase",
+  "rebase-apply": "a rebase",
+  "CHERRY_PICK_HEAD": "a cherry-pick",
+  "REVERT_HEAD": "a revert",
+  "sequencer": "a series of picks",
+  "BISECT_LOG": "a bisection",
+};
+
+export async function surveyTree(git: GitProject, tree: Tree): Promise<Survey> {
+  const entry = git.entryOf(tree);
+  if (!exists(join(entry, "HEAD")) || !exists(join(tree.path, ".git"))) {
+    throw new Failure(
+      `${tree.path} is no longer a worktree of ${git.project.path}`,
+      "if the project was moved, move it back or copy your files out of the worktree",
+    );
+  }
+  const inTree = git.in(tree);
+  const [survey, aside, current] = await together([
+    surveyFiles(git, inTree, entry),
+    sideTips(inTree, entry),
+    currentBranch(inTree),
+  ]);
+  const own = [tree.branch, current].filter((name) => name !== undefined);
+  const elsewhere = [...heldElsewhere(own), ...tree.base ? [tree.base.revision] : []];
+  const tips = ["HEAD", ...aside, ...own.map((name) => `refs/heads/${name}`)];
+  const commits = await commitsOnlyIn(inTree, tips, elsewhere);
+  survey.commits += commits.length;
+  if (commits.length > 0) {
+    survey.allOnDisk &&= (await commitsOnlyIn(inTree, tips, [...elsewhere, "HEAD"])).length === 0;
+  }
+  return survey;
+}
+
+/** A view of the working tree in which no file is marked to be overlooked. */
+export async function unmasked(project: GitProject, git: Git, gitDir: string) {
+  const entries = await unusualEntries(git);
+  const masked = entries.filter(({ tag, path }) =>
+    tag.toUpperCase() === "S" ? exists(at(git.folder, path)) : tag === tag.toLowerCase()
+  );
+  if (masked.length === 0) return { view: git, entries };
+  const [index, copy] = [join(gitDir, "index"), join(project.workshop.scratch(), "index")];
+  // The index's own time tells git which entries it cannot trust.
+  const time = Deno.statSync(index).mtime!;
+  Deno.copyFileSync(index, copy);
+  Deno.utimeSync(copy, time, time);
+  const view = git.withIndex(copy);
+  const input = nulTerminated(masked.map(({ path }) => path));
+  for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
+    await view.run(["update-index", flag, "-z", "--stdin"], { ...FULL_SIGHT, input });
+  }
+  return { view, entries };
+}
+
+async function surveyFiles(project: GitProject, git: Git, gitDir: string): Promise<Survey> {
+  const { view, entries } = await unmasked(project, git, gitDir);
+  const submodules = entries.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path);
+  const survey = emptySurvey();
+  const status = ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
+  const args = ["--no-optional-locks", ...status, "--ignore-submodules=dirty"];
+  for (const line of nulSeparated(await view.run(args, FULL_SIGHT))) {
+    const [staged, onDisk] = line;
+    const path = line.slice(3).replace(/\/$/, "");
+    if (staged === "?") survey.untracked.push(path);
+    else if (staged === "!") survey.ignored.push(path);
+    else if (staged === " " && !submodules.includes(path)) survey.edited.push(path);
+    else survey.scheduled.push(path);
+    if (/[A-Z]/.test(staged!) && onDisk !== " ") survey.allOnDisk = false;
+  }
+  const operation = Object.entries(OPERATIONS).find(([file]) => exists(join(gitDir, file)));
+  if (operation) survey.other.push(`${operation[1]} in progress`);
+
+  for (const path of submodules) {
+    const folder = at(git.folder, path);
+    const partDir = gitDirOf(folder);
+    if (partDir) addPart(survey, path, await surveySubmodule(project, folder, partDir));
+    else if (isFolder(folder)) survey.untracked.push(path);
+  }
+  // git keeps the repository of a submodule that it set up even after `deinit` or `rm`.
+  for (const repository of repositoriesBelow(join(gitDir, "modules"))) {
+    const used = survey.parts.some((path) => gitDirOf(at(git.folder, path)) === repository);
+    if (used) continue;
+    const commits = await submoduleCommits(Git.at(git.system, repository, repository), repository);
+    survey.commits += commits;
+    survey.partsHaveCommits ||= commits > 0;
+  }
+  return survey;
+}
+
+async function surveySubmodule(project: GitProject, folder: string, gitDir: string) {
+  const git = Git.at(project.system, folder, gitDir);
+  const survey = await surveyFiles(project, git, gitDir);
+  survey.commits += await submoduleCommits(git, gitDir);
+  return survey;
+}
+
+async function submoduleCommits(git: Git, gitDir: string): Promise<number> {
+  const tips = ["HEAD", "refs/stash", ...await sideTips(git, gitDir)];
+  const elsewhere = ["--branches", "--not", "--remotes", "--tags", "--glob=refs/wthook"];
+  return (await commitsOnlyIn(git, tips, elsewhere)).length;
+}
+
+function repositoriesBelow(folder: string): string[] {
+  if (exists(join(folder, "HEAD"))) return [folder];
+  return namesIn(folder).flatMap((name) => repositoriesBelow(join(folder, name)));
+}

@@ -1,0 +1,45 @@
+import { at } from "../../files/paths.ts";
+import { modifiedAt } from "../../files/read.ts";
+import type { Backend, Tree } from "../backend.ts";
+import { isMarked } from "../marker.ts";
+import { planCheckout } from "./checkout.ts";
+import { Hg } from "./client.ts";
+import { isRepository, preserveCommits } from "./commits.ts";
+import { ignorePaths, unversioned } from "./ignore.ts";
+import { surveyClone } from "./survey.ts";
+import { changesIn, schedulerOf } from "./transfer.ts";
+
+export const hg: Backend = {
+  name: "hg",
+  title: "Mercurial",
+  minimumVersion: [5, 6],
+  installHint: "install Mercurial",
+  knownToClient: false,
+  includesUntracked: false,
+  projectAt: (folder) =>
+    isRepository(folder) ? { vcs: "hg", path: folder, checkout: folder } : undefined,
+  canIgnore: () => true,
+  hasUnpushedCommits: async (folder, system) =>
+    (await new Hg(system, folder).log("first(not public())")).length > 0,
+  open(project, workshop) {
+    const user = new Hg(workshop.system, project.checkout);
+    const cloneOf = (tree: Tree) => new Hg(workshop.system, tree.path);
+    return {
+      plan: (request) => planCheckout(workshop, user, request),
+      unversioned: (names) => unversioned(user, names),
+      ignore(tree, paths) {
+        ignorePaths(tree.path, paths);
+        return Promise.resolve([]);
+      },
+      owns: (tree) => isMarked(tree, ".hg"),
+      lastActivity: (tree) => modifiedAt(at(tree.path, ".hg/store/undo")),
+      survey: (tree) => surveyClone(cloneOf(tree), user, tree.inherited ?? []),
+      async preserve(tree, archive) {
+        await preserveCommits(cloneOf(tree), user, tree.inherited ?? [], archive);
+        return [];
+      },
+      changes: (tree) => changesIn(workshop, cloneOf(tree), user, tree),
+      scheduler: schedulerOf(user),
+    };
+  },
+};

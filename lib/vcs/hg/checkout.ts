@@ -1,0 +1,124 @@
+import * as z from "zod/mini";
+import { Failure } from "../../errors.ts";
+import { deleteTree } from "../../files/delete.ts";
+import { parseStored } from "../../files/json.ts";
+import { ancestorsOf, at } from "../../files/paths.ts";
+import { delay, together } from "../../process.ts";
+import { lines, SECOND } from "../../text.ts";
+import type { Base, Plan, Request, Tree, Workshop } from "../backend.ts";
+import { mark } from "../marker.ts";
+import { anyOf, exactly, Hg } from "./client.ts";
+import {
+  cloneInto,
+  cloneSubrepositories,
+  configure,
+  hideOtherDrafts,
+  subrepositoriesOf,
+} from "./clone.ts";
+import { adoptFiles, deleteWorkingFiles, dirstateOf, prepareMirror } from "./working_files.ts";
+import { catchUp, checkoutConditions, historyOf } from "./spare.ts";
+import { bookmarksOf } from "./survey.ts";
+
+const Stamp = z.object({ node: z.string(), history: z.string(), conditions: z.string() });
+
+export async function planCheckout(workshop: Workshop, user: Hg, request: Request): Promise<Plan> {
+  const { system } = workshop;
+  const fromCaller = request.baseRef === "head" || request.revision !== undefined;
+  const caller = request.caller === user.folder ? user : new Hg(system, request.caller);
+  const fresh = fromCaller ? undefined : await freshBase(user);
+  const source = fresh ? user : caller;
+  const history = historyOf(source.folder);
+  const base = fresh ?? await callerBase(caller, request);
+  const node = base.revision;
+  const cone = request.sparsePaths;
+  const hasParts = (await subrepositoriesOf(source, node)).length > 0;
+  const conditions = () => checkoutConditions(source, node, cone);
+
+  async function update(tree: Tree): Promise<Hg> {
+    await configure(user, tree.path, cone.length > 0);
+    const clone = new Hg(system, tree.path);
+    await clone.run(["update", "-q", "--clean", "--hidden", "--rev", node]);
+    mark(tree, ".hg");
+    return clone;
+  }
+
+  return {
+    base,
+    // A subrepository that the user lacks would have to come from its server.
+    allowsSpares: !hasParts,
+    async build(tree) {
+      Deno.mkdirSync(tree.path);
+      const mirror = !hasParts && cone.length === 0 && await prepareMirror(source);
+      const [, mirrored] = await together([
+        cloneInto(workshop, source, tree.path, node),
+        mirror && mirror(tree.path),
+      ]);
+      if (mirrored && !await adoptFiles(new Hg(system, tree.path), mirrored)) {
+        deleteWorkingFiles(tree.path);
+      }
+      if (hasParts) await cloneSubrepositories(workshop, source, tree.path, node);
+      if (cone.length > 0) narrow(tree, cone);
+      const clone = await update(tree);
+      if (!mirrored) return;
+      for (const { path } of await clone.status("-ui")) deleteTree(at(tree.path, path));
+    },
+    async stamp(tree) {
+      // Lets hg record the times of the files that it has just written.
+      await delay(SECOND);
+      await new Hg(system, tree.path).status("-m");
+      return JSON.stringify({ node, history, conditions: await conditions() });
+    },
+    async adopt(tree, text) {
+      const stamp = parseStored(text, Stamp);
+      if (stamp?.conditions !== await conditions()) return false;
+      const spare = new Hg(system, tree.path);
+      if ((await spare.status("-mardui")).length > 0) return false;
+      const isCurrent = stamp.history === history && (await spare.log(anyOf([node]))).length > 0;
+      if (!isCurrent && !await catchUp(source, spare, node)) {
+        // The files are still good: give them a new clone, as a cold create does.
+        const dirstate = dirstateOf(tree.path);
+        deleteTree(at(tree.path, ".hg"));
+        await cloneInto(workshop, source, tree.path, node);
+        if (
+          cone.length > 0 ||
+          !await adoptFiles(new Hg(system, tree.path), { dirstate, parent: stamp.node })
+        ) return false;
+      } else if (isCurrent && stamp.node === node) {
+        await configure(user, tree.path, cone.length > 0);
+        return true;
+      }
+      await update(tree);
+      return true;
+    },
+    async open(tree) {
+      const clone = new Hg(system, tree.path);
+      await hideOtherDrafts(clone, node);
+      return { inherited: [...await clone.log("heads(all())"), ...await bookmarksOf(clone)] };
+    },
+  };
+}
+
+async function freshBase(user: Hg): Promise<Base | undefined> {
+  const [revision] = await user.log("max(public() and branch('re:^default$'))");
+  return revision ? { revision, label: "default", source: "fresh" } : undefined;
+}
+
+async function callerBase(caller: Hg, { revision: given, baseRef }: Request): Promise<Base> {
+  if (given === undefined) {
+    return { revision: (await caller.log("."))[0]!, label: ".", source: baseRef };
+  }
+  const outcome = await caller.try(["log", `--rev=${given}`, "--template={node}\n"]);
+  const revision = lines(outcome.stdout).at(-1);
+  if (revision && /^(?!f+$)[0-9a-f]{40}$/.test(revision)) {
+    return { revision, label: given, source: "given" };
+  }
+  const hint = "give --base a branch, bookmark, tag or changeset";
+  throw new Failure(`hg knows no revision "${given}"`, hint, outcome.stderr);
+}
+
+/** Writes the sparse extension's rules for git's cone: the folders, and the files above them. */
+function narrow(tree: Tree, cone: string[]): void {
+  const above = new Set([".", ...cone.flatMap(ancestorsOf)]);
+  const rules = [...[...above].map((path) => `rootfilesin:${path}`), ...exactly(cone)];
+  Deno.writeTextFileSync(at(tree.path, ".hg/sparse"), `[include]\n${rules.join("\n")}\n`);
+}

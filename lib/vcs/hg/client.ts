@@ -1,0 +1,99 @@
+import * as z from "zod/mini";
+import { platform, withSlashes } from "../../platform.ts";
+import { type Outcome, required } from "../../process.ts";
+import type { System } from "../../system.ts";
+import { lines, nulSeparated } from "../../text.ts";
+import { runHg } from "./server.ts";
+
+const Settings = z.array(z.object({ name: z.string(), value: z.unknown(), source: z.string() }));
+
+export interface FileStatus {
+  /** hg's letter: M, A, R, !, ? or I. */
+  state: string;
+  path: string;
+  copiedFrom?: string;
+}
+
+/** hg, aimed at one repository, with the user's and the project's hooks off. */
+export class Hg {
+  #settings?: Promise<z.infer<typeof Settings>>;
+
+  constructor(readonly system: System, readonly folder: string) {}
+
+  async try(args: string[], config: string[] = []): Promise<Outcome> {
+    return await this.#run(args, [...await this.withoutHooks(), ...config]);
+  }
+
+  async run(args: string[], config?: string[]): Promise<string> {
+    return required(`hg ${args[0]}`, await this.try(args, config));
+  }
+
+  /** For the commands that exit with 1 when they have nothing to do. */
+  async runIfAny(args: string[], config?: string[]): Promise<string> {
+    const outcome = await this.try(args, config);
+    return outcome.code === 1 ? outcome.stdout : required(`hg ${args[0]}`, outcome);
+  }
+
+  async log(revset: string, template = "{node}"): Promise<string[]> {
+    return lines(
+      await this.run(["log", "--hidden", `--rev=${revset}`, `--template=${template}\n`]),
+    );
+  }
+
+  async files(...flags: string[]): Promise<string[]> {
+    const output = await this.runIfAny(["files", "-0", "--hidden", ...flags]);
+    return nulSeparated(output).map((path) => withSlashes(path));
+  }
+
+  /** Only the project's own `.hgignore` counts, and every file is looked at. */
+  async status(...flags: string[]): Promise<FileStatus[]> {
+    const ignores = (await this.settings("ui")).filter(({ name }) =>
+      /^ui\.ignore(\.|$)/.test(name)
+    );
+    const config = [
+      "fsmonitor.mode=off",
+      ...ignores.map(({ name }) => `${name}=${platform.nullDevice}`),
+    ];
+    const statuses: FileStatus[] = [];
+    for (
+      const line of nulSeparated(await this.run(["status", "-0", "--hidden", ...flags], config))
+    ) {
+      const path = withSlashes(line.slice(2));
+      if (line.startsWith(" ")) statuses.at(-1)!.copiedFrom = path;
+      else statuses.push({ state: line[0]!, path });
+    }
+    return statuses;
+  }
+
+  async withoutHooks(): Promise<string[]> {
+    // Hooks that an extension sets for itself have no file and line as their source.
+    const hooks = (await this.settings("hooks")).filter(({ source }) => /:\d+$/.test(source));
+    return hooks.map(({ name }) => `${name}=`);
+  }
+
+  async settings(section: string) {
+    this.#settings ??= this.#run(["config", "-Tjson", "hooks", "ui", "paths"], []).then((outcome) =>
+      Settings.parse(JSON.parse(outcome.code === 1 ? "[]" : required("hg config", outcome)))
+    );
+    return (await this.#settings).filter(({ name }) => name.startsWith(`${section}.`));
+  }
+
+  #run([command, ...args]: string[], config: string[]): Promise<Outcome> {
+    const settings = ["ui.interactive=false", "phases.publish=false", ...config];
+    const flags = [
+      "--cwd",
+      this.folder,
+      "-R",
+      ".",
+      ...settings.flatMap((one) => ["--config", one]),
+    ];
+    return runHg(this.system, [command!, ...flags, ...args]);
+  }
+}
+
+/** The revset of those nodes, as far as the repository has them. */
+export function anyOf(nodes: string[]): string {
+  return `(${["none()", ...nodes.map((node) => `id(${node})`)].join("+")})`;
+}
+
+export const exactly = (paths: string[]): string[] => paths.map((path) => `path:${path}`);

@@ -1,0 +1,83 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { isAbsolute, join } from "@std/path";
+import { at, isPlainPath } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import { lines } from "../../text.ts";
+import type { Workshop } from "../backend.ts";
+import { anyOf, Hg } from "./client.ts";
+
+export const IGNORE_FILE = ".hg/wthook-ignore";
+
+/** Gives `folder` a repository with the source's history and `node`, and no working files. */
+export async function cloneInto(workshop: Workshop, source: Hg, folder: string, node: string) {
+  // hg clones only into an empty folder, and the working files may be on their way already.
+  const staged = join(workshop.scratch(), "clone");
+  await source.run(["clone", "-q", "-U", "--", ".", staged]);
+  ensureDirSync(folder);
+  Deno.renameSync(join(staged, ".hg"), join(folder, ".hg"));
+  await bringSecret(workshop, source, new Hg(source.system, folder), node);
+}
+
+/** A clone leaves out secret changesets, even the one that is to be its parent. */
+async function bringSecret(workshop: Workshop, source: Hg, clone: Hg, node: string): Promise<void> {
+  const [phase] = await source.log(node, "{phase}");
+  if (phase === "public" || (await clone.log(anyOf([node]))).length > 0) return;
+  const unshared = `::${node} and (secret() or hidden())`;
+  const bundle = join(workshop.scratch(), "secret.hg");
+  const range = ["--rev", node, "--base", `null + parents(${unshared}) - (${unshared})`];
+  await source.run(["bundle", "-q", "--hidden", "--type=none", ...range, bundle]);
+  await clone.run(["unbundle", "-q", bundle]);
+  await clone.runIfAny(["phase", "--force", "--secret", anyOf(await source.log(unshared))]);
+}
+
+/** Makes the clone read the user's settings, and push where the user's checkout does. */
+export async function configure(user: Hg, folder: string, isSparse: boolean): Promise<void> {
+  // A relative path would lead elsewhere from here. URLs, which may hold passwords, are not copied.
+  const localPaths = (await user.settings("paths"))
+    .filter(({ value }) => typeof value === "string" && isAbsolute(value))
+    .map(({ name, value }) => `${name.slice("paths.".length)} = ${value}`);
+  const hgrc = [
+    `%include ${at(user.folder, ".hg/hgrc")}`,
+    ...["[paths]", ...localPaths],
+    ...["[phases]", "publish = False"],
+    ...["[ui]", `ignore.wthook = ${IGNORE_FILE}`],
+    ...isSparse ? ["[extensions]", "sparse ="] : [],
+  ];
+  Deno.writeTextFileSync(at(folder, ".hg/hgrc"), `${hgrc.join("\n")}\n`);
+  Deno.writeTextFileSync(at(folder, IGNORE_FILE), "", { append: true });
+}
+
+/** A push from the clone would otherwise publish the user's other drafts. */
+export async function hideOtherDrafts(clone: Hg, node: string): Promise<void> {
+  const others = `draft() - ::${node}`;
+  if ((await clone.log(`first(${others})`)).length === 0) return;
+  await clone.runIfAny(["phase", "--force", "--secret", others]);
+}
+
+/** The subrepositories that the changeset names, with their nodes. */
+export async function subrepositoriesOf(hg: Hg, node: string): Promise<[string, string][]> {
+  const state = await hg.try(["cat", "--hidden", "--rev", node, "path:.hgsubstate"]);
+  return lines(state.stdout).map((line) => {
+    const space = line.indexOf(" ");
+    return [line.slice(space + 1), line.slice(0, space)];
+  });
+}
+
+/** Clones the user's subrepositories, so that the update finds them and needs no server. */
+export async function cloneSubrepositories(
+  workshop: Workshop,
+  source: Hg,
+  folder: string,
+  node: string,
+) {
+  for (const [path, partNode] of await subrepositoriesOf(source, node)) {
+    if (!isPlainPath(path) || !exists(at(source.folder, `${path}/.hg`))) continue;
+    const [part, partFolder] = [new Hg(source.system, at(source.folder, path)), at(folder, path)];
+    const [known] = await part.log(anyOf([partNode]));
+    await cloneInto(workshop, part, partFolder, known ?? "null");
+    await configure(part, partFolder, false);
+    if (!known) continue;
+    await hideOtherDrafts(new Hg(source.system, partFolder), known);
+    await cloneSubrepositories(workshop, part, partFolder, known);
+  }
+}

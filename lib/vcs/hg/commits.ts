@@ -1,0 +1,63 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { isAbsolute, join } from "@std/path";
+import { at } from "../../files/paths.ts";
+import { exists, namesIn } from "../../files/read.ts";
+import { anyOf, Hg } from "./client.ts";
+
+export const BACKUPS = ".hg/strip-backup";
+
+export const inheritedHeads = (inherited: string[]) =>
+  inherited.filter((entry) => /^[0-9a-f]{40}$/.test(entry));
+
+export const isRepository = (folder: string) => exists(at(folder, ".hg/requires"));
+
+/** The changesets of a clone that were neither inherited nor are known to be anywhere else. */
+export async function ownCommits(clone: Hg, user: Hg, inherited: string[], among = "not hidden()") {
+  const hasUser = isRepository(user.folder);
+  // Once the project is gone, the clone may be the last to hold what it inherited.
+  const heads = hasUser ? inheritedHeads(inherited) : [];
+  const start = hasUser && heads.length === 0 ? "public()" : `::${anyOf(heads)}`;
+  const found = (await clone.log(`(${among}) - ${start}`, "{node} {phase}"))
+    .map((line) => line.split(" ") as [string, string])
+    .filter(([, phase]) => ["public", "draft", "secret"].includes(phase));
+  if (found.length === 0) return [];
+
+  const paths = await clone.settings("paths");
+  const upstreams = paths.filter(({ name }) => !/:(?!pushurl$)/.test(name)).map(({ value }) =>
+    `${value}`
+  );
+  // A server is not asked. Its word is the public phase, which a push or a pull sets.
+  const hasServer = upstreams.some((path) => !isAbsolute(path));
+  let own = found.filter(([, phase]) => phase !== "public" || !hasServer).map(([node]) => node);
+  for (const folder of [user.folder, ...upstreams.filter(isAbsolute)].filter(isRepository)) {
+    if (own.length === 0) break;
+    const holder = folder === user.folder ? user : new Hg(user.system, folder);
+    const known = new Set(await holder.log(anyOf(own)));
+    own = own.filter((node) => !known.has(node));
+  }
+  return own;
+}
+
+/** Writes the clone's own changesets, hidden and stripped ones too, as bundles in `archive`. */
+export async function preserveCommits(clone: Hg, user: Hg, inherited: string[], archive: string) {
+  if (!isRepository(clone.folder)) return;
+  const own = await ownCommits(clone, user, inherited, "all()");
+  const backups = namesIn(at(clone.folder, BACKUPS));
+  if (own.length + backups.length > 0) ensureDirSync(archive);
+  if (own.length > 0) {
+    // The user may rewrite drafts, so the bundle rests on public changesets alone.
+    const base = `null + heads(::${anyOf(own)} and public() - ${anyOf(own)})`;
+    const range = [`--rev=${anyOf(own)}`, `--base=${base}`];
+    await clone.run([
+      "bundle",
+      "-q",
+      "--hidden",
+      "--type=gzip",
+      ...range,
+      join(archive, "commits.hg"),
+    ]);
+  }
+  for (const name of backups) {
+    Deno.copyFileSync(at(clone.folder, `${BACKUPS}/${name}`), join(archive, name));
+  }
+}

@@ -1,0 +1,58 @@
+import { at, METADATA_FOLDERS } from "../../files/paths.ts";
+import { childrenOf, type Entry } from "../../files/walk.ts";
+import { platform } from "../../platform.ts";
+import { lines } from "../../text.ts";
+import type { Unversioned } from "../backend.ts";
+import { exactly, type Hg } from "./client.ts";
+import { IGNORE_FILE } from "./clone.ts";
+import { foldersOf } from "./working_files.ts";
+
+/** `hg status -i` would list every file of an ignored folder, so this asks level by level. */
+export async function unversioned(hg: Hg, names: string[]): Promise<Unversioned> {
+  const files = await hg.files();
+  const [versioned, folders] = [new Set(files), foldersOf(files)];
+  const strangers = (entries: Entry[]): Entry[] =>
+    entries.flatMap((entry) =>
+      entry.kind === "folder" && folders.has(entry.path)
+        ? strangers(childrenOf(hg.folder, entry.path))
+        : versioned.has(entry.path) || /[\r\n]/.test(entry.name)
+        ? []
+        : [entry]
+    );
+
+  const result: Unversioned = { untracked: [], ignored: [] };
+  let level = strangers(childrenOf(hg.folder, "").filter(({ name }) => names.includes(name)));
+  while (level.length > 0) {
+    const isIgnored = await ignoredAmong(hg, level.map(probeFor));
+    level = level.flatMap((entry) => {
+      if (isIgnored(probeFor(entry))) result.ignored.push(entry.path);
+      else if (entry.kind !== "folder") result.untracked.push(entry.path);
+      else {
+        const children = childrenOf(hg.folder, entry.path);
+        if (!children.some(({ name }) => METADATA_FOLDERS.includes(name))) return children;
+      }
+      return [];
+    });
+  }
+  return result;
+}
+
+/** A folder is wholly ignored if any name in it would be. Patterns such as `^out/` need that name. */
+const probeFor = ({ path, kind }: Entry) => kind === "folder" ? `${path}/wthook` : path;
+
+async function ignoredAmong(hg: Hg, paths: string[]): Promise<(path: string) => boolean> {
+  const verdicts = new Set(lines(await hg.run(["debugignore", "--", ...exactly(paths)])));
+  return (path) =>
+    !verdicts.has(`${path} is not ignored`) &&
+    !verdicts.has(`${path.replaceAll("/", platform.separator)} is not ignored`);
+}
+
+export function ignorePaths(folder: string, paths: string[]): void {
+  const literal = (path: string) =>
+    path.replace(
+      /[^\w/\u0080-\uffff]/g,
+      (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`,
+    );
+  const rules = paths.map((path) => `re:^${literal(path)}(/|$)\n`);
+  Deno.writeTextFileSync(at(folder, IGNORE_FILE), rules.join(""));
+}

@@ -1,0 +1,69 @@
+import { Failure } from "../../errors.ts";
+import { at } from "../../files/paths.ts";
+import { exists, namesIn } from "../../files/read.ts";
+import { lines } from "../../text.ts";
+import { addPart, emptySurvey, type Survey } from "../backend.ts";
+import { anyOf, Hg } from "./client.ts";
+import { subrepositoriesOf } from "./clone.ts";
+import { BACKUPS, isRepository, ownCommits } from "./commits.ts";
+
+const STATE_FILES = {
+  "merge/state2": "a merge in progress",
+  "rebasestate": "a rebase in progress",
+  "graftstate": "a graft in progress",
+  "histedit-state": "a histedit in progress",
+  "shelvedstate": "an unshelve in progress",
+  "evolvestate": "an evolve in progress",
+  "transplant/journal": "a transplant in progress",
+  "updatestate": "an unfinished update",
+  "store/journal": "an unfinished transaction",
+  "bisect.state": "a bisection in progress",
+  "localtags": "a local tag",
+};
+
+const LISTS = { "?": "untracked", "I": "ignored", "M": "edited", "!": "edited" } as const;
+
+export async function surveyClone(clone: Hg, user: Hg, inherited: string[]): Promise<Survey> {
+  const { folder, system } = clone;
+  if (!isRepository(folder)) {
+    throw new Failure(`${folder} is no longer an hg repository`, "copy your files out of it");
+  }
+  const survey = emptySurvey();
+  for (const { state, path } of await clone.status("-mardui")) {
+    survey[LISTS[state as keyof typeof LISTS] ?? "scheduled"].push(path);
+  }
+  const own = await ownCommits(clone, user, inherited);
+  survey.commits = own.length;
+  if (own.length > 0) survey.allOnDisk = (await clone.log(`${anyOf(own)} - ::.`)).length === 0;
+  survey.other = await otherWork(clone, user, inherited);
+
+  if (!exists(at(folder, ".hgsubstate"))) return survey;
+  for (const [path] of await subrepositoriesOf(clone, ".")) {
+    if (!isRepository(at(folder, path))) continue;
+    const [part, userPart] = [folder, user.folder].map((top) => new Hg(system, at(top, path)));
+    addPart(survey, path, await surveyClone(part!, userPart!, []));
+  }
+  return survey;
+}
+
+async function otherWork(clone: Hg, user: Hg, inherited: string[]): Promise<string[]> {
+  const metadata = at(clone.folder, ".hg");
+  const other = Object.entries(STATE_FILES).filter(([file]) => exists(at(metadata, file)))
+    .map(([, what]) => what);
+  if (namesIn(at(metadata, "shelved")).length > 0) other.push("a shelf");
+  if (namesIn(at(clone.folder, BACKUPS)).length > 0) other.push("a backup of replaced commits");
+  if (namesIn(metadata).some((name) => /^patches(-|$)/.test(name))) other.push("a patch queue");
+
+  const [state] = await clone.log("wdir()", "{p2.rev}:{ifeq(branch, p1.branch, 'same', 'new')}");
+  if (!state!.startsWith("-1:")) other.push("a merge in progress");
+  if (state!.endsWith(":new")) other.push("a new branch name");
+
+  const added = (await bookmarksOf(clone)).filter((name) => !inherited.includes(name));
+  const known = added.length > 0 && isRepository(user.folder) ? await bookmarksOf(user) : [];
+  if (added.some((name) => !known.includes(name))) other.push("a bookmark");
+  return [...new Set(other)];
+}
+
+export async function bookmarksOf(hg: Hg): Promise<string[]> {
+  return lines(await hg.run(["bookmarks", "--template=bookmark:{bookmark}\n"]));
+}

@@ -1,0 +1,43 @@
+import { exists, modifiedAt } from "../../files/read.ts";
+import type { Backend } from "../backend.ts";
+import { isMarked } from "../marker.ts";
+import { planCheckout } from "./checkout.ts";
+import { Svn } from "./client.ts";
+import { surveyCopy, unversionedIn } from "./survey.ts";
+import { changesIn, propertiesOf, schedulerOf } from "./transfer.ts";
+import { databaseOf } from "./working_copy.ts";
+
+export const svn: Backend = {
+  name: "svn",
+  title: "Subversion",
+  minimumVersion: [1, 10],
+  installHint: 'install Subversion (in TortoiseSVN\'s installer, tick "command line client tools")',
+  knownToClient: false,
+  includesUntracked: true,
+  projectAt: (folder) =>
+    exists(databaseOf(folder)) ? { vcs: "svn", path: folder, checkout: folder } : undefined,
+  canIgnore: () => false,
+  hasUnpushedCommits: () => Promise.resolve(false),
+  open(project, workshop) {
+    const { system } = workshop;
+    const checkout = new Svn(system, project.checkout);
+    return {
+      plan: (request) => planCheckout(system, project, request),
+      async unversioned(names) {
+        // Many targets cost more than one walk of the whole copy.
+        const targets = names.length > 8 ? [""] : names;
+        return unversionedIn(await checkout.status(targets));
+      },
+      // svn's ignore lists are either versioned or shared by all of the user's working copies.
+      ignore: () => Promise.resolve([]),
+      owns: (tree) => isMarked(tree, ".svn"),
+      lastActivity: (tree) => modifiedAt(databaseOf(tree.path)),
+      survey: (tree) => surveyCopy(new Svn(system, tree.path)),
+      // Every svn commit is on the server.
+      preserve: () => Promise.resolve([]),
+      changes: (tree) => changesIn(new Svn(system, tree.path), workshop),
+      properties: (folder, paths) => propertiesOf(new Svn(system, folder), paths),
+      scheduler: schedulerOf(checkout, workshop),
+    };
+  },
+};

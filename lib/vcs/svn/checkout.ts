@@ -1,0 +1,175 @@
+import * as z from "zod/mini";
+import { asFailure, Failure, systemHint } from "../../errors.ts";
+import { deleteTree } from "../../files/delete.ts";
+import { parseStored } from "../../files/json.ts";
+import { at } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import { delay } from "../../process.ts";
+import type { System } from "../../system.ts";
+import { type Plan, PROBE_MS, type Project, type Request } from "../backend.ts";
+import { mark } from "../marker.ts";
+import { whyUnavailable } from "../probe.ts";
+import { Svn } from "./client.ts";
+import { type Copied, copyWorkingCopy, flawsIn, type Obstacle } from "./local_copy.ts";
+import { checkOutLike, UPDATE } from "./server_copy.ts";
+import { exclude, foldersOutside } from "./sparse.ts";
+import { stateOf } from "./working_copy.ts";
+
+const Stamp = z.object({
+  url: z.string(),
+  cone: z.string(),
+  roots: z.array(z.string()),
+  state: z.string(),
+  summary: z.optional(z.string()),
+  hasExternals: z.boolean(),
+});
+
+export async function planCheckout(
+  system: System,
+  project: Project,
+  request: Request,
+): Promise<Plan> {
+  const source = new Svn(system, request.baseRef === "head" ? request.caller : project.checkout);
+  const { url, revision: ownRevision } = (await source.info(["."]))[0]!;
+  const cone = request.sparsePaths;
+  const server = serverOf(source, url);
+  const revision = await targetRevision(source, server, request);
+  const narrowing = cone.length > 0 && (request.forSpare || !await server.trouble());
+  if (cone.length > 0 && !narrowing) {
+    system.note("svn needs the server to leave folders out, so sparsePaths was not applied");
+  }
+  const omitted = new Set(narrowing ? foldersOutside(source.folder, cone) : []);
+  let copied: Copied | undefined;
+
+  /** The steps that need the server. */
+  async function complete(copy: Svn, isCurrent: boolean): Promise<void> {
+    if (narrowing) await exclude(copy, [...omitted]);
+    if (revision && !isCurrent) await copy.run([...UPDATE, "-r", revision, "."]);
+    if (!narrowing) return;
+    const absent = cone.filter((path) => !exists(at(copy.folder, path)));
+    const deepen = ["-r", revision ?? ownRevision, "--parents", "--set-depth", "infinity"];
+    await copy.runOn([...UPDATE, ...deepen], absent);
+    await exclude(copy, foldersOutside(copy.folder, cone));
+  }
+
+  const label = request.revision ?? (revision ? "HEAD" : "BASE");
+  return {
+    base: {
+      revision: `r${revision ?? ownRevision}`,
+      label,
+      source: request.revision === undefined ? request.baseRef : "given",
+    },
+    allowsSpares: true,
+    async build(tree) {
+      const copy = new Svn(system, tree.path);
+      const result = await copyWithPatience(source, copy, omitted);
+      if (typeof result !== "string") copied = result;
+      else {
+        const trouble = request.forSpare ? "a spare uses no server" : await server.trouble();
+        if (trouble) throw cannotCopy(source.folder, result, trouble);
+        await checkOutLike(source, copy, revision);
+      }
+      if (!request.forSpare) await complete(copy, !copied);
+      mark(tree, ".svn");
+    },
+    async stamp(tree) {
+      const copy = new Svn(system, tree.path);
+      const hasExternals = await copy.run(["propget", "-R", "svn:externals", "."]) !== "";
+      const summary = (await source.summary())?.replace("M", "");
+      const { roots } = copied!;
+      // The summary is the copy's only if the source has not changed since.
+      const state = copied!.state;
+      const trusted = stateOf(source.folder, roots) === state ? summary : undefined;
+      return JSON.stringify({
+        url,
+        cone: cone.join("\0"),
+        roots,
+        state,
+        summary: trusted,
+        hasExternals,
+      });
+    },
+    async adopt(tree, text) {
+      const stamp = parseStored(text, Stamp);
+      if (stamp?.url !== url || stamp.cone !== cone.join("\0")) return false;
+      if (cone.length > 0 && !narrowing) return false;
+      // An update makes any two plain copies of one URL the same. Others must match exactly.
+      const isPlain = (summary?: string) => /^[\d:]+M?$/.test(summary ?? "");
+      const fits = stamp.state === stateOf(source.folder, stamp.roots) ||
+        (revision !== undefined && isPlain(stamp.summary) && stamp.roots.length === 1 &&
+          isPlain(await source.summary()));
+      const copy = new Svn(system, tree.path);
+      if (!fits || (await flawsIn(copy, omitted)).length > 0) return false;
+      await complete(copy, stamp.summary === revision && !stamp.hasExternals);
+      return true;
+    },
+    open: () => Promise.resolve({}),
+  };
+}
+
+type Server = ReturnType<typeof serverOf>;
+
+/** Asks the server at most once, so that neither a wait nor a refused password is repeated. */
+function serverOf(source: Svn, url: string) {
+  let asked: ReturnType<Svn["try"]> | undefined;
+  const ask = (revision = "HEAD") =>
+    asked ??= source.try(["info", "--show-item", "revision", `${url}@${revision}`], PROBE_MS);
+  async function trouble(): Promise<string | undefined> {
+    const outcome = await ask();
+    if (outcome.code === 0) return undefined;
+    const isAbsent = /[EW](170000|160006|160013|195012)/.test(outcome.stderr);
+    return isAbsent ? "the server has no such URL at that revision" : whyUnavailable(outcome);
+  }
+  return { ask, trouble };
+}
+
+/** The revision to update to, or undefined to keep the source's own. */
+async function targetRevision(source: Svn, server: Server, request: Request) {
+  const given = request.revision?.replace(/^r(?=\d)/, "");
+  if (given !== undefined && !/^(\d+|HEAD|\{[\w:. +-]+\})$/i.test(given)) {
+    throw new Failure(`"${given}" is not an svn revision`, "give --base a number, HEAD or {DATE}");
+  }
+  if (request.forSpare || (given === undefined && request.baseRef === "head")) return undefined;
+  const { stdout, stderr } = await server.ask(given);
+  const trouble = await server.trouble();
+  if (!trouble) return stdout.trim();
+  if (given === undefined) {
+    source.system.note(`${trouble}, so the base is the local working copy`);
+  } else if ((await source.summary())?.replace(/[MSP]/g, "") !== given) {
+    throw new Failure(
+      `cannot get revision ${given}: ${trouble}`,
+      "check it with `svn log`",
+      stderr,
+    );
+  }
+  return undefined;
+}
+
+const ATTEMPTS = 3;
+
+async function copyWithPatience(source: Svn, copy: Svn, omitted: Set<string>) {
+  for (let attempt = 1;; attempt++) {
+    const result = await copyWorkingCopy(source, copy, omitted).catch((error): Obstacle => {
+      // An update that runs meanwhile can break a copy in any of its steps.
+      const { message, detail } = asFailure(error);
+      if (source.system.signal?.aborted || systemHint(message + detail)) throw error;
+      return "is busy";
+    });
+    if (typeof result !== "string") return result;
+    deleteTree(copy.folder);
+    if (result !== "is busy" || attempt === ATTEMPTS) return result;
+    await delay(100);
+  }
+}
+
+function cannotCopy(folder: string, obstacle: Obstacle, trouble: string): Failure {
+  const local = {
+    "holds locks": "release the locks",
+    "is busy": "let the running svn end or run `svn cleanup`",
+    "has edited externals": "commit or revert svn:externals",
+  }[obstacle];
+  return new Failure(
+    `${folder} ${obstacle}, so a worktree must come from the server, but ${trouble}`,
+    `connect to the server, or ${local}`,
+  );
+}

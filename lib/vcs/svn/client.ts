@@ -1,0 +1,129 @@
+import { parseXml, XmlElement } from "@rgrove/parse-xml";
+import { platform, withSlashes } from "../../platform.ts";
+import { batches, type Outcome, required, run } from "../../process.ts";
+import type { System } from "../../system.ts";
+import { unattended } from "../environment.ts";
+
+export interface Status {
+  path: string;
+  /** svn's word for the content: "normal", "modified", "unversioned", "external" and so on. */
+  item: string;
+  propertiesChanged: boolean;
+  conflicted: boolean;
+  /** Another svn is at work here, or was interrupted. */
+  busy: boolean;
+  holdsLock: boolean;
+  inChangelist: boolean;
+  isFileExternal: boolean;
+  movedFrom?: string;
+}
+
+export interface Info {
+  path: string;
+  isFolder: boolean;
+  url: string;
+  revision: string;
+  schedule: string;
+  depth: string;
+}
+
+/** A path as an argument: "./" keeps it from being an option or URL, "@" from having a revision. */
+export const target = (path: string): string => path ? `./${path}@` : ".";
+
+const pathOf = (printed = "") => printed === "." ? "" : withSlashes(printed);
+
+/** svn, run at the top of one working copy. */
+export class Svn {
+  constructor(readonly system: System, readonly folder: string) {}
+
+  try(args: string[], timeoutMs?: number): Promise<Outcome> {
+    return this.#start([this.system.programs.svn!, "--non-interactive", ...args], timeoutMs);
+  }
+
+  async run(args: string[]): Promise<string> {
+    return required(`svn ${args[0]}`, await this.try(args));
+  }
+
+  /** Runs the command on any number of paths, and not at all on none. */
+  async runOn(args: string[], paths: string[]): Promise<string[]> {
+    const outputs: string[] = [];
+    for (const batch of batches(paths.map(target))) {
+      outputs.push(await this.run([...args, ...batch]));
+    }
+    return outputs;
+  }
+
+  async status(paths = [""], flags: string[] = []): Promise<Status[]> {
+    const outputs = await this.runOn(["status", "--xml", "--no-ignore", ...flags], paths);
+    return outputs.flatMap((output) => elements(rootOf(output))).flatMap((group) =>
+      elements(group, "entry").map((entry) => statusOf(entry, group.name === "changelist"))
+    );
+  }
+
+  async info(flags: string[] = []): Promise<Info[]> {
+    // One entry at a time: the listing of a whole tree would take gigabytes as one document.
+    const output = await this.run(["info", "--xml", ...flags]);
+    return Array.from(
+      output.matchAll(/<entry\b.*?<\/entry>/gs),
+      ([entry]) => infoOf(rootOf(entry)),
+    );
+  }
+
+  /** Such as "12" for a copy at one revision, or "4:12SP" if mixed, switched and sparse. */
+  async summary(): Promise<string | undefined> {
+    const { svnversion } = this.system.programs;
+    const outcome = svnversion ? await this.#start([svnversion, "-n", "."]) : undefined;
+    return outcome?.code === 0 ? outcome.stdout : undefined;
+  }
+
+  #start(argv: string[], timeoutMs?: number): Promise<Outcome> {
+    const env = { ...unattended(this.system.env), ...platform.utf8Locale };
+    return run(this.system, argv, { cwd: this.folder, env, timeoutMs });
+  }
+}
+
+export const rootOf = (xml: string): XmlElement => parseXml(xml).root!;
+
+export function elements(parent: XmlElement | undefined, name?: string): XmlElement[] {
+  return (parent?.children ?? []).filter((node) => node instanceof XmlElement)
+    .filter((element) => name === undefined || element.name === name);
+}
+
+export const pathIn = (element: XmlElement): string => pathOf(element.attributes.path);
+
+function statusOf(entry: XmlElement, inChangelist: boolean): Status {
+  const [status] = elements(entry, "wc-status");
+  const { item = "", props, ...flags } = status!.attributes;
+  return {
+    path: pathIn(entry),
+    item,
+    propertiesChanged: props === "modified",
+    conflicted: [item, props].includes("conflicted") || "tree-conflicted" in flags,
+    busy: "wc-locked" in flags || item === "incomplete",
+    holdsLock: elements(status, "lock").length > 0,
+    inChangelist,
+    isFileExternal: "file-external" in flags,
+    movedFrom: flags["moved-from"] && pathOf(flags["moved-from"]),
+  };
+}
+
+function infoOf(entry: XmlElement): Info {
+  const [local] = elements(entry, "wc-info");
+  return {
+    path: pathIn(entry),
+    isFolder: entry.attributes.kind === "dir",
+    url: elements(entry, "url")[0]?.text ?? "",
+    revision: entry.attributes.revision ?? "",
+    schedule: elements(local, "schedule")[0]?.text ?? "normal",
+    depth: elements(local, "depth")[0]?.text ?? "infinity",
+  };
+}
+
+export const isUnversioned = ({ item }: Status): boolean =>
+  ["unversioned", "ignored"].includes(item);
+
+/** Whether a versioned item differs from its base. */
+export function isChanged(status: Status): boolean {
+  return status.propertiesChanged || status.conflicted ||
+    !["normal", "none", "external", "unversioned", "ignored"].includes(status.item);
+}

@@ -1,0 +1,94 @@
+import { keepsExactTimes } from "../../files/copy.ts";
+import { deleteTree } from "../../files/delete.ts";
+import { at, child, covers } from "../../files/paths.ts";
+import { together } from "../../process.ts";
+import { mirrorFiles } from "../mirror.ts";
+import { isChanged, isUnversioned, type Status, type Svn } from "./client.ts";
+import { copyMetadata, outermost, rootsOf, stateOf } from "./working_copy.ts";
+
+export interface Copied {
+  roots: string[];
+  /** The state of the source that the copy was taken from. */
+  state: string;
+}
+
+/** Why a working copy cannot be copied. svn can drop a lock token only through the server. */
+export type Obstacle = "holds locks" | "is busy" | "has edited externals";
+
+/** Makes a clean working copy from the user's, with no server. The `omitted` stay missing. */
+export async function copyWorkingCopy(
+  source: Svn,
+  copy: Svn,
+  omitted: Set<string>,
+): Promise<Copied | Obstacle> {
+  const [from, to] = [source.folder, copy.folder];
+  const stateAtFirst = stateOf(from, [""]);
+  const statuses = await source.status();
+  if (statuses.some(({ holdsLock }) => holdsLock)) return "holds locks";
+  if (statuses.some(({ busy }) => busy)) return "is busy";
+  const roots = rootsOf(from, statuses).filter((root) => !covers(omitted, root));
+  const state = stateOf(from, roots);
+
+  const leftOut = new Set([
+    ...omitted,
+    ...roots.map((root) => child(root, ".svn")),
+    ...statuses.filter((status) => isUnversioned(status) || isContentChanged(status))
+      .map(({ path }) => path),
+  ]);
+  Deno.mkdirSync(to);
+  await together([
+    copyMetadata(source.system, from, to, roots),
+    mirrorFiles(source.system, from, to, ({ path }) => !leftOut.has(path)),
+  ]);
+  if (stateAtFirst !== stateOf(from, [""]) || state !== stateOf(from, roots)) return "is busy";
+
+  const watchExternals = roots.length > 1 || statuses.some(({ isFileExternal }) => isFileExternal);
+  const edited = statuses.filter(({ propertiesChanged }) => propertiesChanged).map(({ path }) =>
+    path
+  );
+  const externals = async () =>
+    watchExternals && edited.length > 0
+      ? await copy.run(["propget", "-R", "--xml", "svn:externals", "."])
+      : "";
+  const externalsAtFirst = await externals();
+  if (statuses.some(({ inChangelist }) => inChangelist)) {
+    await copy.runOn(["changelist", "-q", "-R", "--remove"], roots);
+  }
+  if (!await makeClean(copy, omitted)) return "is busy";
+  if (await externals() !== externalsAtFirst) return "has edited externals";
+  // Records the copies' times, or every `status` would compare contents.
+  if (!keepsExactTimes(source.system)) await copy.runOn(["cleanup"], roots);
+  return { roots, state };
+}
+
+/** Such a file is not worth copying: svn writes it anew from its pristine. */
+const isContentChanged = ({ item }: Status) => !["normal", "none", "external"].includes(item);
+
+const CLEANING_ROUNDS = 4;
+
+/** Reverts and deletes until svn reports nothing, and says whether it got there. */
+async function makeClean(copy: Svn, omitted: Set<string>): Promise<boolean> {
+  for (let round = 0; round < CLEANING_ROUNDS; round++) {
+    const flaws = await flawsIn(copy, omitted);
+    if (flaws.length === 0) return true;
+    for (const { path } of flaws.filter(isUnversioned)) deleteTree(at(copy.folder, path));
+    await revert(copy, flaws.filter(isChanged));
+  }
+  return false;
+}
+
+/** Leaves alone the content of a folder that has only had its properties changed. */
+export async function revert(svn: Svn, changed: Status[]): Promise<void> {
+  const isShallow = (status: Status) => status.item === "normal" && status.propertiesChanged;
+  const deep = outermost(changed.filter((status) => !isShallow(status)).map(({ path }) => path));
+  await svn.runOn(["revert", "-q", "-R"], deep);
+  await svn.runOn(["revert", "-q"], changed.filter(isShallow).map(({ path }) => path));
+}
+
+/** What keeps a working copy from being clean, apart from the folders that were left out. */
+export async function flawsIn(copy: Svn, omitted: Set<string>): Promise<Status[]> {
+  return (await copy.status()).filter((status) =>
+    (isUnversioned(status) || isChanged(status)) &&
+    (status.item !== "missing" || !covers(omitted, status.path))
+  );
+}

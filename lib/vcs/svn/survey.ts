@@ -1,0 +1,57 @@
+import { Failure } from "../../errors.ts";
+import { at, child } from "../../files/paths.ts";
+import { exists, namesIn } from "../../files/read.ts";
+import { childrenOf } from "../../files/walk.ts";
+import { counted } from "../../text.ts";
+import { emptySurvey, type Survey, type Unversioned } from "../backend.ts";
+import { isChanged, type Status, type Svn } from "./client.ts";
+import { databaseOf, rootsOf } from "./working_copy.ts";
+
+// svn's own default. A user's longer list must not hide a new file.
+const STOCK_IGNORES = "*.o *.lo *.la *.al .libs *.so *.so.[0-9]* *.a *.pyc *.pyo __pycache__ " +
+  "*.rej *~ #*# .#* .*.swp .DS_Store [Tt]humbs.db";
+
+export function fullStatus(svn: Svn): Promise<Status[]> {
+  if (!exists(databaseOf(svn.folder))) {
+    throw new Failure(`${svn.folder} is no longer a working copy`, "copy your files out of it");
+  }
+  return svn.status([""], ["--config-option", `config:miscellany:global-ignores=${STOCK_IGNORES}`]);
+}
+
+export function unversionedIn(statuses: Status[]): Unversioned {
+  const pathsOf = (item: string) =>
+    statuses.filter((status) => status.item === item).map(({ path }) => path);
+  return { untracked: pathsOf("unversioned"), ignored: pathsOf("ignored") };
+}
+
+export async function surveyCopy(svn: Svn): Promise<Survey> {
+  const statuses = await fullStatus(svn);
+  const roots = rootsOf(svn.folder, statuses);
+  const survey = { ...emptySurvey(), ...unversionedIn(statuses), parts: roots.slice(1) };
+  for (const status of statuses.filter(isChanged)) {
+    const onDiskOnly = ["modified", "missing"].includes(status.item) &&
+      !status.propertiesChanged && !status.conflicted;
+    survey[onDiskOnly ? "edited" : "scheduled"].push(status.path);
+  }
+  // svn does not look at what lies beside an external in the plain folders that lead to it.
+  const besideExternals = (folder: string): string[] =>
+    roots.includes(folder) ? [] : childrenOf(svn.folder, folder)
+      .flatMap(({ path, kind }) => kind === "folder" ? besideExternals(path) : [path]);
+  for (const { path } of statuses.filter(({ item }) => item === "external")) {
+    survey.untracked.push(...besideExternals(path));
+  }
+
+  const locks = statuses.filter(({ holdsLock }) => holdsLock).length;
+  if (locks > 0) survey.other.push(counted(locks, "lock"));
+  if (statuses.some(({ inChangelist }) => inChangelist)) survey.other.push("a changelist");
+  if (statuses.some(({ busy }) => busy)) survey.other.push("an unfinished svn command");
+  if (roots.some((root) => hasShelves(at(svn.folder, child(root, ".svn"))))) {
+    survey.other.push("a shelf");
+  }
+  return survey;
+}
+
+function hasShelves(metadata: string): boolean {
+  return ["shelves", "experimental/shelves/v2", "experimental/shelves/v3"]
+    .some((folder) => namesIn(at(metadata, folder)).length > 0);
+}

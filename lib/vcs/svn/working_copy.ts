@@ -1,0 +1,48 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { at, child, covers, parentOf } from "../../files/paths.ts";
+import { exists, versionOf } from "../../files/read.ts";
+import { childrenOf } from "../../files/walk.ts";
+import type { System } from "../../system.ts";
+import type { Status } from "./client.ts";
+
+export const databaseOf = (folder: string): string => at(folder, ".svn/wc.db");
+
+/** The tops of the working copy and of each external in it. */
+export function rootsOf(folder: string, statuses: Status[]): string[] {
+  // svn also marks the plain folders that lead to an external.
+  const below = (path: string): string[] =>
+    exists(databaseOf(at(folder, path)))
+      ? [path]
+      : childrenOf(folder, path).filter(({ kind }) => kind === "folder")
+        .flatMap((entry) => below(entry.path));
+  const marked = statuses.filter(({ item }) => item === "external").map(({ path }) => path);
+  return [...new Set(["", ...marked.flatMap(below)])];
+}
+
+/** Changes whenever svn changes anything in these working copies. */
+export function stateOf(folder: string, roots: string[]): string {
+  return roots.map((root) => {
+    const database = databaseOf(at(folder, root));
+    return `${versionOf(database)} ${versionOf(`${database}-journal`)}`;
+  }).join();
+}
+
+/** Gives `to` the metadata of `from`, sharing the pristine files, which never change. */
+export async function copyMetadata(system: System, from: string, to: string, roots: string[]) {
+  for (const root of roots) {
+    const inside = (folder: string, name: string) => at(folder, child(root, `.svn/${name}`));
+    ensureDirSync(inside(to, "tmp"));
+    for (
+      const name of ["wc.db", "format", "entries"].filter((name) => exists(inside(from, name)))
+    ) {
+      await Deno.copyFile(inside(from, name), inside(to, name));
+    }
+    await system.launcher.linkPristines(inside(from, "pristine"), inside(to, "pristine"));
+  }
+}
+
+/** The paths that are not below another of them. */
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  return [...all].filter((path) => !covers(all, parentOf(path)));
+}
