@@ -1,0 +1,72 @@
+import { globToRegExp } from "@std/path";
+import type { Layer, Machine } from "./layers.ts";
+import { COMMAND_KEYS, type CommandKey, type Overrides, type SettingsFile } from "./schema.ts";
+
+/** The settings for one worktree. No `spares` means automatic. */
+export type Settings = Record<CommandKey, string[]> & { branch: string; spares?: number };
+
+export interface Subject {
+  /** Without a name, no rule applies. */
+  name?: string;
+  /** Whether the tree holds a stranger's code. */
+  untrusted?: boolean;
+}
+
+/** The settings in effect, and for each the file that it came from. */
+export function effectiveSettings(machine: Machine, project: Layer, { name, untrusted }: Subject) {
+  const topOf = ({ file, values }: Layer) => [{ file, values: values as Overrides, pattern: "" }];
+  const rulesOf = ({ file, values }: Layer) =>
+    (values.rules ?? []).filter((rule) => name !== undefined && matches(rule.name, name))
+      .map(({ name: pattern, ...values }) => ({ file, values, pattern }));
+  const { user, managed } = machine;
+  const ranked = [
+    topOf(user),
+    topOf(project),
+    rulesOf(user),
+    rulesOf(project),
+    topOf(managed),
+    rulesOf(managed),
+  ];
+
+  const settings: Settings = { branch: "worktree-{name}", onCreate: [], onRemove: [], notify: [] };
+  const sources: Partial<Record<keyof Settings, string>> = {};
+  for (const { file, values, pattern } of ranked.flat()) {
+    for (const key of ["branch", "spares", ...COMMAND_KEYS] as const) {
+      if (values[key] === undefined) continue;
+      const runsInTree = key === "onCreate" || key === "onRemove";
+      // An empty list may always switch commands off.
+      if (untrusted && runsInTree && !pattern.startsWith("pr-") && values[key].length > 0) continue;
+      Object.assign(settings, { [key]: values[key] });
+      sources[key] = file;
+    }
+  }
+  return { settings, sources };
+}
+
+/** A "*" matches across "/" too. */
+function matches(pattern: string, name: string): boolean {
+  return globToRegExp(pattern.replaceAll("/", "%")).test(name.replaceAll("/", "%"));
+}
+
+export interface ConfiguredCommand {
+  key: CommandKey;
+  /** The rule's name pattern, if it stands in a rule. */
+  pattern?: string;
+  command: string;
+}
+
+export function commandsIn(values: SettingsFile): ConfiguredCommand[] {
+  return [{ ...values, name: undefined }, ...values.rules ?? []].flatMap((group) =>
+    COMMAND_KEYS.flatMap((key) =>
+      (group[key] ?? []).map((command) => ({ key, pattern: group.name, command }))
+    )
+  );
+}
+
+export function withoutCommands({ file, values }: Layer): Layer {
+  const bare = { onCreate: undefined, onRemove: undefined, notify: undefined };
+  return {
+    file,
+    values: { ...values, ...bare, rules: values.rules?.map((rule) => ({ ...rule, ...bare })) },
+  };
+}

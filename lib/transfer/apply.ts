@@ -1,0 +1,76 @@
+import { Failure } from "../errors.ts";
+import type { Project } from "../vcs/backend.ts";
+import { type ChangeSet, changeSetOf, digestOf } from "../worktree/changes.ts";
+import { exclusive, repositoryOf } from "../worktree/context.ts";
+import { examine } from "../worktree/findings.ts";
+import { heal } from "../worktree/heal.ts";
+import type { Worktree } from "../worktree/worktree.ts";
+import { ApplyHistory } from "./history.ts";
+import { carryOut, interruptedApplies, undo } from "./journal.ts";
+import { type ApplyPlan, planApply } from "./plan.ts";
+
+export interface ApplyOptions {
+  dryRun: boolean;
+  markers: boolean;
+}
+
+export interface ApplyResult extends ApplyPlan {
+  leftOut: string[];
+  /** Whether the checkout now has the changes. */
+  done: boolean;
+  /** The folder with the earlier versions of the files that were changed. */
+  saved?: string;
+}
+
+/** Runs `action` on the tree's work, while the tree can neither move nor go. */
+export async function withChanges<T extends object>(
+  worktree: Worktree,
+  action: (changeSet: ChangeSet, root: string) => T | Promise<T>,
+): Promise<T> {
+  const result = await worktree.locked(async () => {
+    await heal(worktree);
+    const root = worktree.location;
+    if (!root || worktree.record.vanished) return undefined;
+    return await action(await changeSetOf(worktree, root, await examine(worktree, root)), root);
+  });
+  if (result) return result;
+  throw new Failure(`the worktree ${worktree.record.name} is gone`, "see `wthook list`");
+}
+
+/** Merges the tree's work into the user's checkout as pending changes, all or nothing. */
+export function apply(
+  worktree: Worktree,
+  project: Project,
+  { dryRun, markers }: ApplyOptions,
+): Promise<ApplyResult> {
+  const { context, store } = worktree;
+  // With a bare repository, this need not be the checkout that the tree was made from.
+  const repository = repositoryOf(context, store, project);
+  return exclusive(context, context.stores[0], `apply ${project.checkout}`, async () => {
+    for (const { store, folder, journal } of interruptedApplies(context, project)) {
+      if (!dryRun) await undo(context, store, project, folder, journal);
+      context.system.note(
+        `an earlier apply was cut short, and ${dryRun ? "would first be" : "has been"} undone`,
+      );
+    }
+    return await withChanges(worktree, async (changeSet, root) => {
+      const history = new ApplyHistory(worktree);
+      await repository.scheduler.check(
+        changeSet.changes.flatMap(({ path, from = path }) => [path, from]),
+      );
+      const plan = await planApply(worktree, root, project.checkout, changeSet.changes, history);
+      const result = { ...plan, leftOut: changeSet.leftOut, done: false };
+      if (dryRun || (plan.conflicts.length > 0 && !markers)) return result;
+
+      const isChange = plan.steps.length + plan.schedule.properties.length > 0;
+      const saved = isChange ? await carryOut(context, store, project, plan) : undefined;
+      await history.record(plan.applications);
+      const isWhole = plan.conflicts.length === 0 && changeSet.changes.length > 0;
+      worktree.save({
+        applied: isWhole ? await digestOf(changeSet) : undefined,
+        checkedAt: undefined,
+      });
+      return { ...result, done: true, saved };
+    });
+  });
+}

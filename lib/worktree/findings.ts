@@ -1,0 +1,122 @@
+import {
+  ancestorsOf,
+  at,
+  covers,
+  isAtOrBelow,
+  METADATA_FOLDERS,
+  parentOf,
+} from "../files/paths.ts";
+import { Patterns } from "../files/patterns.ts";
+import { exists, isFolder } from "../files/read.ts";
+import { walk } from "../files/walk.ts";
+import { delay, together } from "../process.ts";
+import type { Survey, VcsName } from "../vcs/backend.ts";
+import { BACKENDS } from "../vcs/backends.ts";
+import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "./includes.ts";
+import { Manifest } from "./manifest.ts";
+import type { Worktree } from "./worktree.ts";
+
+/** What a tree holds beyond its base, its included files and the results of `onCreate`. */
+export interface Findings {
+  survey: Survey;
+  manifest: Manifest;
+  /** Versioned files that were edited or deleted. */
+  edited: string[];
+  /** New files that the system would offer to add. */
+  added: string[];
+  /** Included files that were edited, and new files that would be included. */
+  private: string[];
+  /** Other new or edited ignored files. */
+  ignored: string[];
+  /** The metadata folders of checkouts that someone made or used inside the tree. */
+  nested: string[];
+}
+
+/** What file managers leave in any folder that is opened. */
+const LITTER = [".DS_Store", "Thumbs.db", "desktop.ini"];
+
+/** The system's survey of a tree, and all that is on disk there. */
+export async function surveyWhole(worktree: Worktree, root: string) {
+  // The pause lets the survey's program start, so that it runs during the walk.
+  const [survey, contents] = await together([
+    worktree.repository.survey(worktree.at(root)),
+    delay(0).then(() => contentsOf(root, worktree.record.project.vcs)),
+  ]);
+  return { survey, ...contents };
+}
+
+export async function examine(worktree: Worktree, root: string): Promise<Findings> {
+  const { record } = worktree;
+  const { survey, files, markers } = await surveyWhole(worktree, root);
+  const manifest = new Manifest(worktree, root);
+  const findings: Findings = {
+    survey,
+    manifest,
+    edited: [],
+    added: [],
+    private: [],
+    ignored: [],
+    nested: [],
+  };
+
+  for (const path of survey.edited) {
+    if (!await manifest.isUntouched(path)) findings.edited.push(path);
+  }
+  const strangers = markers.filter((marker) => !survey.parts.includes(parentOf(marker)));
+  const nested = new Set(strangers.filter((marker) => !isAsGenerated(root, marker, manifest)));
+  const [untracked, ignored] = [new Set(survey.untracked), new Set(survey.ignored)];
+  const isListed = listedIn(record.project.checkout, manifest);
+  const { includesUntracked } = BACKENDS[record.project.vcs];
+
+  for (const path of untracked.size + ignored.size > 0 ? files : []) {
+    const isIgnored = covers(ignored, path);
+    if (!isIgnored && !covers(untracked, path)) continue;
+    if (path === LOCAL_SETTINGS || await manifest.isUntouched(path)) continue;
+    const top = ancestorsOf(path).find((folder) => ignored.has(folder) || untracked.has(folder)) ??
+      path;
+    const holder = strangers.find((marker) =>
+      parentOf(marker) && isAtOrBelow(parentOf(marker), path)
+    );
+    if (holder && isIgnored) nested.add(holder);
+    else if (manifest.included.has(path)) findings.private.push(path);
+    else if (isIgnored) findings[isListed.anyway(path, top) ? "private" : "ignored"].push(path);
+    else findings[includesUntracked && isListed.byUser(path, top) ? "private" : "added"].push(path);
+  }
+  // A name that is not valid Unicode escapes the walk, but not the system.
+  findings.added.push(...survey.untracked.filter((path) => !exists(at(root, path))));
+  findings.nested = [...nested];
+  return findings;
+}
+
+/** The files and links of a tree, and apart from them the metadata of the checkouts inside it. */
+export function contentsOf(root: string, vcs: VcsName): { files: string[]; markers: string[] } {
+  const [files, markers]: [string[], string[]] = [[], []];
+  walk(root, "", ({ path, name, kind }) => {
+    if (METADATA_FOLDERS.includes(name)) {
+      if (path !== `.${vcs}`) markers.push(path);
+      return false;
+    }
+    if ((kind === "file" || kind === "link") && !LITTER.includes(name)) files.push(path);
+    return true;
+  });
+  return { files, markers };
+}
+
+function isAsGenerated(root: string, marker: string, manifest: Manifest): boolean {
+  let isOld = manifest.generated.has(marker) && manifest.isOld(marker);
+  if (isOld && isFolder(at(root, marker))) {
+    walk(root, marker, ({ path }) => isOld &&= manifest.isOld(path));
+  }
+  return isOld;
+}
+
+/** Tests against `.worktreeinclude` as it was when the tree was made, and as it is now. */
+function listedIn(checkout: string, manifest: Manifest) {
+  const lists = [manifest.patterns, listedPatterns(checkout)].map((lines) => new Patterns(lines));
+  const claude = new Patterns([...CLAUDE_PATTERNS, MCP_PATTERN]);
+  const byUser = (path: string, top: string) => lists.some((list) => list.reaches(path, top));
+  return {
+    byUser,
+    anyway: (path: string, top: string) => byUser(path, top) || claude.matches(path),
+  };
+}

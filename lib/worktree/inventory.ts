@@ -1,0 +1,105 @@
+import pLimit from "p-limit";
+import { Failure } from "../errors.ts";
+import { at } from "../files/paths.ts";
+import { exists, namesIn } from "../files/read.ts";
+import { together } from "../process.ts";
+import type { Project } from "../vcs/backend.ts";
+import type { Context } from "./context.ts";
+import { Processes } from "./processes.ts";
+import type { Work } from "./record.ts";
+import { SPARE_LIFE_MS } from "./spares.ts";
+import { CHECKS_AT_ONCE } from "./sweep.ts";
+import { expiryOf } from "./trash.ts";
+import { workIn } from "./work.ts";
+import { Worktree } from "./worktree.ts";
+
+/** A tree's state as the user sees it. */
+export type Standing = "active" | "missing" | "trashed" | "spare" | "archived";
+
+/** Undefined for a tree that is half made or half deleted. Asks no version-control program. */
+export function standingOf(
+  { record: { state, vanished }, place, trash }: Worktree,
+): Standing | undefined {
+  if (state === "spare" || state === "archived") return state;
+  if (vanished || state === "building" || state === "creating" || state === "deleting") {
+    return undefined;
+  }
+  if (exists(trash)) return "trashed";
+  return state !== "trashed" && exists(place) ? "active" : "missing";
+}
+
+export interface Item {
+  worktree: Worktree;
+  standing: Standing;
+  path: string;
+  work?: Work;
+  /** Undefined if that cannot be told. */
+  inUse?: boolean;
+  expiresAt?: number;
+  /** The files that hold an expired tree's commits. */
+  bundles: string[];
+}
+
+export async function inventory(context: Context, project?: Project): Promise<Item[]> {
+  const all = Worktree.all(context, project);
+  // Looked at first, as the checks below start programs inside the trees.
+  const processes = all.length > 0
+    ? await Processes.now(context).catch(() => undefined)
+    : undefined;
+  const limit = pLimit(CHECKS_AT_ONCE);
+  const items = await together(all.map((worktree) =>
+    limit(async (): Promise<Item[]> => {
+      const { record, place, trash, stage, archive } = worktree;
+      const standing = standingOf(worktree);
+      if (!standing) return [];
+      const path = {
+        active: place,
+        missing: place,
+        trashed: trash,
+        spare: stage,
+        archived: archive,
+      }[standing];
+      const clients = standing === "active" ? record.clients : [];
+      const bundles = namesIn(archive).map((name) => at(archive, name));
+      const item: Item = {
+        worktree,
+        standing,
+        path,
+        bundles,
+        inUse: processes && !!processes.useOf(clients, path),
+      };
+      if (standing === "active") item.work = await workIn(worktree, place);
+      if (standing === "spare") item.expiresAt = record.createdAt + SPARE_LIFE_MS;
+      if (standing === "trashed") {
+        item.work = record.work ?? await workIn(worktree, trash);
+        item.expiresAt = expiryOf(worktree, item.work);
+      }
+      return [item];
+    })
+  ));
+  return items.flat();
+}
+
+/** The newest tree of that name in the first of these standings that has one. */
+export function findByName(
+  context: Context,
+  project: Project | undefined,
+  name: string,
+  standings: Standing[],
+): Worktree | undefined {
+  const named = Worktree.all(context, project).filter(({ record }) =>
+    (record.formerName ?? record.name) === name || record.name === name
+  );
+  for (const standing of standings) {
+    const found = named.filter((worktree) => standingOf(worktree) === standing)
+      .sort((a, b) => (b.record.removedAt ?? 0) - (a.record.removedAt ?? 0));
+    if (new Set(found.map(({ record }) => record.project.path)).size > 1) {
+      throw new Failure(
+        `several projects have a worktree named ${name}`,
+        "run this inside the project",
+      );
+    }
+    if (found[0]) return found[0];
+  }
+  return undefined;
+}

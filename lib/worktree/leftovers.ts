@@ -1,0 +1,41 @@
+import { deleteTree } from "../files/delete.ts";
+import { lockIfFree } from "../files/lock.ts";
+import { exists, modifiedAt, namesIn } from "../files/read.ts";
+import { keepDays } from "../settings/layers.ts";
+import { DAY, HOUR } from "../text.ts";
+import { type Context, scratchOwner } from "./context.ts";
+import { Processes } from "./processes.ts";
+import type { Area, Store } from "./store.ts";
+
+export const BACKGROUND_LOCK = "background";
+export const JOURNAL_FILE = "journal.json";
+
+/** Deletes the small files that killed processes left in the store, and expired saved copies. */
+export async function clearLeftovers(context: Context, store: Store): Promise<void> {
+  const olderThan = (age: number, area: Area) =>
+    namesIn(store.path(area)).map((name) => store.path(area, name))
+      .filter((path) => Date.now() - modifiedAt(path) > age);
+
+  const scratches = namesIn(store.path("scratch"));
+  const processes = scratches.length > 0 ? await Processes.now(context) : undefined;
+  for (const name of scratches) {
+    if (processes?.isAlive(scratchOwner(name)) === false) deleteTree(store.path("scratch", name));
+  }
+  for (const area of ["records", "manifests", "jobs"] as const) {
+    for (const draft of olderThan(HOUR, area).filter((path) => !path.endsWith(".json"))) {
+      deleteTree(draft);
+    }
+  }
+  // Taking a lock and letting go of it deletes its file.
+  for (const file of olderThan(HOUR, "locks").filter((path) => !path.endsWith(BACKGROUND_LOCK))) {
+    (await lockIfFree(file))?.release();
+  }
+  // A folder that still has its journal belongs to an apply that has yet to be undone.
+  for (const saved of olderThan(Math.max(1, keepDays(context.machine)) * DAY, "saved")) {
+    if (!namesIn(saved).includes(JOURNAL_FILE)) deleteTree(saved);
+  }
+  // A program that outlived a killed wthook can make a tree's folder again after its record went.
+  for (const id of namesIn(store.path("spares"))) {
+    if (!exists(store.path("records", `${id}.json`))) deleteTree(store.path("spares", id));
+  }
+}
