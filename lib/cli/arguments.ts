@@ -1,0 +1,85 @@
+import { parseArgs } from "@std/cli/parse-args";
+import { closestString } from "@std/text/closest-string";
+import { usageFailure } from "../errors.ts";
+import { completionScript } from "./completions.ts";
+import { commandHelp, overview, versionLine } from "./help.ts";
+import { type Command, COMMAND_LIST, type CommandName, flagsOf } from "./table.ts";
+
+export interface CommandLine {
+  /** "background" is how wthook starts itself for clean-up. */
+  command: Exclude<CommandName, "completions"> | "background";
+  args: string[];
+  flags: Record<string, string | boolean | undefined>;
+}
+
+/** The command to run, or the text to print if that is all there is to do. */
+export function parseCommandLine([first, ...rest]: string[]): CommandLine | string {
+  if (first === undefined) {
+    throw usageFailure("no command was given", "start with `wthook install`", overview());
+  }
+  if (first === "--version" || first === "-V") return versionLine();
+  if (["--help", "-h", "help"].includes(first)) {
+    return rest[0] ? commandHelp(rest[0], commandNamed(rest[0])) : overview();
+  }
+  if (first === "background") return { command: first, args: rest, flags: {} };
+
+  const command = commandNamed(first);
+  const { args, flags } = parseWords(first, command, rest);
+  if (flags.help) return commandHelp(first, command);
+  const example = `for example: ${command.example}`;
+  const wanted = command.argument ? 1 : 0;
+  if (args.length < wanted) throw usageFailure(`${first} needs a ${command.argument}`, example);
+  if (args.length > wanted) throw usageFailure(`unexpected argument "${args[wanted]}"`, example);
+  if (command.argument) checkChoice(command.argument, args[0]!, command.choices);
+  for (const [name, { value, choices }] of flagsOf(command)) {
+    const given = flags[name];
+    if (!value || given === undefined) continue;
+    if (!given) throw usageFailure(`--${name} needs a ${value}`, `write --${name}=${value}`);
+    checkChoice(`--${name}`, String(given), choices);
+  }
+  if (first === "completions") return completionScript(args[0]!);
+  return { command: first as CommandLine["command"], args, flags };
+}
+
+function commandNamed(name: string): Command {
+  const found = COMMAND_LIST.find(([known]) => known === name);
+  if (found) return found[1];
+  const names = [...COMMAND_LIST.map(([known]) => known), "--help", "--version"];
+  const habits = new Map([
+    ["rm", "remove"],
+    ["delete", "remove"],
+    ["ls", "list"],
+    ["add", "create"],
+    ["prune", "gc"],
+  ]);
+  const guess = habits.get(name) ?? closestString(name, names);
+  throw usageFailure(
+    `unknown command "${name}"`,
+    `did you mean \`wthook ${guess}\`? See \`wthook --help\``,
+  );
+}
+
+function parseWords(name: string, command: Command, words: string[]) {
+  const known = flagsOf(command);
+  const { _: args, ...flags } = parseArgs(words, {
+    alias: { h: "help" },
+    boolean: known.filter(([, { value }]) => !value).map(([flag]) => flag),
+    // "_" keeps a name such as 007 from becoming a number.
+    string: ["_", ...known.filter(([, { value }]) => value).map(([flag]) => flag)],
+    unknown(word, key) {
+      if (key === undefined) return true;
+      const guess = closestString(word.split("=")[0]!, known.map(([flag]) => `--${flag}`));
+      const dashed = command.argument ? ' A name that begins with "-" goes after "--".' : "";
+      throw usageFailure(`${name} has no option "${word}"`, `did you mean ${guess}?${dashed}`);
+    },
+  });
+  return { args: args.map(String), flags: flags as CommandLine["flags"] };
+}
+
+function checkChoice(what: string, given: string, choices?: string[]): void {
+  if (!choices || choices.includes(given)) return;
+  throw usageFailure(
+    `${what} cannot be "${given}"`,
+    `did you mean ${closestString(given, choices)}? Allowed are ${choices.join(", ")}`,
+  );
+}

@@ -1,0 +1,32 @@
+import { asFailure } from "../../errors.ts";
+import type { Context } from "../../worktree/context.ts";
+import type { Invocation } from "../invocation.ts";
+import { type Check, fail, type Finding } from "./finding.ts";
+import { checkHooks } from "./hooks.ts";
+import { checkIncludes, checkProject, checkSettings } from "./project.ts";
+import { checkConfinement, checkLog, checkRoot } from "./root.ts";
+
+const CHECKS: Record<string, Check> = {
+  project: checkProject,
+  hooks: checkHooks,
+  root: checkRoot,
+  confinement: checkConfinement,
+  settings: checkSettings,
+  includes: checkIncludes,
+  log: checkLog,
+};
+
+export async function examineSetup(invocation: Invocation, context: Context): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const [check, run] of Object.entries(CHECKS)) {
+    try {
+      findings.push(...(await run(invocation, context)).map((result) => ({ check, ...result })));
+    } catch (error) {
+      const { message, hint } = asFailure(error);
+      if (!findings.some((known) => known.message === message)) {
+        findings.push({ check, ...fail(message, hint) });
+      }
+    }
+  }
+  return findings;
+}

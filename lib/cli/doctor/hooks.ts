@@ -1,0 +1,83 @@
+import { isAbsolute } from "@std/path";
+import { EVENT_NAMES } from "../../claude/events.ts";
+import { describeHook, type Hook, readHookSettings } from "../../claude/registration.ts";
+import { exists, realPath } from "../../files/read.ts";
+import { isSamePath } from "../../platform.ts";
+import { expandHome } from "../../settings/locations.ts";
+import type { Invocation } from "../invocation.ts";
+import { claudeFiles } from "../subject.ts";
+import { type Check, fail, ok, type Result, warn } from "./finding.ts";
+
+export const checkHooks: Check = (invocation) => {
+  const files = claudeFiles(invocation).map((where) =>
+    readHookSettings(where, invocation.self[0]!)
+  );
+  const hooks = files.flatMap((file) => file.hooks);
+  const own = hooks.filter(({ wthook }) => wthook);
+  const results: Result[] = [];
+
+  const missing = EVENT_NAMES.filter((event) => !own.some((hook) => hook.event === event));
+  if (missing.length > 0) {
+    results.push(
+      fail(`wthook is not registered for ${missing.join(", ")}`, "run `wthook install`"),
+    );
+  }
+  for (const hook of new Map(own.map((hook) => [`${hook.file} ${hook.wthook}`, hook])).values()) {
+    results.push(checkTarget(invocation, hook));
+  }
+  for (const rival of hooks.filter(({ wthook, event }) => !wthook && event !== "SessionEnd")) {
+    const report = rival.event === "WorktreeCreate" ? fail : warn;
+    results.push(
+      report(
+        `${rival.file} has another ${rival.event} hook: ${describeHook(rival)}`,
+        "take it out, as both would run",
+      ),
+    );
+  }
+
+  const isManaged = own.some(({ scope }) => scope === "managed");
+  const disabling = files.findLast(({ disableAllHooks }) => disableAllHooks !== undefined);
+  if (disabling?.disableAllHooks === true && (!isManaged || disabling.scope === "managed")) {
+    results.push(fail(`"disableAllHooks" is set in ${disabling.file}`, "take that setting out"));
+  }
+  const limiting = files.findLast(({ scope, allowManagedHooksOnly }) =>
+    scope === "managed" && allowManagedHooksOnly !== undefined
+  );
+  if (limiting?.allowManagedHooksOnly === true && !isManaged) {
+    results.push(
+      fail(
+        `"allowManagedHooksOnly" is set in ${limiting.file}`,
+        "ask your administrator to add the output of `wthook install --print`",
+      ),
+    );
+  }
+  return results;
+};
+
+function checkTarget(
+  { self, wthookOnPath, machine }: Invocation,
+  { wthook, file, scope, handler }: Hook,
+): Result {
+  const named = handler.args ? wthook! : expandHome(wthook!, machine.locations.home);
+  const program = isAbsolute(named) ? named : wthookOnPath;
+  if (program && isSamePath(realPath(program), realPath(self[0]!))) {
+    return ok(`registered in ${file}`);
+  }
+  if (!program) {
+    return fail(
+      `${file} starts ${wthook}, which is not on PATH`,
+      `put the folder of ${self[0]} on PATH`,
+    );
+  }
+  const fix = scope === "managed"
+    ? "ask your administrator to update it"
+    : isAbsolute(named)
+    ? `run \`wthook install --scope ${scope}\``
+    : "put this executable first on PATH";
+  return fail(
+    `${file} starts ${program}, which ${
+      exists(program) ? "is not this executable" : "does not exist"
+    }`,
+    fix,
+  );
+}

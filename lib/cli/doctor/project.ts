@@ -1,0 +1,143 @@
+import { worktreeSettings } from "../../claude/settings.ts";
+import { covers } from "../../files/paths.ts";
+import { Patterns } from "../../files/patterns.ts";
+import { topOf } from "../../files/read.ts";
+import { keepDays, personal } from "../../settings/layers.ts";
+import { COMMAND_KEYS } from "../../settings/schema.ts";
+import { counted } from "../../text.ts";
+import { BACKENDS, installedVersion } from "../../vcs/backends.ts";
+import { repositoryOf } from "../../worktree/context.ts";
+import { findCandidates, selectIncluded } from "../../worktree/includes.ts";
+import { noProjectFailure } from "../../worktree/locate.ts";
+import { settingsFor } from "../../worktree/trust.ts";
+import { claudeFiles, throwProblem } from "../subject.ts";
+import { type Check, fail, ok, type Result, warn } from "./finding.ts";
+
+export const checkProject: Check = async ({ origin, cwd, problem }, { system }) => {
+  if (!origin) {
+    return problem
+      ? []
+      : [warn(noProjectFailure(cwd).message, "run `wthook doctor` in a project to check it too")];
+  }
+  const { vcs, path } = origin.project;
+  const { title, minimumVersion } = BACKENDS[vcs];
+  const { text, supported } = await installedVersion(vcs, system, topOf(path));
+  const [program, least] = [`${system.programs[vcs]} ${text}`, minimumVersion.join(".")];
+  return [
+    ok(`${path} is a ${title} project`),
+    supported
+      ? ok(`${program} (${least} or newer is needed)`)
+      : fail(`${program} is too old`, `install ${title} ${least} or newer`),
+  ];
+};
+
+export const checkSettings: Check = async (invocation, context) => {
+  throwProblem(invocation);
+  const { machine, origin, roots } = invocation;
+  const show = (key: string, value: unknown, from?: string) =>
+    ok(`${key} = ${value} (${from ?? "default"})`);
+  const fileOf = (key: Parameters<typeof personal>[1]) => {
+    const { value, file } = personal(machine, key);
+    return value === undefined ? undefined : file;
+  };
+  const results = [
+    show("root", roots.current, fileOf("root")),
+    show("allowedRoots", roots.allowed.join(", "), fileOf("allowedRoots")),
+    show("keepDays", keepDays(machine), fileOf("keepDays")),
+    ...(["timeLimitSeconds", "programs"] as const).filter(fileOf)
+      .map((key) => show(key, JSON.stringify(personal(machine, key).value), fileOf(key))),
+  ];
+  if (origin) {
+    const { settings, sources, layer, unapproved } = await settingsFor(context, origin.project, {});
+    results.push(
+      show("branch", settings.branch, sources.branch),
+      show("spares", settings.spares ?? "automatic", sources.spares),
+      // The commands themselves may hold tokens, and this output gets pasted into reports.
+      ...COMMAND_KEYS.map((key) =>
+        show(key, counted(settings[key].length, "command"), sources[key])
+      ),
+      ...[machine.user, layer, machine.managed].filter(({ values }) => values.rules?.length)
+        .map(({ values, file }) =>
+          show("rules", values.rules!.map(({ name }) => name).join(", "), file)
+        ),
+      ...layer.refused.map((key) =>
+        warn(
+          `a project may not set "${key}", as ${layer.file} does`,
+          `move it to ${machine.user.file}`,
+        )
+      ),
+      ...unapproved
+        ? [
+          warn(
+            `the commands in ${layer.file} are not approved, and are skipped`,
+            "read them, then run `wthook trust`",
+          ),
+        ]
+        : [],
+    );
+  }
+  const claude = worktreeSettings(claudeFiles(invocation));
+  for (const key of ["baseRef", "sparsePaths", "symlinkDirectories"] as const) {
+    results.push(
+      show(`worktree.${key}`, JSON.stringify(claude[key]), claude.sources[key]?.join(", ")),
+    );
+  }
+  return [...results, explainIsolation(claude.bgIsolation, claude.sources.bgIsolation?.[0])];
+};
+
+function explainIsolation(value: string | undefined, file: string | undefined): Result {
+  const meaning =
+    'with "none", background sessions edit the checkout directly and never reach wthook';
+  if (value === "none") {
+    return warn(`worktree.bgIsolation is "none" in ${file}: ${meaning}`, "take that setting out");
+  }
+  return ok(`worktree.bgIsolation = "${value ?? "worktree"}" (${file ?? "default"}); ${meaning}`);
+}
+
+export const checkIncludes: Check = async ({ origin, problem }, outer) => {
+  if (!origin || problem) return [];
+  const { project } = origin;
+  const results: Result[] = [];
+  const note = (text: string) => results.push(warn(text, "take it out of .worktreeinclude"));
+  const context = { ...outer, system: { ...outer.system, note } };
+  const candidates = await findCandidates(
+    context,
+    project,
+    repositoryOf(context, context.stores[0], project),
+  );
+  const { selection: { entries }, tops } = selectIncluded(context, candidates);
+  const { includesUntracked, canIgnore } = BACKENDS[project.vcs];
+
+  for (const line of candidates.listed.filter((line) => !line.startsWith("!"))) {
+    const pattern = new Patterns([line]);
+    if (entries.some(({ path, kind }) => pattern.matches(path, kind === "folder"))) continue;
+    const rule = includesUntracked ? "unversioned" : "ignored";
+    results.push(
+      warn(
+        `"${line}" in .worktreeinclude brings nothing`,
+        `correct it or take it out; only ${rule} files are copied`,
+      ),
+    );
+  }
+  const untracked = new Set(candidates.untracked);
+  for (
+    const path of tops.filter((path) =>
+      covers(untracked, path) && !canIgnore(project.checkout, path)
+    )
+  ) {
+    results.push(
+      warn(
+        `${path} is copied but not ignored, so an agent could commit it`,
+        `ignore it in ${project.vcs}, and commit that`,
+      ),
+    );
+  }
+  return [
+    ok(
+      `${
+        counted(entries.filter(({ kind }) => kind !== "folder").length, "file")
+      } to copy into each worktree`,
+    ),
+    ...results,
+  ];
+};

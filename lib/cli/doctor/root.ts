@@ -1,0 +1,66 @@
+import { join } from "@std/path";
+import { asFailure, isDenial } from "../../errors.ts";
+import { deleteTree } from "../../files/delete.ts";
+import { personal } from "../../settings/layers.ts";
+import { DAY, randomId } from "../../text.ts";
+import { scratchIn } from "../../worktree/context.ts";
+import { checkRootSuits } from "../../worktree/locate.ts";
+import { logFileOf, readLog } from "../../worktree/log.ts";
+import { Processes } from "../../worktree/processes.ts";
+import { throwProblem } from "../subject.ts";
+import { type Check, fail, ok, warn } from "./finding.ts";
+
+export const checkRoot: Check = async (invocation, context) => {
+  throwProblem(invocation);
+  const [store] = context.stores;
+  const { root } = store;
+  const project = invocation.origin?.project;
+  const { file } = personal(context.machine, "root");
+  if (project) checkRootSuits(root, project, file);
+  try {
+    Deno.writeTextFileSync(join(scratchIn(context, store), "probe"), "probe");
+  } catch (error) {
+    const { message, hint } = asFailure(error);
+    return [fail(`${root} is not writable: ${message}`, hint)];
+  }
+  const results = [ok(`${root} is writable`)];
+  if (project && Deno.statSync(root).dev !== Deno.statSync(project.path).dev) {
+    results.push(warn(
+      `${root} is on another filesystem than the project, so nothing is shared and creates are slower`,
+      `set "root" in ${file} to a folder on the project's filesystem`,
+    ));
+  }
+  for (const record of context.stores.flatMap((store) => store.read().damaged)) {
+    results.push(
+      warn(`the record ${record} is damaged`, "take what you need from its tree, then delete both"),
+    );
+  }
+  await Processes.now(context);
+  return results;
+};
+
+export const checkConfinement: Check = ({ machine: { locations: { home } } }) => {
+  const probe = join(home, `.wthook-probe-${randomId()}`);
+  try {
+    Deno.mkdirSync(probe);
+    deleteTree(probe);
+  } catch (error) {
+    if (isDenial(error)) return [ok(`a write to ${home}, outside the roots, was denied`)];
+  }
+  return [fail("Deno did not deny a write outside the roots", "use an official build of wthook")];
+};
+
+const MOST_SHOWN = 5;
+
+export const checkLog: Check = (_, { stores: [store] }) => {
+  const failures = readLog(store).filter(({ error, time }) =>
+    error && Date.now() - Date.parse(time) < 7 * DAY
+  );
+  if (failures.length === 0) return [ok(`no failure in the last 7 days in ${logFileOf(store)}`)];
+  return failures.slice(-MOST_SHOWN).map(({ time, event, name, path, error }) =>
+    warn(
+      `${[time, event, name ?? path ?? []].flat().join(" ")}: ${error}`,
+      `if it recurs, run that command by hand to see all its output`,
+    )
+  );
+};

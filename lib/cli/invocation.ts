@@ -1,0 +1,34 @@
+import type { HookEvent } from "../claude/events.ts";
+import type { SettingsPath } from "../claude/settings.ts";
+import type { Environment } from "../platform.ts";
+import type { Machine } from "../settings/layers.ts";
+import type { Roots } from "../settings/roots.ts";
+import type { Programs } from "../system.ts";
+import type { Context } from "../worktree/context.ts";
+import type { Origin } from "../worktree/locate.ts";
+import type { CommandLine } from "./arguments.ts";
+
+/** All that the launcher has found out, as plain data for the worker. */
+export interface Invocation extends CommandLine {
+  env: Environment;
+  cwd: string;
+  host: string;
+  /** The words that start this wthook. */
+  self: string[];
+  wthookOnPath?: string;
+  event?: HookEvent;
+  machine: Machine;
+  roots: Roots;
+  origin?: Origin;
+  programs: Programs;
+  /** The files of Claude Code's that this command may edit. */
+  settingsFiles: SettingsPath[];
+  /** What was wrong with the event, the settings or the roots. */
+  problem?: { message: string; hint: string; detail: string };
+}
+
+/** Runs a command. It returns the exit code where that is not 0. */
+export type Handler = (
+  invocation: Invocation,
+  context: Context,
+) => number | void | Promise<number | void>;

@@ -1,0 +1,112 @@
+import { basename } from "@std/path";
+import { duration } from "../text.ts";
+import type { Context } from "../worktree/context.ts";
+import { inventory, type Item } from "../worktree/inventory.ts";
+import { describeWork, hasWork } from "../worktree/work.ts";
+import type { Handler } from "./invocation.ts";
+import { aligned, painter, print, printJson, printLines, type Style, tell } from "./output.ts";
+import { namesOf } from "./subject.ts";
+
+export const runList: Handler = async ({ flags, origin: here, env }, context) => {
+  const origin = flags.all ? undefined : here;
+  if (flags.names) return printLines(namesOf(context, origin, ["active", "trashed"]));
+  context.system.progress("checking worktrees");
+  const order = ["active", "missing", "trashed", "archived", "spare"];
+  const items = (await inventory(context, origin?.project))
+    .sort((a, b) => order.indexOf(a.standing) - order.indexOf(b.standing));
+  if (flags.json) printJson(items.map(asJson));
+  else if (items.length === 0) {
+    printLines([`no worktrees${origin ? ` of ${origin.project.path}` : ""}`]);
+  } else printTable(items, origin === undefined, painter(env));
+  tellUnreadable(context);
+};
+
+function asJson({ worktree: { record }, standing, path, work, inUse, expiresAt, bundles }: Item) {
+  const time = (ms?: number) =>
+    ms === undefined ? null : new Date(Math.min(ms, LAST_TIME)).toISOString();
+  const isKnown = work && work.doubt === undefined;
+  return {
+    ...{
+      name: record.name,
+      path,
+      vcs: record.project.vcs,
+      project: record.project.path,
+      state: standing,
+    },
+    hasWork: isKnown
+      ? hasWork(work)
+      : standing === "spare"
+      ? false
+      : standing === "archived" || null,
+    work: work ? describeWork(work) : null,
+    applied: work?.applied ?? false,
+    inUse: inUse ?? null,
+    base: record.base?.label ?? null,
+    baseRevision: record.base?.revision ?? null,
+    branch: record.branch ?? null,
+    slot: standing === "active" ? record.slot : null,
+    ...{ createdAt: time(record.createdAt), expiresAt: time(expiresAt), bundles },
+    notes: notesOf(record.notes, work?.doubt),
+  };
+}
+
+const LAST_TIME = Date.UTC(9999, 0);
+
+const notesOf = (notes: string[], doubt?: string) =>
+  doubt ? [...notes, `its work is unknown: ${doubt}`] : notes;
+
+function printTable(items: Item[], withProject: boolean, paint: ReturnType<typeof painter>): void {
+  const header = [
+    "NAME",
+    ...withProject ? ["PROJECT"] : [],
+    "VCS",
+    "BASE",
+    "WORK",
+    "STATE",
+    "AGE",
+    "PATH",
+  ];
+  const rows = items.map((item) => {
+    const { worktree: { record: { name, project, base, createdAt } }, work, path, bundles } = item;
+    return [
+      name || "(spare)",
+      ...withProject ? [basename(project.path)] : [],
+      project.vcs,
+      base ? `${base.label} ${base.revision.slice(0, 8)}` : "-",
+      work ? describeWork(work) : bundles.length > 0 ? "commits in bundles" : "-",
+      stateOf(item),
+      duration(Date.now() - createdAt),
+      bundles.length === 1 ? bundles[0]! : path,
+    ];
+  });
+  const styles = items.map(({ standing, work }): Style | undefined =>
+    standing !== "active" ? "dim" : work && hasWork(work) ? "yellow" : undefined
+  );
+  print(
+    aligned([header, ...rows]).map((line, row) => paint(row === 0 ? "bold" : styles[row - 1], line))
+      .join("\n"),
+  );
+  printLines(
+    items.flatMap(({ worktree: { record }, standing, work }) =>
+      notesOf(standing === "active" ? record.notes : [], work?.doubt).map((note) =>
+        `note: ${record.name}: ${note}`
+      )
+    ),
+  );
+}
+
+function stateOf({ standing, inUse, expiresAt = 0 }: Item): string {
+  if (standing === "active") return inUse ? "in use" : inUse === undefined ? "use unknown" : "idle";
+  if (standing !== "trashed" && standing !== "spare") return standing;
+  const left = expiresAt - Date.now();
+  return `${standing}, ${left > 0 ? `expires in ${duration(left)}` : "expired"}`;
+}
+
+function tellUnreadable({ stores }: Context): void {
+  for (const { damaged, newer } of stores.map((store) => store.read())) {
+    for (const file of damaged) {
+      tell(`note: ${file} is damaged, so its tree is not listed and is left alone`);
+    }
+    for (const file of newer) tell(`note: ${file} is from a newer wthook, and is left alone`);
+  }
+}

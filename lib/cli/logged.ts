@@ -1,0 +1,22 @@
+import { asFailure } from "../errors.ts";
+import { type Context, withNotesTo } from "../worktree/context.ts";
+import { log, type LogEntry } from "../worktree/log.ts";
+
+/** Runs `action`, and logs one line with its result or error and its notes. */
+export async function logged(
+  outer: Context,
+  subject: Pick<LogEntry, "event" | "name" | "path">,
+  action: (context: Context) => Promise<string>,
+): Promise<void> {
+  const started = performance.now();
+  const entry: Omit<LogEntry, "time"> = { ...subject };
+  const context = withNotesTo(outer, (text) => (entry.notes ??= []).push(text));
+  try {
+    entry.result = await action(context);
+  } catch (error) {
+    entry.error = asFailure(error).message;
+    throw error;
+  } finally {
+    log(context.stores[0], { ...entry, ms: Math.round(performance.now() - started) });
+  }
+}

@@ -1,0 +1,33 @@
+import { isAbsolute, resolve } from "@std/path";
+import { exists } from "../files/read.ts";
+import { findByName } from "../worktree/inventory.ts";
+import { remove } from "../worktree/remove.ts";
+import type { Handler } from "./invocation.ts";
+import { logged } from "./logged.ts";
+import { tell } from "./output.ts";
+import { namedWorktree } from "./subject.ts";
+
+export const runRemove: Handler = (invocation, outer) => {
+  const { args: [argument = ""], cwd, origin } = invocation;
+  return logged(outer, { event: "remove", name: argument }, async (context) => {
+    const find = (...standings: Parameters<typeof findByName>[3]) =>
+      isAbsolute(argument) ? undefined : findByName(context, origin?.project, argument, standings);
+    const named = find("active", "missing");
+    if (!named && find("trashed")) {
+      tell(`${argument} is in the trash already`);
+      return "gone";
+    }
+    const asPath = resolve(cwd, argument);
+    const isPath = isAbsolute(argument) || /^\.\.?($|[\\/])/.test(argument) ||
+      (argument !== "" && exists(asPath));
+    const path = named?.place ??
+      (isPath ? asPath : namedWorktree(invocation, context, ["active", "missing"]).place);
+    const result = await remove(context, path);
+    tell(
+      result === "gone"
+        ? `${path} is gone already`
+        : `removed ${path}; \`wthook restore\` brings back any work`,
+    );
+    return result;
+  });
+};

@@ -1,0 +1,61 @@
+// What a command is about: the project, its Claude Code settings, or a named worktree.
+import { closestString } from "@std/text/closest-string";
+import { settingsPaths } from "../claude/settings.ts";
+import { Failure } from "../errors.ts";
+import { realPath } from "../files/read.ts";
+import { isWithin } from "../platform.ts";
+import type { Context } from "../worktree/context.ts";
+import { findByName, type Standing, standingOf } from "../worktree/inventory.ts";
+import { noProjectFailure, type Origin } from "../worktree/locate.ts";
+import { Worktree } from "../worktree/worktree.ts";
+import type { Invocation } from "./invocation.ts";
+
+export function throwProblem({ problem }: Invocation): void {
+  if (problem) throw new Failure(problem.message, problem.hint, problem.detail);
+}
+
+export function requiredOrigin({ origin, event, cwd }: Invocation): Origin {
+  if (origin) return origin;
+  throw noProjectFailure(event?.cwd ?? cwd);
+}
+
+/** Claude Code's settings files. They come from the user's checkout, never from a worktree. */
+export function claudeFiles({ origin, env, cwd, machine, roots, event }: Invocation) {
+  const checkout = origin?.project.checkout ?? cwd;
+  // Claude Code may have been started in a subfolder with settings of its own.
+  const started = realPath((event && env.CLAUDE_PROJECT_DIR) || checkout);
+  const isSubfolder = origin?.caller === checkout && isWithin(checkout, started) &&
+    !roots.allowed.some((root) => isWithin(root, started));
+  return settingsPaths(machine.locations, isSubfolder ? [checkout, started] : [checkout]);
+}
+
+export function namedWorktree(
+  { args: [name = ""], origin }: Invocation,
+  context: Context,
+  standings: Standing[],
+): Worktree {
+  const found = findByName(context, origin?.project, name, standings);
+  if (found) return found;
+  const names = namesOf(context, origin, standings);
+  const where = standings.includes("active") ? "" : " in the trash";
+  throw new Failure(
+    `${origin ? origin.project.path : "wthook"} has no worktree named "${name}"${where}`,
+    `${
+      names.length > 0 ? `did you mean ${closestString(name, names)}? ` : ""
+    }\`wthook list --all\` shows all there are`,
+  );
+}
+
+export function namesOf(
+  context: Context,
+  origin: Origin | undefined,
+  standings: Standing[],
+): string[] {
+  const matching = Worktree.all(context, origin?.project).filter((worktree) =>
+    standings.includes(standingOf(worktree)!)
+  );
+  return [...new Set(matching.map(({ record }) => record.name))];
+}
+
+/** A name as it is typed after a command. */
+export const asArgument = (name: string): string => name.startsWith("-") ? `-- ${name}` : name;

@@ -1,0 +1,108 @@
+export interface Flag {
+  help: string;
+  /** The name of its value, if it takes one. */
+  value?: string;
+  choices?: string[];
+}
+
+export interface Command {
+  summary: string;
+  example: string;
+  argument?: string;
+  choices?: string[];
+  /** Whether the argument names an existing worktree. */
+  takesWorktree?: boolean;
+  flags?: Record<string, Flag>;
+}
+
+const scope: Flag = {
+  value: "SCOPE",
+  choices: ["user", "project", "local"],
+  help: "Which settings file to edit",
+};
+const json: Flag = { help: "Print JSON" };
+
+/** Parsing, help and completions all come from this table. */
+export const COMMANDS = {
+  install: {
+    summary: "Register wthook in Claude Code's settings",
+    example: "wthook install --scope user",
+    flags: { scope, print: { help: "Only print the JSON, such as for managed settings" } },
+  },
+  uninstall: {
+    summary: "Take wthook out of Claude Code's settings",
+    example: "wthook uninstall",
+    flags: { scope },
+  },
+  doctor: {
+    summary: "Check the set-up, and name each fix",
+    example: "wthook doctor",
+    flags: { json },
+  },
+  create: {
+    summary: "Make or reopen a worktree of this project, and print its path",
+    example: 'cd "$(wthook create fix-login)"',
+    argument: "NAME",
+    flags: { base: { value: "REV", help: "Start from this revision" } },
+  },
+  list: {
+    summary: "Show this project's worktrees, trash and spares",
+    example: "wthook list --all",
+    flags: { all: { help: "Show every project's" }, json, names: { help: "Print only the names" } },
+  },
+  diff: {
+    summary: "Print a worktree's work as a unified diff",
+    example: "wthook diff fix-login --stat",
+    argument: "NAME",
+    takesWorktree: true,
+    flags: { stat: { help: "Only sum up each file" } },
+  },
+  apply: {
+    summary: "Merge a worktree's work into your checkout as pending changes",
+    example: "wthook apply fix-login --dry-run",
+    argument: "NAME",
+    takesWorktree: true,
+    flags: {
+      "dry-run": { help: "Only report what would change" },
+      "markers": { help: "Apply despite conflicts, with conflict markers" },
+    },
+  },
+  remove: {
+    summary: "Remove a worktree; its work goes to the trash",
+    example: "wthook remove fix-login",
+    argument: "NAME|PATH",
+    takesWorktree: true,
+  },
+  restore: {
+    summary: "Bring a worktree back from the trash, and print its path",
+    example: "wthook restore fix-login",
+    argument: "NAME",
+    takesWorktree: true,
+  },
+  gc: {
+    summary: "Do all pending clean-up now",
+    example: "wthook gc --dry-run",
+    flags: { "dry-run": { help: "Only report what would go" } },
+  },
+  warm: { summary: "Build this project's spare checkouts now", example: "wthook warm" },
+  trust: { summary: "Show the project's commands, and approve them", example: "wthook trust" },
+  hook: {
+    summary: "Serve the Claude Code event on standard input",
+    example: `echo '{"hook_event_name":"WorktreeCreate","name":"demo"}' | wthook hook`,
+    flags: { "trust-project": { help: "Run the project's commands without approval" } },
+  },
+  completions: {
+    summary: "Print a completion script",
+    example: "source <(wthook completions bash)",
+    argument: "SHELL",
+    choices: ["bash", "zsh", "fish", "powershell"],
+  },
+} satisfies Record<string, Command>;
+
+export type CommandName = keyof typeof COMMANDS;
+
+export const COMMAND_LIST: [string, Command][] = Object.entries(COMMANDS);
+
+export function flagsOf(command: Command): [string, Flag][] {
+  return Object.entries({ ...command.flags, help: { help: "Show this help" } });
+}

@@ -1,0 +1,123 @@
+import { basename, dirname, fromFileUrl, isAbsolute, join, resolve } from "@std/path";
+import { HOOK_HINT, parseEvent } from "../claude/events.ts";
+import { settingsPaths } from "../claude/settings.ts";
+import type { CommandLine } from "../cli/arguments.ts";
+import type { Invocation } from "../cli/invocation.ts";
+import { asFailure, Failure } from "../errors.ts";
+import { LARGEST_INPUT_BYTES } from "../files/json.ts";
+import { topOf, unlessAbsent } from "../files/read.ts";
+import { isWithin, normalEnvironment } from "../platform.ts";
+import { emptyLayer, type Machine, readLayer } from "../settings/layers.ts";
+import { locationsIn } from "../settings/locations.ts";
+import { hasRelativeRoot, resolveRoots } from "../settings/roots.ts";
+import { decode } from "../text.ts";
+import { findOrigin, type Origin, siteOf, throughRecords } from "../worktree/locate.ts";
+import { RUNTIME_FLAGS } from "./permissions.ts";
+import { findPrograms, onPath } from "./programs.ts";
+
+/**
+ * Reads all that the grant depends on. What goes wrong here travels on as `problem`, for the
+ * worker to report and log, with no more granted than was safely worked out before.
+ */
+export function prepare(line: CommandLine): Invocation {
+  const env = normalEnvironment(Deno.env.toObject());
+  const locations = locationsIn(env);
+  const machine: Machine = {
+    locations,
+    user: emptyLayer(locations.config),
+    managed: emptyLayer(locations.managed),
+  };
+  // A Remove can arrive in a directory that has been deleted.
+  const cwd = unlessAbsent(() => Deno.cwd()) ?? topOf(locations.home);
+  const invocation: Invocation = {
+    ...{
+      ...line,
+      env,
+      cwd,
+      machine,
+      host: Deno.hostname(),
+      self: ownCommand(),
+      settingsFiles: [],
+      programs: {},
+    },
+    roots: { current: join(locations.config, "worktrees"), allowed: [], known: [] },
+    wthookOnPath: line.command === "doctor" || line.command === "install"
+      ? onPath("wthook", env)
+      : undefined,
+  };
+  const attempt = (step: () => void) => {
+    try {
+      step();
+    } catch (error) {
+      const { message, hint, detail } = asFailure(error);
+      invocation.problem ??= { message, hint, detail };
+    }
+  };
+  if (line.command === "hook") attempt(() => invocation.event = parseEvent(readInput()));
+  attempt(() => {
+    machine.managed = readLayer(locations.managed);
+    attempt(() => machine.user = readLayer(locations.config));
+    const found = invocation.origin = originOf(invocation);
+    invocation.origin = found && throughRecords(found, (root) => isUsableRoot(machine, root));
+    invocation.roots = resolveRoots(
+      machine,
+      invocation.origin && siteOf(invocation.origin.project),
+    );
+  });
+  invocation.programs = findPrograms(machine, env);
+  if (line.command === "install" || line.command === "uninstall") {
+    invocation.settingsFiles = filesToEdit(invocation);
+  }
+  return invocation;
+}
+
+function readInput(): string {
+  if (Deno.stdin.isTerminal()) {
+    throw new Failure("standard input is a terminal, not an event", HOOK_HINT);
+  }
+  const buffer = new Uint8Array(LARGEST_INPUT_BYTES + 1);
+  for (let size = 0; size < buffer.length;) {
+    const read = Deno.stdin.readSync(buffer.subarray(size));
+    if (read === null) return decode(buffer.subarray(0, size));
+    size += read;
+  }
+  throw new Failure("the event on standard input is larger than 1 MB", HOOK_HINT);
+}
+
+function originOf({ command, event, args, cwd, env, machine }: Invocation): Origin | undefined {
+  const [argument] = args;
+  const isPath = command === "remove" && isAbsolute(argument!);
+  const removed = event?.hook_event_name === "WorktreeRemove"
+    ? event.worktree_path
+    : isPath
+    ? argument
+    : undefined;
+  if (removed !== undefined) {
+    // A removal goes by its path alone. A relative root lies two levels up, in its project.
+    return hasRelativeRoot(machine) ? findOrigin(resolve(removed, "../../..")) : undefined;
+  }
+  if (event) return findOrigin(resolve(cwd, event.cwd ?? "."), env.CLAUDE_PROJECT_DIR);
+  if (command === "background") return argument === undefined ? undefined : findOrigin(argument);
+  return findOrigin(cwd);
+}
+
+/** Whether records in that folder can be believed. */
+function isUsableRoot(machine: Machine, root: string): boolean {
+  const holder = hasRelativeRoot(machine) ? findOrigin(dirname(root)) : undefined;
+  return resolveRoots(machine, holder && siteOf(holder.project)).allowed.some((allowed) =>
+    isWithin(allowed, root)
+  );
+}
+
+function filesToEdit({ command, flags, machine, origin, cwd }: Invocation) {
+  const wanted = flags.scope ?? (command === "install" ? "user" : undefined);
+  return settingsPaths(machine.locations, [origin?.project.checkout ?? cwd])
+    .filter(({ scope }) => !flags.print && scope !== "managed" && (wanted ?? scope) === scope);
+}
+
+/** The words that start this wthook: the executable, or Deno with the bundle. */
+function ownCommand(): string[] {
+  const executable = Deno.execPath();
+  if (!/^deno(\.exe)?$/i.test(basename(executable))) return [executable];
+  return [executable, "run", ...RUNTIME_FLAGS, fromFileUrl(Deno.mainModule)];
+}

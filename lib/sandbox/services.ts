@@ -1,0 +1,84 @@
+import { basename, dirname, join } from "@std/path";
+import { at } from "../files/paths.ts";
+import { realPath, topOf, unlessAbsent } from "../files/read.ts";
+import { childrenOf } from "../files/walk.ts";
+import { type Environment, isSamePath, isWithin, platform } from "../platform.ts";
+import { delay, start } from "../process.ts";
+import type { Launcher, Programs } from "../system.ts";
+import { decode, lines } from "../text.ts";
+
+/** Deno lets no worker with a narrowed grant do these, so the launcher does, within that grant. */
+export function servicesFor(writable: string[], programs: Programs, env: Environment): Launcher {
+  /** Neither kind of link replaces anything, so only the folder needs checking. */
+  function checked(path: string): string {
+    const real = join(realPath(dirname(path)), basename(path));
+    if (writable.some((root) => isWithin(root, real) && !isSamePath(root, real))) return real;
+    throw new Error(`refusing to make a link outside the allowed roots: ${path}`);
+  }
+
+  return {
+    // deno-lint-ignore require-await
+    async symlink(links) {
+      for (const { path, target, type } of links) Deno.symlinkSync(target, checked(path), { type });
+    },
+
+    async linkPristines(from, to) {
+      // A hard link gives write access to its file, so nothing else may be linked.
+      if (!/[\\/]\.svn[\\/]pristine$/.test(from)) throw new Error(`refusing to hard-link ${from}`);
+      const store = checked(to);
+      Deno.mkdirSync(store);
+      let share = Deno.linkSync;
+      for (const folder of childrenOf(from, "").filter(({ kind }) => kind === "folder")) {
+        Deno.mkdirSync(at(store, folder.path));
+        for (
+          const { path } of childrenOf(from, folder.path).filter(({ kind }) => kind === "file")
+        ) {
+          try {
+            unlessAbsent(() => share(at(from, path), at(store, path)));
+          } catch {
+            // The root is on another filesystem, or on one without hard links.
+            share = Deno.copyFileSync;
+            unlessAbsent(() => share(at(from, path), at(store, path)));
+          }
+        }
+        // Leaves room to hear a signal.
+        if (folder.name.endsWith("0")) await delay(0);
+      }
+    },
+
+    async stop(pid) {
+      const { descendants: tool } = programs;
+      const list = async (...args: string[]) =>
+        tool
+          ? decode((await start([tool, ...args], { cwd: topOf(tool), env }).output()).stdout)
+          : "";
+      if (platform.os === "windows") return void await list("/pid", String(pid), "/t", "/f");
+      const family = familyOf(pid, await list("-A", "-o", "pid=", "-o", "ppid="));
+      signal(family, "SIGTERM");
+      await delay(GRACE_MS);
+      signal(family, "SIGKILL");
+    },
+  };
+}
+
+// Enough for git to remove its lock files. Claude Code itself waits only 1.5 s.
+const GRACE_MS = 150;
+
+function familyOf(pid: number, table: string): number[] {
+  const rows = lines(table).map((line) => line.trim().split(/\s+/).map(Number));
+  const family = [pid];
+  for (const parent of family) {
+    family.push(...rows.filter((row) => row[1] === parent).map((row) => row[0]!));
+  }
+  return family;
+}
+
+function signal(pids: number[], name: Deno.Signal): void {
+  for (const pid of pids) {
+    try {
+      Deno.kill(pid, name);
+    } catch {
+      // It has ended, or now belongs to another user through sudo.
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import { Failure } from "../errors.ts";
+import type { Launcher } from "../system.ts";
+import type { Ending, ToLauncher, ToWorker } from "./protocol.ts";
+
+interface WorkerScope<Task> {
+  onmessage: (event: MessageEvent<ToWorker<Task>>) => void;
+  postMessage(message: ToLauncher): void;
+}
+
+/** Runs the one task that the launcher sends. */
+export function serve<Task>(
+  execute: (task: Task, launcher: Launcher, signal: AbortSignal) => Promise<Ending>,
+): void {
+  const scope = globalThis as unknown as WorkerScope<Task>;
+  const stop = new AbortController();
+  const replies: ((error?: string) => void)[] = [];
+  const call = (service: keyof Launcher) => (...args: unknown[]) =>
+    new Promise<void>((resolve, reject) => {
+      const id = replies.push((error) =>
+        error === undefined ? resolve() : reject(new Error(error))
+      ) - 1;
+      scope.postMessage({ type: "call", id, service, args });
+    });
+  const launcher = {
+    symlink: call("symlink"),
+    linkPristines: call("linkPristines"),
+    stop: call("stop"),
+  };
+
+  scope.onmessage = async ({ data }) => {
+    if (data.type === "reply") replies[data.id]!(data.error);
+    else if (data.type === "stop") {
+      stop.abort(new Failure("stopped by a signal", "run the command again"));
+    } else {scope.postMessage({
+        type: "end",
+        ending: await execute(data.task, launcher, stop.signal),
+      });}
+  };
+  scope.postMessage({ type: "ready" });
+}
