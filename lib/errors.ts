@@ -15,7 +15,10 @@ export function usageFailure(cause: string, hint: string, detail = ""): Failure 
 }
 
 const SYSTEM_HINTS: [RegExp, string][] = [
-  [/no space left|quota|not enough space/i, "free some disk space (`wthook gc` helps), then retry"],
+  [
+    /no space left|quota|not enough space|disk is full|unable to write file/i,
+    "free some disk space (`wthook gc` helps), then retry",
+  ],
   [/read-only file system/i, 'make it writable, or set "root" in wthook.json to another folder'],
   [/permission denied|access is denied/i, "check that path's owner and permissions, then retry"],
   [/used by another process/i, "close the programs that have files open there, then retry"],

@@ -1,7 +1,7 @@
 import { Failure, systemHint } from "./errors.ts";
 import { type Environment, platform } from "./platform.ts";
 import type { System } from "./system.ts";
-import { encode } from "./text.ts";
+import { encode, lines } from "./text.ts";
 
 export interface StartOptions {
   cwd: string;
@@ -123,10 +123,15 @@ export async function together<T extends readonly unknown[] | []>(tasks: T) {
   return await Promise.all(tasks);
 }
 
+const SHOWN_LINES = 20;
+
+/** As much of a program's output as an error shows. */
+export const endOf = (output: string): string => lines(output).slice(-SHOWN_LINES).join("\n");
+
 /** The output of a run that has to succeed. */
 export function required(label: string, outcome: Outcome): string {
   if (outcome.code === 0) return outcome.stdout;
-  const detail = outcome.stderr.trim() || outcome.stdout.trim().slice(-TAIL_CHARACTERS);
+  const detail = endOf(outcome.stderr.trim() || outcome.stdout.slice(-TAIL_CHARACTERS));
   throw new Failure(
     `${label} failed with exit code ${outcome.code}`,
     systemHint(detail) ?? "fix what it reports, then retry",

@@ -103,8 +103,10 @@ export interface Survey extends Unversioned {
   /** Paths with a staged or scheduled change. */
   scheduled: string[];
   commits: number;
-  /** Whether `changes` accounts for all of those commits and staged versions. */
+  /** Whether all of those commits are checked out, so that `changes` accounts for them. */
   allOnDisk: boolean;
+  /** Paths whose staged version is neither the committed one nor the one on disk. */
+  restaged: string[];
   /** Anything else that only the tree holds, such as "a merge in progress". */
   other: string[];
   /** The submodules, externals or subrepositories that this survey covers. */
@@ -116,7 +118,7 @@ export interface Survey extends Unversioned {
 export function emptySurvey(): Survey {
   return {
     ...{ untracked: [], ignored: [], edited: [], scheduled: [], other: [], parts: [] },
-    ...{ commits: 0, allOnDisk: true, partsHaveCommits: false },
+    ...{ commits: 0, allOnDisk: true, restaged: [], partsHaveCommits: false },
   };
 }
 

@@ -88,7 +88,8 @@ export async function changeSetOf(
   }
   const other = [
     ...survey.other,
-    ...survey.allOnDisk ? [] : ["commits or staged versions that are not checked out"],
+    ...survey.allOnDisk ? [] : ["commits that are not checked out"],
+    ...survey.restaged.filter((path) => !byPath.has(path)).map((path) => `the staged ${path}`),
   ];
   return { changes: [...byPath.values()], leftOut: [...leftOut, ...other] };
 }

@@ -1,7 +1,7 @@
 import { basename } from "@std/path";
 import { Failure } from "../errors.ts";
 import { platform } from "../platform.ts";
-import { type Outcome, run } from "../process.ts";
+import { endOf, type Outcome, run } from "../process.ts";
 import { timeLimitSeconds } from "../settings/layers.ts";
 import type { CommandKey } from "../settings/schema.ts";
 import { duration, SECOND } from "../text.ts";
@@ -19,21 +19,16 @@ export interface Occasion {
   work?: Work;
 }
 
-const SHOWN_LINES = 20;
-
 /** Runs `onCreate` in the tree, and fails with the end of the output if a command does. */
 export async function runSetup(worktree: Worktree, commands: string[], occasion: Occasion) {
   for (const [index, command] of commands.entries()) {
     worktree.context.system.progress(`running ${command}`);
     const { code, stdout, stderr } = await runCommand(worktree, command, worktree.place, occasion);
     if (code === 0) continue;
-    const tails = [stdout, stderr].flatMap((text) =>
-      text.split(/\r?\n/).filter(Boolean).slice(-SHOWN_LINES)
-    );
     throw new Failure(
       `onCreate command ${index + 1} failed with exit code ${code}`,
       'fix the command, or change "onCreate" in wthook.json',
-      [`$ ${command}`, ...tails].join("\n"),
+      [`$ ${command}`, endOf(stdout), endOf(stderr)].filter(Boolean).join("\n"),
     );
   }
 }

@@ -1,6 +1,7 @@
 import { deleteTree } from "../files/delete.ts";
 import { exists } from "../files/read.ts";
 import { draftOf, moveTree } from "../files/write.ts";
+import { isUnfinished } from "./record.ts";
 import type { Worktree } from "./worktree.ts";
 
 /** Deletes a tree for good, after saving the commits that only it holds. Returns their refs. */
@@ -9,7 +10,8 @@ export async function dispose(worktree: Worktree): Promise<string[]> {
   const tree = worktree.at(trash);
   const refs = state === "trashed" ? await repository.preserve(tree, archive) : [];
   if (worktree.isInPlace) await moveTree(worktree.place, trash);
-  if (state !== "deleting") worktree.save({ state: "deleting" });
+  // An unfinished tree is deleted in any case, so undoing needs no write on a full disk.
+  if (state !== "deleting" && !isUnfinished(worktree.record)) worktree.save({ state: "deleting" });
 
   // A program that outlived a killed wthook may still write to the old path, but not to this one.
   if (exists(stage) && !exists(trash)) await moveTree(stage, trash);

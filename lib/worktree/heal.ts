@@ -1,6 +1,7 @@
 // Whoever holds a tree's lock and finds it in a passing state knows that its process has ended.
 import { exists } from "../files/read.ts";
 import { dispose } from "./dispose.ts";
+import { isUnfinished } from "./record.ts";
 import { finishRestore } from "./restore.ts";
 import { finishRemoval, moveToTrash, stay } from "./trash.ts";
 import type { Worktree } from "./worktree.ts";
@@ -8,8 +9,7 @@ import type { Worktree } from "./worktree.ts";
 /** Completes or takes back a create, removal or restore that was cut short. */
 export async function recover(worktree: Worktree): Promise<void> {
   const { state, name, formerName = name, vanished } = worktree.record;
-  // Its path was never handed out, so it holds nobody's work.
-  if (state === "creating" || state === "building") await dispose(worktree);
+  if (isUnfinished(worktree.record)) await dispose(worktree);
   else if (state === "leaving" && !vanished && worktree.isInPlace) await stay(worktree);
   else if (state === "restoring" && !exists(worktree.trash)) await finishRestore(worktree);
   else if (state === "restoring") {

@@ -10,6 +10,7 @@ import { contentsOf, examine } from "./findings.ts";
 import { heal } from "./heal.ts";
 import { isAutomaticName } from "./names.ts";
 import { Processes } from "./processes.ts";
+import { isUnfinished } from "./record.ts";
 import { SPARE_LIFE_MS, sparesWanted } from "./spares.ts";
 import { expiryOf, moveToTrash } from "./trash.ts";
 import { describeWork, hasWork, needsTree, workIn } from "./work.ts";
@@ -40,7 +41,7 @@ export class Judge {
   async rule(): Promise<Ruling> {
     const { worktree, options: { dryRun } } = this;
     const { state } = worktree.record;
-    if (state === "building" || state === "creating") {
+    if (isUnfinished(worktree.record)) {
       return await this.free("it was left half made");
     }
     if (state === "deleting") return await this.free("it was left half deleted");

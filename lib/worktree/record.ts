@@ -91,3 +91,8 @@ export type State = TreeRecord["state"];
 
 /** In these states a tree may be in its place. */
 export const PLACED: State[] = ["creating", "active", "leaving", "restoring"];
+
+/** Such a tree's path was never handed out, so it holds nobody's work. */
+export function isUnfinished({ state }: TreeRecord): boolean {
+  return state === "creating" || state === "building";
+}

@@ -60,6 +60,6 @@ export async function finishRestore(worktree: Worktree): Promise<void> {
   worktree.save({
     ...{ state: "active", branch, usedAt: Date.now(), clients: [] },
     ...{ removedAt: undefined, attachedTo: undefined, formerName: undefined, work: undefined },
-    ...{ farewellBegun: undefined, checkedAt: undefined },
+    ...{ farewellBegun: undefined, checkedAt: undefined, applied: undefined },
   });
 }

@@ -89,13 +89,13 @@ export class Store {
     return parseStored(textOf(this.path("records", `${id}.json`)), TreeRecord);
   }
 
-  /** Writes JSON by rename. On a full disk it spends the reserve, so that clean-up can go on. */
-  write(area: Area, name: string, value: unknown): void {
+  /** Writes JSON by rename. On a full disk it may spend the reserve, so that clean-up can go on. */
+  write(area: Area, name: string, value: unknown, mayUseReserve = false): void {
     const write = () => replaceFile(this.prepare().path(area, name), JSON.stringify(value));
     try {
       write();
     } catch (error) {
-      if (!/no space|quota/i.test(asFailure(error).message)) throw error;
+      if (!mayUseReserve || !/no space|quota/i.test(asFailure(error).message)) throw error;
       deleteTree(join(this.state, "reserve"));
       write();
     }

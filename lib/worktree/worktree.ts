@@ -4,7 +4,7 @@ import { isSamePath } from "../platform.ts";
 import { randomId } from "../text.ts";
 import type { Project, Repository, Tree } from "../vcs/backend.ts";
 import { type Context, repositoryOf } from "./context.ts";
-import { FORMAT, PLACED, type State, type TreeRecord } from "./record.ts";
+import { FORMAT, isUnfinished, PLACED, type State, type TreeRecord } from "./record.ts";
 import type { Store } from "./store.ts";
 
 /** A tree and its record. Change either only while holding the tree's lock. */
@@ -72,7 +72,7 @@ export class Worktree {
 
   save(changes: Partial<TreeRecord>): void {
     const record = { ...this.record, ...changes };
-    this.store.write("records", `${record.id}.json`, record);
+    this.store.write("records", `${record.id}.json`, record, !isUnfinished(record));
     this.record = record;
   }
 

@@ -75,8 +75,7 @@ export function heldElsewhere(branches: string[]): string[] {
 /** Deletes a branch if wthook made it and other refs hold all of its commits. */
 export async function dropBranchIfUnused(git: GitProject, name: string): Promise<void> {
   const ref = `refs/heads/${name}`;
-  const log = await git.repository.answer(["rev-list", "-g", "--format=%gs", ref, "--"]);
-  if (lines(log ?? "").at(-1) !== BIRTH_MESSAGE) return;
+  if ((await git.repository.reflog(ref)).at(-1)?.action !== BIRTH_MESSAGE) return;
   if (await git.repository.run(["rev-list", "-1", ref, ...heldElsewhere([name]), "--"])) return;
   // git refuses while any worktree is on the branch, or is rebasing it.
   await git.repository.try(["branch", "-q", "-D", "--", name]);

@@ -2,7 +2,7 @@ import { join } from "@std/path";
 import { type Environment, platform } from "../../platform.ts";
 import { type Outcome, required, run, type RunOptions } from "../../process.ts";
 import type { System } from "../../system.ts";
-import { nulSeparated } from "../../text.ts";
+import { lines, nulSeparated } from "../../text.ts";
 import type { Project, Tree, Workshop } from "../backend.ts";
 import { unattended } from "../environment.ts";
 
@@ -63,6 +63,22 @@ export class Git {
 
   commit(revision: string): Promise<string | undefined> {
     return this.answer(["rev-parse", "-q", "--verify", "--end-of-options", `${revision}^{commit}`]);
+  }
+
+  /** Each commit that the ref has been at, newest first, with what took it there. */
+  async reflog(ref: string): Promise<{ commit: string; action: string }[]> {
+    const log = await this.answer([
+      "log",
+      "-g",
+      "--no-show-signature",
+      "--format=%H %gs",
+      ref,
+      "--",
+    ]);
+    return lines(log ?? "").map((line) => {
+      const [commit = "", ...words] = line.split(" ");
+      return { commit, action: words.join(" ") };
+    });
   }
 
   async config(): Promise<Config> {

@@ -10,22 +10,6 @@ export async function currentBranch(git: Git): Promise<string | undefined> {
   return (await git.answer(["symbolic-ref", "-q", "HEAD"]))?.replace("refs/heads/", "");
 }
 
-/** Each commit that HEAD has been at, newest first, with what took it there. */
-async function headLog(git: Git): Promise<{ commit: string; action: string }[]> {
-  const log = await git.answer([
-    "rev-list",
-    "-g",
-    "--no-commit-header",
-    "--format=%H %gs",
-    "HEAD",
-    "--",
-  ]);
-  return lines(log ?? "").map((line) => {
-    const [commit = "", ...words] = line.split(" ");
-    return { commit, action: words.join(" ") };
-  });
-}
-
 function madeCommit(action: string): boolean {
   const [verb = ""] = action.split(":");
   return /^(commit|cherry-pick|revert|am|merge|rebase|pull)\b/.test(verb) &&
@@ -34,7 +18,7 @@ function madeCommit(action: string): boolean {
 
 /** The commits that were made in this working tree, as opposed to taken in. */
 export async function commitsMadeIn(git: Git): Promise<string[]> {
-  return (await headLog(git)).filter(({ action }) => madeCommit(action)).map(({ commit }) =>
+  return (await git.reflog("HEAD")).filter(({ action }) => madeCommit(action)).map(({ commit }) =>
     commit
   );
 }
@@ -42,7 +26,7 @@ export async function commitsMadeIn(git: Git): Promise<string[]> {
 /** Commits that only this working tree's own files may lead to, apart from HEAD. */
 export async function sideTips(git: Git, gitDir: string): Promise<string[]> {
   const [log, refs] = await together([
-    headLog(git),
+    git.reflog("HEAD"),
     git.run(["for-each-ref", "--format=%(objectname)", "refs/worktree", "refs/rewritten"]),
   ]);
   // An amend or a rebase replaces commits; a checkout or a reset merely walks away from them.

@@ -27,8 +27,8 @@ export function gitProjectAt(folder: string): Project | undefined {
 }
 
 function looksBare(folder: string): boolean {
-  return basename(folder).endsWith(".git") && basename(folder) !== ".git" &&
-    isFolder(join(folder, "objects"));
+  return isFolder(join(folder, "objects")) && isFolder(join(folder, "refs")) &&
+    isBareRepository(folder);
 }
 
 const settingsOf = (repository: string) =>

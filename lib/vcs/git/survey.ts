@@ -90,7 +90,7 @@ async function surveyFiles(project: GitProject, git: Git, gitDir: string): Promi
     else if (staged === "!") survey.ignored.push(path);
     else if (staged === " " && !submodules.includes(path)) survey.edited.push(path);
     else survey.scheduled.push(path);
-    if (/[A-Z]/.test(staged!) && onDisk !== " ") survey.allOnDisk = false;
+    if (/[A-Z]/.test(staged!) && onDisk !== " ") survey.restaged.push(path);
   }
   const operation = Object.entries(OPERATIONS).find(([file]) => exists(join(gitDir, file)));
   if (operation) survey.other.push(`${operation[1]} in progress`);

@@ -99,14 +99,12 @@ export function schedulerOf({ checkout }: GitProject): Scheduler {
         .map((line) => line.slice(line.indexOf("\t") + 1)).find((path) => paths.includes(path));
       if (unmerged) throw unresolvedFailure(unmerged);
     },
-    async afterWriting(schedule) {
-      const removed = new Set(schedule.removed);
-      const files = scheduledPaths(schedule).filter((path) =>
-        removed.has(path) || !isFolder(at(checkout.folder, path))
-      );
-      await checkout.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
-        input: nulTerminated(files),
-      });
+    async afterWriting({ added, removed, renames }) {
+      const update = (flags: string[], paths: string[]) =>
+        checkout.run(["update-index", ...flags, "-z", "--stdin"], { input: nulTerminated(paths) });
+      await update(["--force-remove"], [...removed, ...renames.map(({ from }) => from)]);
+      const files = added.filter((path) => !isFolder(at(checkout.folder, path)));
+      await update(["--add", "--replace"], [...files, ...renames.map(({ to }) => to)]);
     },
     async undo(schedule) {
       const paths = scheduledPaths(schedule);

@@ -37,6 +37,7 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
   async function update(tree: Tree): Promise<Hg> {
     await configure(user, tree.path, cone.length > 0);
     const clone = new Hg(system, tree.path);
+    if (cone.length > 0) await narrow(clone, cone);
     await clone.run(["update", "-q", "--clean", "--hidden", "--rev", node]);
     mark(tree, ".hg");
     return clone;
@@ -57,7 +58,6 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
         deleteWorkingFiles(tree.path);
       }
       if (hasParts) await cloneSubrepositories(workshop, source, tree.path, node);
-      if (cone.length > 0) narrow(tree, cone);
       const clone = await update(tree);
       if (!mirrored) return;
       for (const { path } of await clone.status("-ui")) deleteTree(at(tree.path, path));
@@ -116,9 +116,9 @@ async function callerBase(caller: Hg, { revision: given, baseRef }: Request): Pr
   throw new Failure(`hg knows no revision "${given}"`, hint, outcome.stderr);
 }
 
-/** Writes the sparse extension's rules for git's cone: the folders, and the files above them. */
-function narrow(tree: Tree, cone: string[]): void {
+/** Gives the sparse extension git's cone: the folders, and the files in the folders above them. */
+async function narrow(clone: Hg, cone: string[]): Promise<void> {
   const above = new Set([".", ...cone.flatMap(ancestorsOf)]);
   const rules = [...[...above].map((path) => `rootfilesin:${path}`), ...exactly(cone)];
-  Deno.writeTextFileSync(at(tree.path, ".hg/sparse"), `[include]\n${rules.join("\n")}\n`);
+  await clone.run(["debugsparse", ...rules.map((rule) => `--include=${rule}`)]);
 }

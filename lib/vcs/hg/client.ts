@@ -5,7 +5,11 @@ import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import { runHg } from "./server.ts";
 
-const Settings = z.array(z.object({ name: z.string(), value: z.unknown(), source: z.string() }));
+const Settings = z.array(z.object({ name: z.string(), source: z.string() }));
+
+const Paths = z.array(
+  z.object({ name: z.string(), url: z.string(), pushurl: z.optional(z.string()) }),
+);
 
 export interface FileStatus {
   /** hg's letter: M, A, R, !, ? or I. */
@@ -45,15 +49,16 @@ export class Hg {
     return nulSeparated(output).map((path) => withSlashes(path));
   }
 
-  /** Only the project's own `.hgignore` counts, and every file is looked at. */
-  async status(...flags: string[]): Promise<FileStatus[]> {
+  /** Settings under which only the project's `.hgignore` counts, and every file is looked at. */
+  async fullSight(): Promise<string[]> {
     const ignores = (await this.settings("ui")).filter(({ name }) =>
       /^ui\.ignore(\.|$)/.test(name)
     );
-    const config = [
-      "fsmonitor.mode=off",
-      ...ignores.map(({ name }) => `${name}=${platform.nullDevice}`),
-    ];
+    return ["fsmonitor.mode=off", ...ignores.map(({ name }) => `${name}=${platform.nullDevice}`)];
+  }
+
+  async status(...flags: string[]): Promise<FileStatus[]> {
+    const config = await this.fullSight();
     const statuses: FileStatus[] = [];
     for (
       const line of nulSeparated(await this.run(["status", "-0", "--hidden", ...flags], config))
@@ -65,6 +70,13 @@ export class Hg {
     return statuses;
   }
 
+  /** The upstream locations by their keys in `[paths]`. Local ones are absolute. */
+  async paths(): Promise<[string, string][]> {
+    return Paths.parse(JSON.parse(await this.run(["paths", "-Tjson"]))).flatMap((
+      { name, url, pushurl },
+    ) => pushurl ? [[name, url], [`${name}:pushurl`, pushurl]] : [[name, url]]);
+  }
+
   async withoutHooks(): Promise<string[]> {
     // Hooks that an extension sets for itself have no file and line as their source.
     const hooks = (await this.settings("hooks")).filter(({ source }) => /:\d+$/.test(source));
@@ -72,7 +84,7 @@ export class Hg {
   }
 
   async settings(section: string) {
-    this.#settings ??= this.#run(["config", "-Tjson", "hooks", "ui", "paths"], []).then((outcome) =>
+    this.#settings ??= this.#run(["config", "-Tjson", "hooks", "ui"], []).then((outcome) =>
       Settings.parse(JSON.parse(outcome.code === 1 ? "[]" : required("hg config", outcome)))
     );
     return (await this.#settings).filter(({ name }) => name.startsWith(`${section}.`));

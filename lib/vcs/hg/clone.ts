@@ -33,9 +33,9 @@ async function bringSecret(workshop: Workshop, source: Hg, clone: Hg, node: stri
 /** Makes the clone read the user's settings, and push where the user's checkout does. */
 export async function configure(user: Hg, folder: string, isSparse: boolean): Promise<void> {
   // A relative path would lead elsewhere from here. URLs, which may hold passwords, are not copied.
-  const localPaths = (await user.settings("paths"))
-    .filter(({ value }) => typeof value === "string" && isAbsolute(value))
-    .map(({ name, value }) => `${name.slice("paths.".length)} = ${value}`);
+  const localPaths = (await user.paths()).filter(([, url]) => isAbsolute(url)).map((entry) =>
+    entry.join(" = ")
+  );
   const hgrc = [
     `%include ${at(user.folder, ".hg/hgrc")}`,
     ...["[paths]", ...localPaths],

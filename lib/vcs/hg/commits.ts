@@ -22,10 +22,7 @@ export async function ownCommits(clone: Hg, user: Hg, inherited: string[], among
     .filter(([, phase]) => ["public", "draft", "secret"].includes(phase));
   if (found.length === 0) return [];
 
-  const paths = await clone.settings("paths");
-  const upstreams = paths.filter(({ name }) => !/:(?!pushurl$)/.test(name)).map(({ value }) =>
-    `${value}`
-  );
+  const upstreams = (await clone.paths()).map(([, url]) => url);
   // A server is not asked. Its word is the public phase, which a push or a pull sets.
   const hasServer = upstreams.some((path) => !isAbsolute(path));
   let own = found.filter(([, phase]) => phase !== "public" || !hasServer).map(([node]) => node);

@@ -8,7 +8,11 @@ import { IGNORE_FILE } from "./clone.ts";
 import { foldersOf } from "./working_files.ts";
 
 /** `hg status -i` would list every file of an ignored folder, so this asks level by level. */
-export async function unversioned(hg: Hg, names: string[]): Promise<Unversioned> {
+export async function unversioned(
+  hg: Hg,
+  names: string[],
+  config: string[] = [],
+): Promise<Unversioned> {
   const files = await hg.files();
   const [versioned, folders] = [new Set(files), foldersOf(files)];
   const strangers = (entries: Entry[]): Entry[] =>
@@ -23,7 +27,7 @@ export async function unversioned(hg: Hg, names: string[]): Promise<Unversioned>
   const result: Unversioned = { untracked: [], ignored: [] };
   let level = strangers(childrenOf(hg.folder, "").filter(({ name }) => names.includes(name)));
   while (level.length > 0) {
-    const isIgnored = await ignoredAmong(hg, level.map(probeFor));
+    const isIgnored = await ignoredAmong(hg, level.map(probeFor), config);
     level = level.flatMap((entry) => {
       if (isIgnored(probeFor(entry))) result.ignored.push(entry.path);
       else if (entry.kind !== "folder") result.untracked.push(entry.path);
@@ -40,8 +44,12 @@ export async function unversioned(hg: Hg, names: string[]): Promise<Unversioned>
 /** A folder is wholly ignored if any name in it would be. Patterns such as `^out/` need that name. */
 const probeFor = ({ path, kind }: Entry) => kind === "folder" ? `${path}/wthook` : path;
 
-async function ignoredAmong(hg: Hg, paths: string[]): Promise<(path: string) => boolean> {
-  const verdicts = new Set(lines(await hg.run(["debugignore", "--", ...exactly(paths)])));
+async function ignoredAmong(
+  hg: Hg,
+  paths: string[],
+  config: string[],
+): Promise<(path: string) => boolean> {
+  const verdicts = new Set(lines(await hg.run(["debugignore", "--", ...exactly(paths)], config)));
   return (path) =>
     !verdicts.has(`${path} is not ignored`) &&
     !verdicts.has(`${path.replaceAll("/", platform.separator)} is not ignored`);

@@ -6,6 +6,7 @@ import { addPart, emptySurvey, type Survey } from "../backend.ts";
 import { anyOf, Hg } from "./client.ts";
 import { subrepositoriesOf } from "./clone.ts";
 import { BACKUPS, isRepository, ownCommits } from "./commits.ts";
+import { unversioned } from "./ignore.ts";
 
 const STATE_FILES = {
   "merge/state2": "a merge in progress",
@@ -21,7 +22,7 @@ const STATE_FILES = {
   "localtags": "a local tag",
 };
 
-const LISTS = { "?": "untracked", "I": "ignored", "M": "edited", "!": "edited" } as const;
+const LISTS = { "?": "untracked", "M": "edited", "!": "edited" } as const;
 
 export async function surveyClone(clone: Hg, user: Hg, inherited: string[]): Promise<Survey> {
   const { folder, system } = clone;
@@ -29,9 +30,11 @@ export async function surveyClone(clone: Hg, user: Hg, inherited: string[]): Pro
     throw new Failure(`${folder} is no longer an hg repository`, "copy your files out of it");
   }
   const survey = emptySurvey();
-  for (const { state, path } of await clone.status("-mardui")) {
+  for (const { state, path } of await clone.status("-mardu")) {
     survey[LISTS[state as keyof typeof LISTS] ?? "scheduled"].push(path);
   }
+  const names = namesIn(folder).filter((name) => name !== ".hg");
+  survey.ignored = (await unversioned(clone, names, await clone.fullSight())).ignored;
   const own = await ownCommits(clone, user, inherited);
   survey.commits = own.length;
   if (own.length > 0) survey.allOnDisk = (await clone.log(`${anyOf(own)} - ::.`)).length === 0;

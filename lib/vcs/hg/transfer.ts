@@ -77,7 +77,7 @@ export function schedulerOf(user: Hg): Scheduler {
     },
     async afterWriting({ added, removed, renames }) {
       for (const { from, to } of renames) {
-        await user.run(["rename", "-q", "--after", "--", `path:${from}`, to], PATIENCE);
+        await user.run(["rename", "-q", "--after", "--", `./${from}`, to], PATIENCE);
       }
       const versioned = new Set(await user.files());
       const gone = removed.filter((path) => versioned.has(path) && !isFile(path));
@@ -87,7 +87,7 @@ export function schedulerOf(user: Hg): Scheduler {
     },
     async undo(schedule) {
       const touched = new Set(scheduledPaths(schedule));
-      const paths = (await user.status("-ar")).map(({ path }) => path).filter((path) =>
+      const paths = (await user.status("-ard")).map(({ path }) => path).filter((path) =>
         touched.has(path)
       );
       if (paths.length > 0) {

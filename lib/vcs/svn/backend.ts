@@ -2,10 +2,9 @@ import { exists, modifiedAt } from "../../files/read.ts";
 import type { Backend } from "../backend.ts";
 import { isMarked } from "../marker.ts";
 import { planCheckout } from "./checkout.ts";
-import { Svn } from "./client.ts";
+import { databaseOf, Svn } from "./client.ts";
 import { surveyCopy, unversionedIn } from "./survey.ts";
 import { changesIn, propertiesOf, schedulerOf } from "./transfer.ts";
-import { databaseOf } from "./working_copy.ts";
 
 export const svn: Backend = {
   name: "svn",

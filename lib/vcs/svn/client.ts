@@ -1,4 +1,7 @@
 import { parseXml, XmlElement } from "@rgrove/parse-xml";
+import { at } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import { childrenOf } from "../../files/walk.ts";
 import { platform, withSlashes } from "../../platform.ts";
 import { batches, type Outcome, required, run } from "../../process.ts";
 import type { System } from "../../system.ts";
@@ -30,6 +33,11 @@ export interface Info {
 /** A path as an argument: "./" keeps it from being an option or URL, "@" from having a revision. */
 export const target = (path: string): string => path ? `./${path}@` : ".";
 
+export const databaseOf = (folder: string): string => at(folder, ".svn/wc.db");
+
+/** `move` and `switch` take no revision on their last path, and would keep the "@". */
+export const destination = (path: string): string => `./${path}`;
+
 const pathOf = (printed = "") => printed === "." ? "" : withSlashes(printed);
 
 /** svn, run at the top of one working copy. */
@@ -55,9 +63,23 @@ export class Svn {
 
   async status(paths = [""], flags: string[] = []): Promise<Status[]> {
     const outputs = await this.runOn(["status", "--xml", "--no-ignore", ...flags], paths);
-    return outputs.flatMap((output) => elements(rootOf(output))).flatMap((group) =>
+    const statuses = outputs.flatMap((output) => elements(rootOf(output))).flatMap((group) =>
       elements(group, "entry").map((entry) => statusOf(entry, group.name === "changelist"))
     );
+    return statuses.flatMap((status) => status.item === "external" ? this.#within(status) : status);
+  }
+
+  /** svn reports just the first plain folder on the way to an external, and nothing in it. */
+  #within(status: Status): Status[] {
+    if (exists(databaseOf(at(this.folder, status.path)))) return [status];
+    const inner = childrenOf(this.folder, status.path).flatMap(({ path, kind }) =>
+      kind === "folder"
+        ? this.#within({ ...status, path })
+        : { ...status, path, item: "unversioned" }
+    );
+    return inner.some(({ item }) => item === "external")
+      ? inner
+      : [{ ...status, item: "unversioned" }];
   }
 
   async info(flags: string[] = []): Promise<Info[]> {

@@ -26,7 +26,7 @@ export async function copyWorkingCopy(
   const statuses = await source.status();
   if (statuses.some(({ holdsLock }) => holdsLock)) return "holds locks";
   if (statuses.some(({ busy }) => busy)) return "is busy";
-  const roots = rootsOf(from, statuses).filter((root) => !covers(omitted, root));
+  const roots = rootsOf(statuses).filter((root) => !covers(omitted, root));
   const state = stateOf(from, roots);
 
   const leftOut = new Set([

@@ -1,5 +1,5 @@
 import { ancestorsOf, covers, nameOf, parentOf } from "../../files/paths.ts";
-import { type Info, type Svn, target } from "./client.ts";
+import { destination, type Info, type Svn } from "./client.ts";
 
 export const UPDATE = ["update", "-q", "--accept", "postpone"];
 
@@ -43,7 +43,7 @@ export async function checkOutLike(source: Svn, copy: Svn, revision?: string): P
     for (const [flags, paths] of updates) await copy.runOn([...UPDATE, ...flags.split(" ")], paths);
     for (const item of level.filter((item) => isSwitched(item, byPath.get(parentOf(item.path))!))) {
       const url = `${item.url}@${item.revision}`;
-      await copy.run(["switch", "-q", "--ignore-ancestry", url, target(item.path)]);
+      await copy.run(["switch", "-q", "--ignore-ancestry", url, destination(item.path)]);
     }
   }
   if (revision !== undefined) return;

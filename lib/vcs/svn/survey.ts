@@ -1,11 +1,10 @@
 import { Failure } from "../../errors.ts";
 import { at, child } from "../../files/paths.ts";
 import { exists, namesIn } from "../../files/read.ts";
-import { childrenOf } from "../../files/walk.ts";
 import { counted } from "../../text.ts";
 import { emptySurvey, type Survey, type Unversioned } from "../backend.ts";
-import { isChanged, type Status, type Svn } from "./client.ts";
-import { databaseOf, rootsOf } from "./working_copy.ts";
+import { databaseOf, isChanged, type Status, type Svn } from "./client.ts";
+import { rootsOf } from "./working_copy.ts";
 
 // svn's own default. A user's longer list must not hide a new file.
 const STOCK_IGNORES = "*.o *.lo *.la *.al .libs *.so *.so.[0-9]* *.a *.pyc *.pyo __pycache__ " +
@@ -26,19 +25,12 @@ export function unversionedIn(statuses: Status[]): Unversioned {
 
 export async function surveyCopy(svn: Svn): Promise<Survey> {
   const statuses = await fullStatus(svn);
-  const roots = rootsOf(svn.folder, statuses);
+  const roots = rootsOf(statuses);
   const survey = { ...emptySurvey(), ...unversionedIn(statuses), parts: roots.slice(1) };
   for (const status of statuses.filter(isChanged)) {
     const onDiskOnly = ["modified", "missing"].includes(status.item) &&
       !status.propertiesChanged && !status.conflicted;
     survey[onDiskOnly ? "edited" : "scheduled"].push(status.path);
-  }
-  // svn does not look at what lies beside an external in the plain folders that lead to it.
-  const besideExternals = (folder: string): string[] =>
-    roots.includes(folder) ? [] : childrenOf(svn.folder, folder)
-      .flatMap(({ path, kind }) => kind === "folder" ? besideExternals(path) : [path]);
-  for (const { path } of statuses.filter(({ item }) => item === "external")) {
-    survey.untracked.push(...besideExternals(path));
   }
 
   const locks = statuses.filter(({ holdsLock }) => holdsLock).length;

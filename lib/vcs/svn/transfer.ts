@@ -8,7 +8,16 @@ import { batches, required } from "../../process.ts";
 import { asBytes, asByteString, encode } from "../../text.ts";
 import type { Changes, Properties, Rename, Scheduler, Workshop } from "../backend.ts";
 import { scheduledPaths, unresolvedFailure } from "../schedule.ts";
-import { elements, isChanged, isUnversioned, pathIn, rootOf, Svn, target } from "./client.ts";
+import {
+  destination,
+  elements,
+  isChanged,
+  isUnversioned,
+  pathIn,
+  rootOf,
+  Svn,
+  target,
+} from "./client.ts";
 import { revert } from "./local_copy.ts";
 import { fullStatus } from "./survey.ts";
 import { copyMetadata, outermost, rootsOf } from "./working_copy.ts";
@@ -22,7 +31,7 @@ export async function changesIn(svn: Svn, workshop: Workshop): Promise<Changes> 
   // Reverting a copy of the metadata writes the base versions, keywords and all, with no server.
   const base = workshop.scratch();
   if (changed.length > 0) {
-    await copyMetadata(svn.system, svn.folder, base, rootsOf(svn.folder, statuses));
+    await copyMetadata(svn.system, svn.folder, base, rootsOf(statuses));
   }
   const whole = outermost(changed.filter(({ item }) => item !== "normal").map(({ path }) => path));
   const wholeSet = new Set(whole);
@@ -120,7 +129,7 @@ export function schedulerOf(svn: Svn, workshop: Workshop): Scheduler {
     async beforeWriting({ removed, renames }) {
       // svn cannot record a move after the fact.
       for (const { from, to } of renames) {
-        await svn.run(["move", "-q", "--parents", target(from), target(to)]);
+        await svn.run(["move", "-q", "--parents", target(from), destination(to)]);
       }
       await svn.runOn(["delete", "-q", "--keep-local"], outermost(removed));
     },

@@ -1,22 +1,15 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { at, child, covers, parentOf } from "../../files/paths.ts";
 import { exists, versionOf } from "../../files/read.ts";
-import { childrenOf } from "../../files/walk.ts";
 import type { System } from "../../system.ts";
-import type { Status } from "./client.ts";
-
-export const databaseOf = (folder: string): string => at(folder, ".svn/wc.db");
+import { databaseOf, type Status } from "./client.ts";
 
 /** The tops of the working copy and of each external in it. */
-export function rootsOf(folder: string, statuses: Status[]): string[] {
-  // svn also marks the plain folders that lead to an external.
-  const below = (path: string): string[] =>
-    exists(databaseOf(at(folder, path)))
-      ? [path]
-      : childrenOf(folder, path).filter(({ kind }) => kind === "folder")
-        .flatMap((entry) => below(entry.path));
-  const marked = statuses.filter(({ item }) => item === "external").map(({ path }) => path);
-  return [...new Set(["", ...marked.flatMap(below)])];
+export function rootsOf(statuses: Status[]): string[] {
+  return [
+    "",
+    ...new Set(statuses.filter(({ item }) => item === "external").map(({ path }) => path)),
+  ];
 }
 
 /** Changes whenever svn changes anything in these working copies. */

@@ -1,0 +1,35 @@
+// Runs the unit tests, then the end-to-end tests on the executable and again on the bundle.
+import { join } from "@std/path";
+import { deleteTree } from "../lib/files/delete.ts";
+import { textOf } from "../lib/files/read.ts";
+import { REPOSITORY } from "./compile.ts";
+
+const isStress = Deno.args.includes("--stress");
+const rounds = isStress
+  ? [{ paths: ["tests/e2e/crash_test.ts", "tests/e2e/model_test.ts"], subject: "executable" }]
+  : [
+    { paths: ["tests/unit", "tests/e2e", "tests/product", "tests/client"], subject: "executable" },
+    { paths: ["tests/e2e"], subject: "bundle" },
+  ];
+
+const folder = Deno.makeTempDirSync({ prefix: "wthook-results-" });
+const totals = { passed: 0, failed: 0, skipped: 0 };
+for (const { paths, subject } of rounds) {
+  console.log(`\nTesting the ${subject}`);
+  const report = join(folder, `${subject}.xml`);
+  const { success } = await new Deno.Command(Deno.execPath(), {
+    args: ["test", "-A", "--no-check", "--parallel", `--junit-path=${report}`, ...paths],
+    cwd: REPOSITORY,
+    env: { WTHOOK_TEST_SUBJECT: subject, WTHOOK_TEST_STRESS: isStress ? "1" : "" },
+  }).spawn().status;
+  const count = (pattern: RegExp) => textOf(report)?.match(pattern)?.length ?? 0;
+  const [failed, skipped] = [count(/<(failure|error)\b/g), count(/<skipped\b/g)];
+  totals.passed += count(/<testcase\b/g) - failed - skipped;
+  totals.skipped += skipped;
+  // A test file that cannot even be loaded reports no case.
+  totals.failed += success ? failed : Math.max(1, failed);
+}
+deleteTree(folder);
+const { passed, failed, skipped } = totals;
+console.log(`${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}`);
+Deno.exit(failed > 0 || passed === 0 ? 1 : 0);

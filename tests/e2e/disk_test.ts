@@ -1,0 +1,75 @@
+import { assert, assertEquals, assertMatch } from "@std/assert";
+import { dirname, join } from "@std/path";
+import { attempt } from "../../scripts/shell.ts";
+import { failed, linux, MANY_FILES, snapshot, succeeded } from "../support/harness.ts";
+
+const AS_ROOT = Deno.build.os === "linux" && Deno.uid() !== 0 ? ["sudo", "-n"] : [];
+
+async function mount(world, ...source) {
+  const folder = world.path("disk");
+  Deno.mkdirSync(folder);
+  const run = (...argv) => world.sh(world.folder, ...AS_ROOT, ...argv);
+  await run("mount", ...source, folder);
+  world.onClose(() => run("umount", "-l", folder));
+  await run("chown", String(Deno.uid()), folder);
+  await run("chmod", "755", folder);
+  world.settings({ root: join(folder, "root") });
+  return { folder, run };
+}
+
+linux.each(
+  "a root on another filesystem works, and a full or read-only one loses nothing",
+  async (world, project) => {
+    const { folder, run } = await mount(world, "-t", "tmpfs", "-o", "size=12m", "tmpfs");
+    const [worked, idle] = [
+      await world.create(project, "worked"),
+      await world.create(project, "idle"),
+    ];
+    assertEquals(snapshot(idle.path), snapshot(project.path));
+    worked.write({ "work.txt": "work\n" });
+    assertMatch((await world.cli(project, "doctor")).stdout, /warn +root .*another filesystem/);
+    await world.gc();
+
+    await run("mount", "-o", "remount,ro", folder);
+    failed(
+      await world.tryCreate(project, "other"),
+      /Read-only file system[^]*hint: make it writable/,
+    );
+    failed(await world.tryRemove(worked), /Read-only file system/);
+    await run("mount", "-o", "remount,rw", folder);
+
+    await attempt(["dd", "if=/dev/zero", `of=${join(folder, "filler")}`, "bs=4k"]);
+    failed(await world.tryCreate(project, "other"), /hint: free some disk space/);
+    await world.remove(worked);
+    await world.remove(idle);
+    await world.gc();
+    assertEquals(await world.states(), ["worked trashed"]);
+    assertEquals((await world.restore(project, "worked")).read("work.txt"), "work\n");
+    if (project.vcs === "git") assertEquals(await project.run("branch", "--list", "*other"), "");
+  },
+  { files: MANY_FILES },
+);
+
+linux.each("files are shared copy-on-write where the filesystem can", async (world, origin) => {
+  const image = world.path("xfs.img");
+  await world.sh(world.folder, "truncate", "-s", "320M", image);
+  await world.sh(world.folder, "/sbin/mkfs.xfs", "-q", image);
+  await mount(world, "-o", "loop", image);
+  const project = await origin.colleague("disk/project");
+  project.write({ ".worktreeinclude": "build\n", "build/big": "x".repeat(1 << 20) });
+  const tree = await world.create(project);
+  for (const path of ["build/big", ...project.vcs === "git" ? [] : ["bulk/0/file0.txt"]]) {
+    const extents = await world.sh(
+      dirname(tree.path),
+      "/usr/sbin/xfs_io",
+      "-r",
+      "-c",
+      "fiemap -v",
+      tree.file(path),
+    );
+    assert(parseInt(/(0x\w+)$/.exec(extents)[1]) & 0x2000, `${path} is not shared: ${extents}`);
+    tree.write({ [path]: "changed" });
+    assert(project.read(path) !== "changed");
+  }
+  succeeded(await world.tryRemove(tree));
+}, { files: MANY_FILES });
