@@ -1,0 +1,112 @@
+// Times wthook against the usual commands, and prints Markdown tables.
+//   scripts/run bench [--sizes 50,15000,150000] [--tree FOLDER] [--vcs git,svn,hg] [--rounds N] [--quick]
+import { parseArgs } from "@std/cli/parse-args";
+import { basename, resolve } from "@std/path";
+import { VCS_NAMES } from "../lib/vcs/backend.ts";
+import { type Figures, markdownTable } from "./bench/figures.ts";
+import { Rig } from "./bench/rig.ts";
+import { burst, commands, includes, lifeCycle, longList } from "./bench/scenarios.ts";
+import { copyRealTree, filesOf, writeSeededTree } from "./bench/trees.ts";
+import { EXECUTABLE } from "./compile.ts";
+import { Playground } from "./playground/home.ts";
+import { makeProject } from "./playground/projects.ts";
+
+const flags = parseArgs(Deno.args, {
+  string: ["sizes", "tree", "vcs", "rounds"],
+  boolean: ["quick"],
+});
+const listed = (flag: unknown, otherwise: string) =>
+  String(flag ?? otherwise).split(",").filter(Boolean);
+const systems = VCS_NAMES.filter((vcs) => listed(flags.vcs, VCS_NAMES.join()).includes(vcs));
+const real = flags.tree ? [resolve(String(flags.tree))] : [];
+const subjects = [
+  ...listed(flags.sizes, real.length > 0 ? "" : "50,15000,150000").map(Number)
+    .map((size) => ({
+      label: "Seeded tree",
+      size,
+      write: (to: string) => writeSeededTree(to, size, 9000),
+    })),
+  ...real.map((from) => ({
+    label: basename(from),
+    size: filesOf(from).length,
+    write: (to: string) => copyRealTree(from, to),
+  })),
+];
+
+const added = (name: string) => (figures: Figures) =>
+  (figures.median(name) - figures.median("no include")).toFixed(0);
+const ROWS: [string, string, (string | ((figures: Figures) => string))?][] = [
+  ["Usual create", "usual create"],
+  ["Create, cold", "cold", "usual create"],
+  ["Create, spare ready", "warm", "usual create"],
+  ["Usual remove", "usual remove"],
+  ["Remove", "remove", "usual remove"],
+  ["Remove with a check for work", "checked remove", "usual remove"],
+  ["`status` in the user's checkout", "own status"],
+  ["First `status`, usual", "usual status"],
+  ["First `status`, cold", "cold status"],
+  ["`status` once the background is done", "settled status"],
+  ["First `status`, spare", "warm status"],
+  ["8 usual creates at once", "usual burst"],
+  ["8 cold creates at once", "burst", "usual burst"],
+  ["Background CPU after a claim", "warm cpu"],
+  ["Background CPU after a remove", "remove cpu"],
+  ["Extra disk, usual (MB)", "usual disk"],
+  ["Extra disk, tree or spare (MB)", "disk"],
+  ["Peak memory of a create (MB)", "memory"],
+  ["`wthook warm`", "fill"],
+  ["`wthook create`, reopening", "wthook create"],
+  ...["list", "diff", "apply", "remove", "restore", "gc"].map((
+    name,
+  ): [string, string] => [`\`wthook ${name}\``, `wthook ${name}`]),
+  ["`wthook list`, 50 trees", "long list"],
+  ["`cp -a` of 30,000 files", "cp"],
+  ["Added by including them", "modules", added("modules")],
+  ["Added by one `.env` beside them", "env", added("env")],
+];
+
+for (const { label, size, write } of subjects) {
+  const isHuge = size > 50_000;
+  const rounds = Number(flags.rounds ?? (size < 1000 ? 9 : isHuge ? 3 : 5));
+  const results: Figures[] = [];
+  for (const vcs of systems) {
+    console.error(`${label}, ${size} files, ${vcs}`);
+    const playground = new Playground([EXECUTABLE]);
+    try {
+      const project = await makeProject(playground, vcs, write, {
+        svnserve: true,
+        ignored: ["node_modules", ".env", ".worktreeinclude"],
+      });
+      // As in a repository that has been in use: objects packed, and fetched within the day.
+      if (vcs === "git") {
+        for (const command of ["gc", "fetch"]) await project.run(command, "-q");
+      }
+      const rig = new Rig(playground, project);
+      await lifeCycle(rig, rounds);
+      if (!flags.quick) {
+        if (!isHuge) await burst(rig, size < 1000 ? 3 : 1);
+        if (size < 1000) { for (const scenario of [includes, longList]) await scenario(rig, 5); }
+        await commands(rig, 3);
+      }
+      results.push(rig.figures);
+    } finally {
+      await playground.close();
+    }
+  }
+  const rows = ROWS.filter(([, name]) => results.some((figures) => !isNaN(figures.median(name))))
+    .map(([title, name, how]) => [
+      title,
+      ...results.map((figures) =>
+        typeof how === "function"
+          ? how(figures)
+          : how
+          ? figures.against(name, how)
+          : figures.spread(name)
+      ),
+    ]);
+  console.log(
+    `\n### ${label}, ${size.toLocaleString("en-US")} files\n\n${
+      markdownTable([`ms, ${rounds} rounds`, ...systems], rows)
+    }`,
+  );
+}

@@ -1,0 +1,110 @@
+import { join } from "@std/path";
+import { cpus } from "node:os";
+import { lock } from "../../lib/files/lock.ts";
+import { at } from "../../lib/files/paths.ts";
+import { fingerprint, namesIn, textOf } from "../../lib/files/read.ts";
+import { delay } from "../../lib/process.ts";
+import { BACKGROUND_LOCK } from "../../lib/worktree/leftovers.ts";
+import { payload, type Playground } from "../playground/home.ts";
+import type { Checkout } from "../playground/projects.ts";
+import { sh } from "../shell.ts";
+import { Figures } from "./figures.ts";
+import { filesOf } from "./trees.ts";
+
+const SAMPLED_FILES = 300;
+
+/** One project, with both ways of making and removing its worktrees. */
+export class Rig {
+  readonly figures = new Figures();
+  readonly #files: string[];
+  #made = 0;
+
+  constructor(readonly playground: Playground, readonly project: Checkout) {
+    this.#files = filesOf(project.path);
+  }
+
+  async usualCreate(): Promise<Checkout> {
+    const { vcs, path: source, server } = this.project;
+    const path = this.playground.path(`usual-${this.#made++}`);
+    const args = {
+      git: ["worktree", "add", "-q", path],
+      hg: ["clone", "-q", source, path],
+      svn: ["checkout", "-q", server, path],
+    };
+    await this.project.run(...args[vcs]);
+    return this.project.at(path);
+  }
+
+  usualRemove({ path, vcs }: Checkout): Promise<string> {
+    return vcs === "git"
+      ? this.project.run("worktree", "remove", path)
+      : this.playground.sh("/", "rm", "-rf", path);
+  }
+
+  wthook(args: string[], input?: string): Promise<string> {
+    return sh(
+      [...this.playground.wthookCommand, ...args],
+      this.playground.options({ cwd: this.project.path, input }),
+    );
+  }
+
+  #createEvent(name = `tree-${this.#made++}`): string {
+    return payload("WorktreeCreate", { name, cwd: this.project.path });
+  }
+
+  async create(name?: string): Promise<Checkout> {
+    return this.project.at(await this.wthook(["hook"], this.#createEvent(name)));
+  }
+
+  remove({ path }: Checkout, cwd = this.project.path): Promise<string> {
+    return this.wthook(["hook"], payload("WorktreeRemove", { worktree_path: path, cwd }));
+  }
+
+  /** Creates a tree while watching the process's own peak memory, which only Linux tells. */
+  async createWatched(): Promise<Checkout> {
+    const { pid, result } = this.playground.background([...this.playground.wthookCommand, "hook"], {
+      input: this.#createEvent(),
+    });
+    let peak = NaN;
+    const watch = setInterval(() => {
+      try {
+        peak = Number(/VmHWM:\s*(\d+)/.exec(textOf(`/proc/${pid}/status`) ?? "")?.[1] ?? peak);
+      } catch {
+        // It has just ended.
+      }
+    }, 5);
+    const { stdout } = await result;
+    clearInterval(watch);
+    this.figures.add("memory", peak / 1024);
+    return this.project.at(stdout.trim());
+  }
+
+  /** Waits for the background to end, and returns the machine's CPU time meanwhile. */
+  async settle(): Promise<number> {
+    const busy = () =>
+      cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
+    const [before, state] = [busy(), join(this.playground.root, ".wthook")];
+    while (namesIn(join(state, "jobs")).length > 0) await delay(20);
+    (await lock(join(state, "locks", BACKGROUND_LOCK))).release();
+    return busy() - before;
+  }
+
+  /** The megabytes that a tree adds to the disk. `du` counts a hard-linked file once. */
+  async extraDisk({ path }: Checkout): Promise<number> {
+    return parseInt(
+      (await this.playground.sh("/", "du", "-sk", this.project.path, path)).split("\n")[1]!,
+    ) / 1024;
+  }
+
+  /** Fails unless the tree is a clean checkout with just the project's files. */
+  async verify(tree: Checkout, included: string[] = []): Promise<void> {
+    const step = Math.ceil(this.#files.length / SAMPLED_FILES);
+    let isRight = await tree.status() === "" &&
+      filesOf(tree.path).join() === [...this.#files, ...included].sort().join();
+    for (const path of this.#files.filter((_, index) => index % step === 0)) {
+      isRight &&=
+        await fingerprint(at(tree.path, path)) === await fingerprint(at(this.project.path, path));
+    }
+    if (!isRight) throw new Error(`${tree.path} is not a correct checkout`);
+  }
+}
