@@ -1,3 +1,6 @@
+// Two libraries peek at `process` to tell Windows, which would load Node's whole emulation twice.
+Reflect.deleteProperty(globalThis, "process");
+
 // One file is both the launcher and, started again as a worker, the confined command.
 if ("WorkerGlobalScope" in globalThis) {
   const [{ serve }, { execute }] = await Promise.all([

@@ -1,5 +1,5 @@
-import { ensureDirSync } from "@std/fs/ensure-dir";
-import { dirname, fromFileUrl, join } from "@std/path";
+import { basename, dirname, fromFileUrl, join } from "@std/path";
+import { deleteTree } from "../lib/files/delete.ts";
 import { exists } from "../lib/files/read.ts";
 import { platform } from "../lib/platform.ts";
 import { RUNTIME_FLAGS } from "../lib/sandbox/permissions.ts";
@@ -8,19 +8,21 @@ import { attempt, sh } from "./shell.ts";
 export const REPOSITORY = dirname(dirname(fromFileUrl(import.meta.url)));
 export const TOOLS = join(REPOSITORY, ".tools");
 export const DIST = join(REPOSITORY, "dist");
-export const BUNDLE = join(DIST, "wthook.js");
+export const BUNDLE = join(DIST, "bundle", "main.js");
 export const EXECUTABLE = join(DIST, `wthook${platform.executableSuffix}`);
 
 /** The last Deno that can compile with itself as the runtime, and so without a download. */
 const CHECK_RUNTIME = "1.41.0";
 
-/** One small file starts far sooner than a tree of modules. */
-export async function bundle(entry: string, output: string, ...flags: string[]): Promise<void> {
-  ensureDirSync(dirname(output));
-  await sh(
-    [Deno.execPath(), "bundle", "--quiet", "--minify", ...flags, "--output", output, entry],
-    { cwd: REPOSITORY },
-  );
+/**
+ * Bundles into `folder`, and returns the entry there. The launcher, the worker and each command
+ * get parts of their own, so that a call parses only what it runs.
+ */
+export async function bundle(entry: string, folder: string, ...flags: string[]): Promise<string> {
+  deleteTree(folder);
+  const options = ["--quiet", "--minify", "--code-splitting", ...flags, "--outdir", folder];
+  await sh([Deno.execPath(), "bundle", ...options, entry], { cwd: REPOSITORY });
+  return join(folder, `${basename(entry, ".ts")}.js`);
 }
 
 export function compileArguments(script: string, output: string): string[] {

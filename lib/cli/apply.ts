@@ -8,7 +8,7 @@ import { logged } from "./logged.ts";
 import { printLines, tell } from "./output.ts";
 import { namedWorktree, requiredOrigin } from "./subject.ts";
 
-export const runApply: Handler = (invocation, outer) => {
+export const run: Handler = (invocation, outer) => {
   const { flags, args: [name] } = invocation;
   const [dryRun, markers] = [flags["dry-run"] === true, flags.markers === true];
   return logged(outer, { event: "apply", name }, async (context) => {

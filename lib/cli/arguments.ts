@@ -1,8 +1,6 @@
 import { parseArgs } from "@std/cli/parse-args";
 import { closestString } from "@std/text/closest-string";
 import { usageFailure } from "../errors.ts";
-import { completionScript } from "./completions.ts";
-import { commandHelp, overview, versionLine } from "./help.ts";
 import { type Command, COMMAND_LIST, type CommandName, flagsOf } from "./table.ts";
 
 export interface CommandLine {
@@ -13,19 +11,26 @@ export interface CommandLine {
 }
 
 /** The command to run, or the text to print if that is all there is to do. */
-export function parseCommandLine([first, ...rest]: string[]): CommandLine | string {
+export async function parseCommandLine([first, ...rest]: string[]): Promise<CommandLine | string> {
+  const help = () => import("./help.ts");
   if (first === undefined) {
-    throw usageFailure("no command was given", "start with `wthook install`", overview());
+    throw usageFailure(
+      "no command was given",
+      "start with `wthook install`",
+      (await help()).overview(),
+    );
   }
-  if (first === "--version" || first === "-V") return versionLine();
+  if (first === "--version" || first === "-V") return (await help()).versionLine();
   if (["--help", "-h", "help"].includes(first)) {
-    return rest[0] ? commandHelp(rest[0], commandNamed(rest[0])) : overview();
+    return rest[0]
+      ? (await help()).commandHelp(rest[0], commandNamed(rest[0]))
+      : (await help()).overview();
   }
   if (first === "background") return { command: first, args: rest, flags: {} };
 
   const command = commandNamed(first);
   const { args, flags } = parseWords(first, command, rest);
-  if (flags.help) return commandHelp(first, command);
+  if (flags.help) return (await help()).commandHelp(first, command);
   const example = `for example: ${command.example}`;
   const wanted = command.argument ? 1 : 0;
   if (args.length < wanted) throw usageFailure(`${first} needs a ${command.argument}`, example);
@@ -37,7 +42,7 @@ export function parseCommandLine([first, ...rest]: string[]): CommandLine | stri
     if (!given) throw usageFailure(`--${name} needs a ${value}`, `write --${name}=${value}`);
     checkChoice(`--${name}`, String(given), choices);
   }
-  if (first === "completions") return completionScript(args[0]!);
+  if (first === "completions") return (await import("./completions.ts")).completionScript(args[0]!);
   return { command: first as CommandLine["command"], args, flags };
 }
 

@@ -7,7 +7,7 @@ import { logged } from "./logged.ts";
 import { print } from "./output.ts";
 import { claudeFiles, requiredOrigin } from "./subject.ts";
 
-export const runCreate: Handler = (invocation, outer) => {
+export const run: Handler = (invocation, outer) => {
   const name = invocation.args[0]!;
   const revision = invocation.flags.base as string | undefined;
   return logged(

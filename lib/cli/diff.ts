@@ -2,10 +2,11 @@ import { asBytes, counted, decode, printable } from "../text.ts";
 import { withChanges } from "../transfer/apply.ts";
 import { type FilePatch, patchOf } from "../transfer/patch.ts";
 import type { Handler } from "./invocation.ts";
-import { aligned, painter, print, printLines, type Style, tell, writeBytes } from "./output.ts";
+import { aligned, painter, type Style } from "./layout.ts";
+import { print, printLines, tell, writeBytes } from "./output.ts";
 import { namedWorktree } from "./subject.ts";
 
-export const runDiff: Handler = async (invocation, context) => {
+export const run: Handler = async (invocation, context) => {
   const worktree = namedWorktree(invocation, context, ["active", "trashed"]);
   // Printed afterwards, so that a pager does not hold the tree's lock.
   const { patches, leftOut } = await withChanges(worktree, ({ changes, leftOut }) => ({

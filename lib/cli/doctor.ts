@@ -3,9 +3,10 @@ import { printable } from "../text.ts";
 import { examineSetup } from "./doctor/checks.ts";
 import type { Finding } from "./doctor/finding.ts";
 import type { Handler } from "./invocation.ts";
-import { painter, print, printJson } from "./output.ts";
+import { painter } from "./layout.ts";
+import { print, printJson } from "./output.ts";
 
-export const runDoctor: Handler = async (invocation, context) => {
+export const run: Handler = async (invocation, context) => {
   const findings = await examineSetup(invocation, context);
   if (invocation.flags.json) printJson(findings);
   else printFindings(findings, invocation.env);

@@ -1,40 +1,27 @@
 import { basename } from "@std/path";
 import { platform } from "../platform.ts";
 import type { Launcher } from "../system.ts";
-import { type Context, deleteScratches, storesOf } from "../worktree/context.ts";
-import { workInBackground } from "../worktree/background.ts";
-import { runApply } from "./apply.ts";
-import { runCreate } from "./create.ts";
-import { runDiff } from "./diff.ts";
-import { runDoctor } from "./doctor.ts";
-import { runGc } from "./gc.ts";
-import { runHook } from "./hook.ts";
-import { runInstall } from "./install.ts";
-import type { Handler, Invocation } from "./invocation.ts";
-import { runList } from "./list.ts";
+import { type Context, deleteScratches } from "../worktree/context.ts";
+import { storesOf } from "../worktree/store.ts";
+import { type Handler, type Invocation, throwProblem } from "./invocation.ts";
 import { endProgress, reportFailure, showProgress, tell } from "./output.ts";
-import { runRemove } from "./remove.ts";
-import { runRestore } from "./restore.ts";
-import { throwProblem } from "./subject.ts";
-import { runTrust } from "./trust.ts";
-import { runUninstall } from "./uninstall.ts";
-import { runWarm } from "./warm.ts";
 
-const HANDLERS: Record<Invocation["command"], Handler> = {
-  apply: runApply,
-  background: (_, context) => workInBackground(context),
-  create: runCreate,
-  diff: runDiff,
-  doctor: runDoctor,
-  gc: runGc,
-  hook: runHook,
-  install: runInstall,
-  list: runList,
-  remove: runRemove,
-  restore: runRestore,
-  trust: runTrust,
-  uninstall: runUninstall,
-  warm: runWarm,
+/** Loaded on demand: parsing them all would add to every hook call. */
+const HANDLERS: Record<Invocation["command"], () => Promise<{ run: Handler }>> = {
+  apply: () => import("./apply.ts"),
+  background: () => import("./background.ts"),
+  create: () => import("./create.ts"),
+  diff: () => import("./diff.ts"),
+  doctor: () => import("./doctor.ts"),
+  gc: () => import("./gc.ts"),
+  hook: () => import("./hook.ts"),
+  install: () => import("./install.ts"),
+  list: () => import("./list.ts"),
+  remove: () => import("./remove.ts"),
+  restore: () => import("./restore.ts"),
+  trust: () => import("./trust.ts"),
+  uninstall: () => import("./uninstall.ts"),
+  warm: () => import("./warm.ts"),
 };
 
 /** These deal with a problem in the settings themselves: by logging it, or as a finding. */
@@ -53,7 +40,8 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
   };
   try {
     if (!TOLERANT.includes(command)) throwProblem(invocation);
-    ending.exitCode = await HANDLERS[command](invocation, context) ?? 0;
+    const { run } = await HANDLERS[command]();
+    ending.exitCode = await run(invocation, context) ?? 0;
   } catch (error) {
     ending.exitCode = reportFailure(error);
   }

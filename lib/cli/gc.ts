@@ -1,11 +1,12 @@
 import { format } from "@std/fmt/bytes";
 import { collectGarbage } from "../worktree/background.ts";
 import type { Handler } from "./invocation.ts";
-import { aligned, printLines } from "./output.ts";
+import { aligned } from "./layout.ts";
+import { printLines } from "./output.ts";
 
 const WOULD = { freed: "would free", trashed: "would trash", kept: "would keep", failed: "failed" };
 
-export const runGc: Handler = async ({ flags }, context) => {
+export const run: Handler = async ({ flags }, context) => {
   const dryRun = flags["dry-run"] === true;
   const verdicts = await collectGarbage(context, dryRun);
   const rows = verdicts.map(({ action, subject, reason, bytes }) => [

@@ -1,5 +1,5 @@
 import manifest from "../../deno.json" with { type: "json" };
-import { aligned } from "./output.ts";
+import { aligned } from "./layout.ts";
 import { type Command, COMMAND_LIST, flagsOf } from "./table.ts";
 
 export const versionLine = (): string =>

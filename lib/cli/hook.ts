@@ -5,12 +5,12 @@ import type { Client } from "../worktree/record.ts";
 import { remove } from "../worktree/remove.ts";
 import { endSession } from "../worktree/session.ts";
 import { createAndPrint } from "./create.ts";
-import type { Handler, Invocation } from "./invocation.ts";
+import { type Handler, type Invocation, throwProblem } from "./invocation.ts";
 import { logged } from "./logged.ts";
 import { tell } from "./output.ts";
-import { asArgument, requiredOrigin, throwProblem } from "./subject.ts";
+import { asArgument, requiredOrigin } from "./subject.ts";
 
-export const runHook: Handler = async (invocation, outer) => {
+export const run: Handler = async (invocation, outer) => {
   const { event } = invocation;
   const subject = {
     event: event?.hook_event_name ?? "hook",

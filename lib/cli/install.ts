@@ -13,7 +13,7 @@ import type { Handler } from "./invocation.ts";
 import { printJson, printLines } from "./output.ts";
 import { claudeFiles } from "./subject.ts";
 
-export const runInstall: Handler = async (invocation, context) => {
+export const run: Handler = async (invocation, context) => {
   const { self: [executable = "", ...prefix], flags, settingsFiles: [target], env } = invocation;
   // A project's file is shared by people whose wthook is elsewhere.
   const call: Call = flags.scope === "project"

@@ -1,5 +1,6 @@
 import type { HookEvent } from "../claude/events.ts";
 import type { SettingsPath } from "../claude/settings.ts";
+import { Failure } from "../errors.ts";
 import type { Environment } from "../platform.ts";
 import type { Machine } from "../settings/layers.ts";
 import type { Roots } from "../settings/roots.ts";
@@ -32,3 +33,7 @@ export type Handler = (
   invocation: Invocation,
   context: Context,
 ) => number | void | Promise<number | void>;
+
+export function throwProblem({ problem }: Invocation): void {
+  if (problem) throw new Failure(problem.message, problem.hint, problem.detail);
+}

@@ -4,10 +4,11 @@ import type { Context } from "../worktree/context.ts";
 import { inventory, type Item } from "../worktree/inventory.ts";
 import { describeWork, hasWork } from "../worktree/work.ts";
 import type { Handler } from "./invocation.ts";
-import { aligned, painter, print, printJson, printLines, type Style, tell } from "./output.ts";
+import { aligned, painter, type Style } from "./layout.ts";
+import { print, printJson, printLines, tell } from "./output.ts";
 import { namesOf } from "./subject.ts";
 
-export const runList: Handler = async ({ flags, origin: here, env }, context) => {
+export const run: Handler = async ({ flags, origin: here, env }, context) => {
   const origin = flags.all ? undefined : here;
   if (flags.names) return printLines(namesOf(context, origin, ["active", "trashed"]));
   context.system.progress("checking worktrees");

@@ -7,7 +7,7 @@ import { logged } from "./logged.ts";
 import { tell } from "./output.ts";
 import { namedWorktree } from "./subject.ts";
 
-export const runRemove: Handler = (invocation, outer) => {
+export const run: Handler = (invocation, outer) => {
   const { args: [argument = ""], cwd, origin } = invocation;
   return logged(outer, { event: "remove", name: argument }, async (context) => {
     const find = (...standings: Parameters<typeof findByName>[3]) =>

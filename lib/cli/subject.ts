@@ -10,10 +10,6 @@ import { noProjectFailure, type Origin } from "../worktree/locate.ts";
 import { Worktree } from "../worktree/worktree.ts";
 import type { Invocation } from "./invocation.ts";
 
-export function throwProblem({ problem }: Invocation): void {
-  if (problem) throw new Failure(problem.message, problem.hint, problem.detail);
-}
-
 export function requiredOrigin({ origin, event, cwd }: Invocation): Origin {
   if (origin) return origin;
   throw noProjectFailure(event?.cwd ?? cwd);

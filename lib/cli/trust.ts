@@ -2,10 +2,11 @@ import { commandsIn } from "../settings/effective.ts";
 import { readProjectLayer } from "../settings/layers.ts";
 import { approve } from "../worktree/trust.ts";
 import type { Handler } from "./invocation.ts";
-import { aligned, printLines } from "./output.ts";
+import { aligned } from "./layout.ts";
+import { printLines } from "./output.ts";
 import { requiredOrigin } from "./subject.ts";
 
-export const runTrust: Handler = async (invocation, context) => {
+export const run: Handler = async (invocation, context) => {
   const { project } = requiredOrigin(invocation);
   const layer = readProjectLayer(project.checkout, context.machine.locations);
   const rows = commandsIn(layer.values)

@@ -8,7 +8,7 @@ import type { Handler } from "./invocation.ts";
 import { printLines } from "./output.ts";
 import { claudeFiles } from "./subject.ts";
 
-export const runUninstall: Handler = (invocation, context) => {
+export const run: Handler = (invocation, context) => {
   const { self: [executable = ""], settingsFiles, machine, flags } = invocation;
   // The project's file is the team's, so it is edited only when asked for by name.
   const targets = settingsFiles.filter(({ scope }) => scope !== "project" || flags.scope);

@@ -7,7 +7,7 @@ import type { Handler } from "./invocation.ts";
 import { printLines } from "./output.ts";
 import { claudeFiles, requiredOrigin } from "./subject.ts";
 
-export const runWarm: Handler = async (invocation, context) => {
+export const run: Handler = async (invocation, context) => {
   const { project } = requiredOrigin(invocation);
   checkRootSuits(context.stores[0].root, project, personal(context.machine, "root").file);
   const { baseRef, sparsePaths } = worktreeSettings(claudeFiles(invocation));

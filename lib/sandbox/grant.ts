@@ -3,7 +3,7 @@ import { realPath } from "../files/read.ts";
 import { draftOf } from "../files/write.ts";
 import { commandsIn } from "../settings/effective.ts";
 import { readProjectLayer } from "../settings/layers.ts";
-import { storesOf } from "../worktree/context.ts";
+import { storesOf } from "../worktree/store.ts";
 import type { Grant } from "./protocol.ts";
 
 /** The least that the command needs. */

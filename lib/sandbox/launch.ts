@@ -14,7 +14,7 @@ import { servicesFor } from "./services.ts";
 /** Works out what the command may do, runs it confined to that, and returns its exit code. */
 export async function launch(args: string[], entry: string): Promise<number> {
   try {
-    const line = parseCommandLine(args);
+    const line = await parseCommandLine(args);
     if (typeof line === "string") {
       print(line);
       return 0;

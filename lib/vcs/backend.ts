@@ -7,16 +7,6 @@ export type VcsName = typeof VCS_NAMES[number];
 export const PROBE_MS = 4500;
 
 export interface Backend {
-  name: VcsName;
-  title: string;
-  minimumVersion: [number, number];
-  installHint: string;
-  /** Claude Code knows git alone. Elsewhere it sees no work, and refuses a tree below git. */
-  knownToClient: boolean;
-  /** Whether a listed file is copied even when it is merely unversioned, not ignored. */
-  includesUntracked: boolean;
-  /** The project whose checkout has its top at `folder`. Reads files only, and starts nothing. */
-  projectAt(folder: string): Project | undefined;
   /** Whether a path that is copied from this checkout can be made ignored in a worktree alone. */
   canIgnore(checkout: string, path: string): boolean;
   /** Whether a checkout that someone made inside a worktree has commits that it never pushed. */

@@ -5,13 +5,9 @@ import type { Backend, Project, Repository, VcsName, Workshop } from "./backend.
 import { git } from "./git/backend.ts";
 import { hg } from "./hg/backend.ts";
 import { svn } from "./svn/backend.ts";
+import { SYSTEMS } from "./systems.ts";
 
-/** In order of precedence, for a folder that is a checkout of several systems. */
 export const BACKENDS: Record<VcsName, Backend> = { git, svn, hg };
-
-export function projectAt(folder: string): Project | undefined {
-  return Object.values(BACKENDS).map((backend) => backend.projectAt(folder)).find(Boolean);
-}
 
 export function openRepository(project: Project, workshop: Workshop): Repository {
   programOf(project.vcs, workshop.system);
@@ -22,8 +18,8 @@ function programOf(vcs: VcsName, system: System): string {
   const program = system.programs[vcs];
   if (program) return program;
   throw new Failure(
-    `this is a ${BACKENDS[vcs].title} project, but the ${vcs} program was not found`,
-    `${BACKENDS[vcs].installHint}, or give its path under "programs" in wthook.json`,
+    `this is a ${SYSTEMS[vcs].title} project, but the ${vcs} program was not found`,
+    `${SYSTEMS[vcs].installHint}, or give its path under "programs" in wthook.json`,
   );
 }
 
@@ -31,6 +27,6 @@ export async function installedVersion(vcs: VcsName, system: System, cwd: string
   const outcome = await run(system, [programOf(vcs, system), "--version"], { cwd });
   const [text = "0.0"] = /\d+\.\d+(\.\d+)?/.exec(required(`${vcs} --version`, outcome)) ?? [];
   const [major = 0, minor = 0] = text.split(".").map(Number);
-  const [leastMajor, leastMinor] = BACKENDS[vcs].minimumVersion;
+  const [leastMajor, leastMinor] = SYSTEMS[vcs].minimumVersion;
   return { text, supported: major > leastMajor || (major === leastMajor && minor >= leastMinor) };
 }

@@ -1,12 +1,11 @@
 import { deleteTree } from "../files/delete.ts";
 import { holding, lock } from "../files/lock.ts";
 import type { Machine } from "../settings/layers.ts";
-import type { Roots } from "../settings/roots.ts";
 import type { System } from "../system.ts";
 import { digest, randomId } from "../text.ts";
 import type { Project, Repository } from "../vcs/backend.ts";
 import { openRepository } from "../vcs/backends.ts";
-import { Store } from "./store.ts";
+import type { Store } from "./store.ts";
 
 /** All that one run of the life cycle is given. */
 export interface Context {
@@ -21,13 +20,6 @@ export interface Context {
   scratches: string[];
   /** Asks for a background process to be started when the command ends. */
   wantsBackground(): void;
-}
-
-export function storesOf({ current, known }: Roots): Context["stores"] {
-  return [
-    new Store(current),
-    ...known.filter((root) => root !== current).map((root) => new Store(root)),
-  ];
 }
 
 /** For the steps that must run to their end, such as undoing after a signal. */

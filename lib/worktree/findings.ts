@@ -11,7 +11,7 @@ import { exists, isFolder } from "../files/read.ts";
 import { walk } from "../files/walk.ts";
 import { delay, together } from "../process.ts";
 import type { Survey, VcsName } from "../vcs/backend.ts";
-import { BACKENDS } from "../vcs/backends.ts";
+import { SYSTEMS } from "../vcs/systems.ts";
 import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "./includes.ts";
 import { Manifest } from "./manifest.ts";
 import type { Worktree } from "./worktree.ts";
@@ -66,7 +66,7 @@ export async function examine(worktree: Worktree, root: string): Promise<Finding
   const nested = new Set(strangers.filter((marker) => !isAsGenerated(root, marker, manifest)));
   const [untracked, ignored] = [new Set(survey.untracked), new Set(survey.ignored)];
   const isListed = listedIn(record.project.checkout, manifest);
-  const { includesUntracked } = BACKENDS[record.project.vcs];
+  const { includesUntracked } = SYSTEMS[record.project.vcs];
 
   for (const path of untracked.size + ignored.size > 0 ? files : []) {
     const isIgnored = covers(ignored, path);

@@ -9,7 +9,7 @@ import { childrenOf, type Entry, entryAt } from "../files/walk.ts";
 import { isSamePath, isWithin, platform, withSlashes } from "../platform.ts";
 import type { Link } from "../system.ts";
 import type { Project, Repository, Tree, Unversioned } from "../vcs/backend.ts";
-import { BACKENDS } from "../vcs/backends.ts";
+import { SYSTEMS } from "../vcs/systems.ts";
 import type { Context } from "./context.ts";
 
 export const LOCAL_SETTINGS = ".claude/settings.local.json";
@@ -42,7 +42,7 @@ export async function findCandidates(
   repository: Repository,
 ): Promise<Candidates> {
   const { checkout } = project;
-  const { knownToClient, includesUntracked } = BACKENDS[project.vcs];
+  const { knownToClient, includesUntracked } = SYSTEMS[project.vcs];
   const listed = listedPatterns(checkout);
   // In a checkout of the home folder, .claude holds credentials and every transcript.
   const isConfig = isSamePath(

@@ -4,7 +4,9 @@ import { exists, isFolder, modifiedAt, namesIn } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
 import { keepDays } from "../settings/layers.ts";
 import { DAY, duration, MINUTE } from "../text.ts";
+import { VCS_NAMES } from "../vcs/backend.ts";
 import { BACKENDS } from "../vcs/backends.ts";
+import { SYSTEMS } from "../vcs/systems.ts";
 import { dispose } from "./dispose.ts";
 import { contentsOf, examine } from "./findings.ts";
 import { heal } from "./heal.ts";
@@ -172,11 +174,11 @@ async function hasNestedCommits(worktree: Worktree): Promise<boolean> {
   const findings = await examine(worktree, trash).catch(() => undefined);
   if (findings?.survey.partsHaveCommits) return true;
   for (const marker of findings?.nested ?? contentsOf(trash, record.project.vcs).markers) {
-    const backend = Object.values(BACKENDS).find(({ name }) => marker.endsWith(`.${name}`))!;
+    const vcs = VCS_NAMES.find((name) => marker.endsWith(`.${name}`))!;
     const folder = at(trash, parentOf(marker));
     // A linked worktree's commits live in its own repository.
-    if (!isFolder(at(trash, marker)) || !backend.projectAt(folder)) continue;
-    if (await backend.hasUnpushedCommits(folder, system).catch(() => true)) return true;
+    if (!isFolder(at(trash, marker)) || !SYSTEMS[vcs].projectAt(folder)) continue;
+    if (await BACKENDS[vcs].hasUnpushedCommits(folder, system).catch(() => true)) return true;
   }
   return false;
 }

@@ -4,7 +4,7 @@ import { exists, isFolder, realPath, upwards } from "../files/read.ts";
 import { isSamePath, isWithin } from "../platform.ts";
 import type { Site } from "../settings/roots.ts";
 import type { Project } from "../vcs/backend.ts";
-import { BACKENDS, projectAt } from "../vcs/backends.ts";
+import { projectAt, SYSTEMS } from "../vcs/systems.ts";
 import { PLACED } from "./record.ts";
 import { Store } from "./store.ts";
 
@@ -31,8 +31,8 @@ export function findOrigin(cwd: string, projectHint?: string): Origin | undefine
   const hinted = projectHint ? nearest(projectHint) : undefined;
   if (!found || !hinted) return found ?? hinted;
   // For a project below a git checkout, the client sends that checkout as the directory.
-  const isOverlooked = BACKENDS[found.project.vcs].knownToClient &&
-    !BACKENDS[hinted.project.vcs].knownToClient && isWithin(found.caller, hinted.caller);
+  const isOverlooked = SYSTEMS[found.project.vcs].knownToClient &&
+    !SYSTEMS[hinted.project.vcs].knownToClient && isWithin(found.caller, hinted.caller);
   return isOverlooked ? hinted : found;
 }
 
@@ -50,7 +50,7 @@ export function throughRecords(origin: Origin, isAllowed: (root: string) => bool
 }
 
 export function siteOf({ path, vcs }: Project): Site {
-  return { path, allowsNesting: BACKENDS[vcs].knownToClient };
+  return { path, allowsNesting: SYSTEMS[vcs].knownToClient };
 }
 
 export function noProjectFailure(cwd: string): Failure {
@@ -62,7 +62,7 @@ export function noProjectFailure(cwd: string): Failure {
 
 /** Fails where a tree in that root would be refused by Claude Code, or be in danger. */
 export function checkRootSuits(root: string, project: Project, settingsFile: string): void {
-  const { knownToClient, title } = BACKENDS[project.vcs];
+  const { knownToClient, title } = SYSTEMS[project.vcs];
   const hint = `set "root" in ${settingsFile} to a folder outside it`;
   for (const folder of upwards(root)) {
     if (knownToClient) return;

@@ -2,7 +2,7 @@ import { isAbsolute } from "@std/path";
 import { Failure } from "../errors.ts";
 import { exists, realPath } from "../files/read.ts";
 import { isSamePath, isWithin } from "../platform.ts";
-import { BACKENDS } from "../vcs/backends.ts";
+import { SYSTEMS } from "../vcs/systems.ts";
 import type { Context } from "./context.ts";
 import { recover } from "./heal.ts";
 import { enqueue } from "./jobs.ts";
@@ -75,7 +75,7 @@ async function removeLocked(worktree: Worktree, { cwd, session, trusts }: Remova
   if (isInPlace && worktree.repository.registry?.lockedByUser(worktree.at(place))) {
     throw new Failure(`${place} is locked`, "run `git worktree unlock` on it, then retry");
   }
-  const nobodyWasAsked = !BACKENDS[record.project.vcs].knownToClient && cwd !== undefined &&
+  const nobodyWasAsked = !SYSTEMS[record.project.vcs].knownToClient && cwd !== undefined &&
     isWithin(place, realPath(cwd));
   const work = isInPlace && nobodyWasAsked ? await workIn(worktree, place) : undefined;
   if (work && needsTree(work)) {

@@ -7,6 +7,7 @@ import { parseStored } from "../files/json.ts";
 import { entriesOf, exists, infoOf, namesIn, textOf } from "../files/read.ts";
 import { replaceFile } from "../files/write.ts";
 import { platform } from "../platform.ts";
+import type { Roots } from "../settings/roots.ts";
 import { folderNameOf } from "./names.ts";
 import { FORMAT, TreeRecord } from "./record.ts";
 
@@ -111,4 +112,12 @@ export class Store {
 
 export function isNewerFormat(text: string | undefined): boolean {
   return (parseStored(text, z.object({ format: z.number() }))?.format ?? 0) > FORMAT;
+}
+
+/** The current root's store comes first. */
+export function storesOf({ current, known }: Roots): [Store, ...Store[]] {
+  return [
+    new Store(current),
+    ...known.filter((root) => root !== current).map((root) => new Store(root)),
+  ];
 }

@@ -6,11 +6,13 @@ import { keepDays, personal } from "../../settings/layers.ts";
 import { COMMAND_KEYS } from "../../settings/schema.ts";
 import { counted } from "../../text.ts";
 import { BACKENDS, installedVersion } from "../../vcs/backends.ts";
+import { SYSTEMS } from "../../vcs/systems.ts";
 import { repositoryOf } from "../../worktree/context.ts";
 import { findCandidates, selectIncluded } from "../../worktree/includes.ts";
 import { noProjectFailure } from "../../worktree/locate.ts";
 import { settingsFor } from "../../worktree/trust.ts";
-import { claudeFiles, throwProblem } from "../subject.ts";
+import { throwProblem } from "../invocation.ts";
+import { claudeFiles } from "../subject.ts";
 import { type Check, fail, ok, type Result, warn } from "./finding.ts";
 
 export const checkProject: Check = async ({ origin, cwd, problem }, { system }) => {
@@ -20,7 +22,7 @@ export const checkProject: Check = async ({ origin, cwd, problem }, { system }) 
       : [warn(noProjectFailure(cwd).message, "run `wthook doctor` in a project to check it too")];
   }
   const { vcs, path } = origin.project;
-  const { title, minimumVersion } = BACKENDS[vcs];
+  const { title, minimumVersion } = SYSTEMS[vcs];
   const { text, supported } = await installedVersion(vcs, system, topOf(path));
   const [program, least] = [`${system.programs[vcs]} ${text}`, minimumVersion.join(".")];
   return [
@@ -106,7 +108,7 @@ export const checkIncludes: Check = async ({ origin, problem }, outer) => {
     repositoryOf(context, context.stores[0], project),
   );
   const { selection: { entries }, tops } = selectIncluded(context, candidates);
-  const { includesUntracked, canIgnore } = BACKENDS[project.vcs];
+  const [{ includesUntracked }, { canIgnore }] = [SYSTEMS[project.vcs], BACKENDS[project.vcs]];
 
   for (const line of candidates.listed.filter((line) => !line.startsWith("!"))) {
     const pattern = new Patterns([line]);

@@ -7,7 +7,7 @@ import { scratchIn } from "../../worktree/context.ts";
 import { checkRootSuits } from "../../worktree/locate.ts";
 import { logFileOf, readLog } from "../../worktree/log.ts";
 import { Processes } from "../../worktree/processes.ts";
-import { throwProblem } from "../subject.ts";
+import { throwProblem } from "../invocation.ts";
 import { type Check, fail, ok, warn } from "./finding.ts";
 
 export const checkRoot: Check = async (invocation, context) => {

@@ -7,19 +7,12 @@ import { planCheckout, settle } from "./checkout.ts";
 import { Git, GitProject } from "./client.ts";
 import { preserveCommits } from "./commits.ts";
 import { ignorePaths, unversioned } from "./ignore.ts";
-import { gitDirOf, gitProjectAt } from "./layout.ts";
+import { gitDirOf } from "./layout.ts";
 import { registryOf } from "./registry.ts";
 import { surveyTree } from "./survey.ts";
 import { changesIn, schedulerOf } from "./transfer.ts";
 
 export const git: Backend = {
-  name: "git",
-  title: "git",
-  minimumVersion: [2, 36],
-  installHint: "install git",
-  knownToClient: true,
-  includesUntracked: false,
-  projectAt: gitProjectAt,
   canIgnore: (checkout, path) =>
     ["", ...ancestorsOf(path)].some((folder) => !exists(join(checkout, folder, ".gitignore"))),
   async hasUnpushedCommits(folder, system) {

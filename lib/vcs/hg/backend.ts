@@ -4,20 +4,12 @@ import type { Backend, Tree } from "../backend.ts";
 import { isMarked } from "../marker.ts";
 import { planCheckout } from "./checkout.ts";
 import { Hg } from "./client.ts";
-import { isRepository, preserveCommits } from "./commits.ts";
+import { preserveCommits } from "./commits.ts";
 import { ignorePaths, unversioned } from "./ignore.ts";
 import { surveyClone } from "./survey.ts";
 import { changesIn, schedulerOf } from "./transfer.ts";
 
 export const hg: Backend = {
-  name: "hg",
-  title: "Mercurial",
-  minimumVersion: [5, 6],
-  installHint: "install Mercurial",
-  knownToClient: false,
-  includesUntracked: false,
-  projectAt: (folder) =>
-    isRepository(folder) ? { vcs: "hg", path: folder, checkout: folder } : undefined,
   canIgnore: () => true,
   hasUnpushedCommits: async (folder, system) =>
     (await new Hg(system, folder).log("first(not public())")).length > 0,

@@ -3,6 +3,7 @@ import { Failure } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { parseStored } from "../../files/json.ts";
 import { ancestorsOf, at } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
 import { delay, together } from "../../process.ts";
 import { lines, SECOND } from "../../text.ts";
 import type { Base, Plan, Request, Tree, Workshop } from "../backend.ts";
@@ -31,7 +32,8 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
   const base = fresh ?? await callerBase(caller, request);
   const node = base.revision;
   const cone = request.sparsePaths;
-  const hasParts = (await subrepositoriesOf(source, node)).length > 0;
+  const hasParts = (request.forSpare || exists(at(source.folder, ".hgsub"))) &&
+    (await subrepositoriesOf(source, node)).length > 0;
   const conditions = () => checkoutConditions(source, node, cone);
 
   async function update(tree: Tree): Promise<Hg> {
@@ -99,7 +101,7 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
 }
 
 async function freshBase(user: Hg): Promise<Base | undefined> {
-  const [revision] = await user.log("max(public() and branch('re:^default$'))");
+  const [revision] = await user.log("max(public() and present(branch('literal:default')))");
   return revision ? { revision, label: "default", source: "fresh" } : undefined;
 }
 

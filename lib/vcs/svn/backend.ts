@@ -1,4 +1,4 @@
-import { exists, modifiedAt } from "../../files/read.ts";
+import { modifiedAt } from "../../files/read.ts";
 import type { Backend } from "../backend.ts";
 import { isMarked } from "../marker.ts";
 import { planCheckout } from "./checkout.ts";
@@ -7,14 +7,6 @@ import { surveyCopy, unversionedIn } from "./survey.ts";
 import { changesIn, propertiesOf, schedulerOf } from "./transfer.ts";
 
 export const svn: Backend = {
-  name: "svn",
-  title: "Subversion",
-  minimumVersion: [1, 10],
-  installHint: 'install Subversion (in TortoiseSVN\'s installer, tick "command line client tools")',
-  knownToClient: false,
-  includesUntracked: true,
-  projectAt: (folder) =>
-    exists(databaseOf(folder)) ? { vcs: "svn", path: folder, checkout: folder } : undefined,
   canIgnore: () => false,
   hasUnpushedCommits: () => Promise.resolve(false),
   open(project, workshop) {
