@@ -39,7 +39,9 @@ export class Hg {
   }
 
   async log(revset: string, template = "{node}"): Promise<string[]> {
-    return lines(await this.run(["log", "--hidden", `--rev=${revset}`, `--template=${template}\n`]));
+    return lines(
+      await this.run(["log", "--hidden", `--rev=${revset}`, `--template=${template}\n`]),
+    );
   }
 
   async files(...flags: string[]): Promise<string[]> {
