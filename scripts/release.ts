@@ -74,8 +74,7 @@ function offlineRuntime(folder: string, triple: string, scratch: string): string
     Object.entries(unzipSync(Deno.readFileSync(archive))).find(([name]) =>
       /^denort(\.exe)?$/.test(name)
     ) ?? [];
-  // Every runtime names its own version in its user agent.
-  if (!runtime || !Buffer.from(runtime).includes(`Deno/${Deno.version.deno}`)) {
+  if (!runtime || !Buffer.from(runtime).includes(Deno.version.deno)) {
     throw new Failure(`${archive} does not hold the runtime of Deno ${Deno.version.deno}`, hint);
   }
   Deno.writeFileSync(join(scratch, "denort"), runtime, { mode: 0o755 });

@@ -31,5 +31,6 @@ for (const { paths, subject } of rounds) {
 }
 deleteTree(folder);
 const { passed, failed, skipped } = totals;
-console.log(`${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}`);
+if (skipped > 0) console.log(`Skipped, as they are for another platform or shell: ${skipped}`);
+console.log(`${passed} passed, ${failed} failed`);
 Deno.exit(failed > 0 || passed === 0 ? 1 : 0);

@@ -85,7 +85,7 @@ const STEPS = {
   async rewrite(_, project, id) {
     await project.commit({ [`${id}.txt`]: "" });
     if (project.vcs === "svn") {
-      await project.run("update", "-q", "--set-depth", "exclude", `bulk/${id % 5 + 1}`);
+      await project.run("update", "-q", "--set-depth", "empty", `bulk/${id % 5 + 1}`);
     } else await project.run("commit", "-q", "--amend", "-m", "Amended");
   },
   pend: (_, project, id) =>

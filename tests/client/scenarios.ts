@@ -1,0 +1,187 @@
+// Runs one scenario with the real Claude Code. client_test.ts starts this where only loopback exists.
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { attempt } from "../../scripts/shell.ts";
+import { eventually, exists, snapshot, succeeded, World, writeFiles } from "../support/harness.ts";
+import { MockApi } from "./mock_api.ts";
+
+const DUMMY_KEY = "sk-ant-dummy-key-for-a-loopback-mock";
+
+class Client {
+  api = new MockApi();
+
+  constructor(world, project, program) {
+    Object.assign(this, { world, project, program });
+    this.env = {
+      ...{
+        SHELL: "/bin/bash",
+        TERM: "xterm",
+        CLAUDE_CODE_TMPDIR: world.path("tmp"),
+        CLAUDE_CONFIG_DIR: world.config,
+      },
+      ...{
+        ANTHROPIC_API_KEY: DUMMY_KEY,
+        ANTHROPIC_BASE_URL: this.api.url,
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      },
+    };
+    const answers = {
+      hasCompletedOnboarding: true,
+      theme: "dark",
+      customApiKeyResponses: { approved: [DUMMY_KEY.slice(-20)], rejected: [] },
+      projects: {
+        [world.folder]: { hasTrustDialogAccepted: true },
+        [project.path]: { hasTrustDialogAccepted: true },
+      },
+    };
+    const permissions = {
+      allow: ["Bash", "Write", "EnterWorktree", "ExitWorktree"],
+      defaultMode: "acceptEdits",
+    };
+    writeFiles(world.config, {
+      ".claude.json": JSON.stringify(answers),
+      "settings.json": JSON.stringify({ permissions }),
+    });
+  }
+
+  async run(...argv) {
+    return succeeded(
+      await attempt(argv, this.world.options({ cwd: this.project.path, env: this.env })),
+    );
+  }
+
+  claude(...args) {
+    return this.run(this.program, ...args);
+  }
+
+  /** Plays the steps, and returns each tool's result. */
+  async play(steps, ...args) {
+    await this.claude("-p", this.api.promptFor(steps), ...args);
+    const results = [...this.api.results.values()];
+    assertEquals([this.api.allFinished, results.filter(({ isError }) => isError)], [true, []]);
+    return results.map(({ text }) => text);
+  }
+}
+
+const bash = (command) => ["Bash", { command }];
+const writeNote = ["Write", (cwd) => ({ file_path: `${cwd}/note.txt`, content: "work\n" })];
+const noteIn = (path) => Deno.readTextFileSync(`${path}/note.txt`);
+
+export const SCENARIOS = {
+  async "--worktree works in a tree that has .env and the instructions"(world, project, client) {
+    const [output] = await client.play([bash("pwd; cat .env"), writeNote], "--worktree", "demo");
+    const [{ name, path, work }] = await world.list();
+    assertEquals([name, work, output.trim(), noteIn(path)], [
+      "demo",
+      "1 changed",
+      `${path}\nTOKEN=1`,
+      "work\n",
+    ]);
+    assertStringIncludes(client.api.heard, "Local instructions");
+  },
+
+  async "EnterWorktree and ExitWorktree remove a tree without work"(world, project, client) {
+    const exit = ["ExitWorktree", { action: "remove", discard_changes: true }];
+    const [, inside, , after] = await client.play([
+      ["EnterWorktree", { name: "demo" }],
+      bash("pwd"),
+      exit,
+      bash("pwd"),
+    ]);
+    assertStringIncludes(inside, world.root);
+    assertEquals([exists(inside.trim()), after.split("\n")[0]], [false, project.path]);
+    await world.assertNothingLeft();
+  },
+
+  async "work survives an ExitWorktree that discards it"(world, project, client) {
+    await client.play([["EnterWorktree", { name: "demo" }], bash("echo work > note.txt"), [
+      "ExitWorktree",
+      { action: "remove", discard_changes: true },
+    ]]);
+    const [{ state, path }] = await world.list();
+    assertEquals([state, noteIn(path)], [project.vcs === "git" ? "trashed" : "active", "work\n"]);
+  },
+
+  async "a subagent's tree is cleaned up by itself, unless it has work"(world, _, client) {
+    const agent = (...steps) => ["Agent", {
+      ...{
+        description: "scripted",
+        subagent_type: "general-purpose",
+        run_in_background: false,
+        isolation: "worktree",
+      },
+      prompt: client.api.promptFor(steps),
+    }];
+    const results = await client.play([agent(bash("pwd")), agent(bash("echo work > note.txt"))]);
+    const idle = results[0].trim();
+    assertMatch(idle, /\/agent-a[0-9a-f]+$/);
+    await eventually(() => !exists(idle), "the background clean-up");
+    await world.gc();
+    assertEquals((await world.list()).map(({ state, path }) => [state, noteIn(path)]), [[
+      "active",
+      "work\n",
+    ]]);
+  },
+};
+
+export const SVN_SCENARIOS = {
+  async "a background session works in a tree of its own"(world, _, client) {
+    const steps = [["EnterWorktree", { name: "background" }], bash("echo work > note.txt")];
+    await client.claude("--bg", client.api.promptFor(steps));
+    await eventually(() => client.api.allFinished, "the background session");
+    assertEquals(
+      (await world.list()).map(({ state, path, inUse }) => [state, noteIn(path), inUse]),
+      [["active", "work\n", true]],
+    );
+  },
+
+  async "edits survive an interactive exit, and the user is told"(world, _, client) {
+    const tmux = (...args) => client.run("tmux", "-S", world.path("tmux"), ...args);
+    const screen = () => tmux("capture-pane", "-p", "-J", "-S", "-200");
+    const keepOpen = ["sh", "-c", '"$@"; echo client-ended; sleep 600', "sh"];
+    await tmux(
+      "new-session",
+      "-d",
+      "-x",
+      "200",
+      "-y",
+      "50",
+      ...keepOpen,
+      client.program,
+      client.api.promptFor([writeNote]),
+      "--worktree",
+      "demo",
+    );
+    await eventually(async () => /All steps are done/.test(await screen()), "the turn to end");
+    await tmux("send-keys", "-l", "/exit");
+    await eventually(async () => {
+      await tmux("send-keys", "Enter");
+      return /client-ended/.test(await screen());
+    }, "the client to exit");
+    assertMatch(await screen(), /wthook kept the worktree demo[^]*wthook apply demo/);
+    assertEquals((await world.list()).map(({ state, path }) => [state, noteIn(path)]), [[
+      "active",
+      "work\n",
+    ]]);
+  },
+};
+
+if (import.meta.main) {
+  const [program, vcs, name] = Deno.args;
+  assert(
+    Deno.networkInterfaces().every(({ name }) => name === "lo"),
+    "the network is not isolated",
+  );
+  const world = new World();
+  try {
+    const project = await world.project(vcs, { ".worktreeinclude": ".env\n" });
+    project.write({ ".env": "TOKEN=1\n", "CLAUDE.local.md": "Local instructions\n" });
+    const client = new Client(world, project, program);
+    world.onClose(() => client.api.close());
+    succeeded(await world.cli(project, "install"));
+    const before = snapshot(project.path);
+    await { ...SCENARIOS, ...SVN_SCENARIOS }[name](world, project, client);
+    assertEquals(snapshot(project.path), before);
+  } finally {
+    await world.close();
+  }
+}
