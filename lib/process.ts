@@ -114,7 +114,7 @@ export async function within<T>(milliseconds: number, promise: Promise<T>): Prom
 }
 
 export function delay(milliseconds: number): Promise<void> {
-  return new Promise((done) => setTimeout(done, milliseconds));
+  return new Promise((done) => setTimeout(done, Math.max(0, milliseconds)));
 }
 
 /** Like `Promise.all`, but nothing is still running when it rejects, so clean-up is safe. */

@@ -71,7 +71,7 @@ export function hookSettings(call: Call) {
 
 /** The settings text with exactly one wthook entry for each event. `own` are those it has. */
 export function withHooks(original: string, own: Hook[], call: Call): string {
-  let text = nodeAt(original, []) ? original : `${original}{}\n`;
+  let text = nodeAt(original, []) ? original : `${original.replace(/[^\n]$/, "$&\n")}{}\n`;
   if (!nodeAt(text, ["hooks"])) return append(text, [], "hooks", hookSettings(call).hooks);
   for (const [event, groups] of Object.entries(hookSettings(call).hooks)) {
     const [first, ...extra] = own.filter((hook) => hook.event === event);

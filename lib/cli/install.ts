@@ -5,8 +5,10 @@ import {
   readHookSettings,
   withHooks,
 } from "../claude/registration.ts";
-import { editSettingsFile } from "../claude/settings.ts";
+import { editSettingsFile, type SettingsPath } from "../claude/settings.ts";
 import { Failure } from "../errors.ts";
+import { realPath } from "../files/read.ts";
+import { isSamePath } from "../platform.ts";
 import { printFindings } from "./doctor.ts";
 import { examineSetup } from "./doctor/checks.ts";
 import type { Handler } from "./invocation.ts";
@@ -21,6 +23,14 @@ export const run: Handler = async (invocation, context) => {
     : { command: executable, args: [...prefix, "hook"] };
   if (!target) return printJson(hookSettings(call));
 
+  const isUsers = ({ scope, file }: SettingsPath) =>
+    scope === "user" && isSamePath(realPath(file), realPath(target.file));
+  if (target.scope === "project" && claudeFiles(invocation).some(isUsers)) {
+    throw new Failure(
+      `${target.file} is your own settings file, where this would trust every project`,
+      "run this inside a project, or leave out --scope",
+    );
+  }
   const hooks = claudeFiles(invocation).flatMap((where) =>
     readHookSettings(where, executable).hooks
   );

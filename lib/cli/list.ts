@@ -1,5 +1,6 @@
 import { basename } from "@std/path";
 import { duration } from "../text.ts";
+import { interruptedApplies } from "../transfer/journal.ts";
 import type { Context } from "../worktree/context.ts";
 import { inventory, type Item } from "../worktree/inventory.ts";
 import { describeWork, hasWork } from "../worktree/work.ts";
@@ -20,6 +21,9 @@ export const run: Handler = async ({ flags, origin: here, env }, context) => {
     printLines([`no worktrees${origin ? ` of ${origin.project.path}` : ""}`]);
   } else printTable(items, origin === undefined, painter(env));
   tellUnreadable(context);
+  if (here && interruptedApplies(context, here.project).length > 0) {
+    tell("note: an apply to this checkout was cut short; the next `wthook apply` first undoes it");
+  }
 };
 
 function asJson({ worktree: { record }, standing, path, work, inUse, expiresAt, bundles }: Item) {

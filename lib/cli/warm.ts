@@ -17,6 +17,6 @@ export const run: Handler = async (invocation, context) => {
   printLines([
     isFilled
       ? `${counted(count, "spare")} ready`
-      : "no spares: a project with git-crypt or hg subrepositories has none",
+      : "no spares: a project with git-crypt, or hg's subrepositories or large files, has none",
   ]);
 };

@@ -57,8 +57,13 @@ async function copyWithTool(system: System, tool: string, options: CopyOptions):
     shares.flatMap((share) => [...batches(share)]).map((paths) =>
       limit(async () => {
         const outcome = await run(system, [tool, ...flags, "--", ...paths], { cwd: from, env });
-        const onlyVanished = /^(.*: No such file or directory\n)+$/.test(outcome.stderr);
-        if (!onlyVanished) required("copying files", outcome);
+        const isTolerable = /^(.*(: No such file or directory|for reading: Permission denied)\n)+$/;
+        if (!isTolerable.test(outcome.stderr)) required("copying files", outcome);
+        for (
+          const [, path] of outcome.stderr.matchAll(/cannot open (.*) for reading: Permission/g)
+        ) {
+          system.note(`${path} was not copied, as it cannot be read`);
+        }
       })
     ),
   );

@@ -35,7 +35,9 @@ export async function mergeVersions(
   } else {
     const [baseLines, ourLines, theirLines] = [base, ours, theirs].map(linesOf);
     if (!baseLines || !ourLines || !theirLines) return stuck("a binary file changed on both sides");
-    const { text, clean } = mergeLines(baseLines, ourLines, theirLines);
+    const exact = mergeLines(baseLines, ourLines, theirLines);
+    const lenient = exact.clean ? exact : mergeConverted(baseLines, ourLines, theirLines);
+    const { text, clean } = lenient.clean ? lenient : exact;
     if (!clean) {
       conflict = base.kind === "absent"
         ? "added on both sides"
@@ -64,4 +66,28 @@ export function mergeLines(
       : ok!.join("")
   );
   return { text: text.join(""), clean: regions.every(({ conflict }) => !conflict) };
+}
+
+const KEYWORD =
+  /\$(Id|Header|Rev|Revision|Date|Author|URL|HeadURL|LastChanged\w+)(::? [^$\n]*)?\$/g;
+
+/** Merges as if all three had the same line endings and expanded keywords, which checkouts vary. */
+function mergeConverted(base: string[], ours: string[], theirs: string[]) {
+  const expansions = new Map(
+    [...ours.join("").matchAll(KEYWORD)].map(([text, name]) => [name, text]),
+  );
+  const endingOf = (lines: string[]) => {
+    const endings = new Set(lines.flatMap((line) => /\r?\n$/.exec(line) ?? []));
+    return endings.size === 1 ? [...endings][0] : undefined;
+  };
+  const [was, mine, other] = [base, ours, theirs].map(endingOf);
+  const ending = was && mine && other && (mine === was ? other : mine);
+  const converted = (lines: string[]) =>
+    lines.map((line) =>
+      line.replace(KEYWORD, (text, name) => expansions.get(name) ?? text).replace(
+        /\r?\n$/,
+        (own) => ending ?? own,
+      )
+    );
+  return mergeLines(converted(base), converted(ours), converted(theirs));
 }

@@ -26,6 +26,10 @@ export async function versionAt(root: string, path: string): Promise<Version> {
   };
 }
 
+export function absent({ source }: Version): Version {
+  return { kind: "absent", print: "absent", executable: false, source };
+}
+
 export const hasContent = ({ kind }: Version): boolean => kind === "file" || kind === "link";
 
 export function sameContent(a: Version, b: Version): boolean {

@@ -25,6 +25,16 @@ export function childrenOf(root: string, folder: string): Entry[] {
   }));
 }
 
+/** Undefined for a folder that is closed to this user, such as a container's volume. */
+export function readableChildrenOf(root: string, folder: string): Entry[] | undefined {
+  try {
+    return childrenOf(root, folder);
+  } catch (error) {
+    if (error instanceof Deno.errors.PermissionDenied) return undefined;
+    throw error;
+  }
+}
+
 /** Visits what is below `folder`, entering the folders for which `visit` is true, and no link. */
 export function walk(root: string, folder: string, visit: (entry: Entry) => boolean): void {
   for (const entry of childrenOf(root, folder)) {

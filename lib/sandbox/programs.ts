@@ -18,7 +18,8 @@ export function findPrograms({ user, managed, locations }: Machine, env: Environ
       [purpose]: inFolders(name, platform.toolFolders(env)) ?? onPath(name, env),
     });
   }
-  programs.svnversion = programs.svn && inFolders("svnversion", [dirname(programs.svn)]);
+  programs.svnversion = programs.svn &&
+    (inFolders("svnversion", [dirname(programs.svn)]) ?? onPath("svnversion", env));
   return programs;
 }
 

@@ -1,4 +1,3 @@
-import { globToRegExp } from "@std/path";
 import type { Layer, Machine } from "./layers.ts";
 import { COMMAND_KEYS, type CommandKey, type Overrides, type SettingsFile } from "./schema.ts";
 
@@ -43,9 +42,10 @@ export function effectiveSettings(machine: Machine, project: Layer, { name, untr
   return { settings, sources };
 }
 
-/** A "*" matches across "/" too. */
+/** Only "*" and "?" are special, and both match "/" too. */
 function matches(pattern: string, name: string): boolean {
-  return globToRegExp(pattern.replaceAll("/", "%")).test(name.replaceAll("/", "%"));
+  const source = pattern.replaceAll(".", "\\.").replace(/\*+/g, ".*").replaceAll("?", ".");
+  return new RegExp(`^${source}$`).test(name);
 }
 
 export interface ConfiguredCommand {

@@ -23,8 +23,8 @@ const overridable = {
 };
 
 export const Rule = z.strictObject({
-  name: text.register(z.globalRegistry, {
-    description: 'a pattern of worktree names, such as "agent-*"',
+  name: z.string().check(z.regex(/^[\w./*?-]+$/)).register(z.globalRegistry, {
+    description: 'a pattern of worktree names with * and ?, such as "agent-*"',
   }),
   ...overridable,
 });

@@ -6,7 +6,7 @@ import { examine } from "../worktree/findings.ts";
 import { heal } from "../worktree/heal.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import { ApplyHistory } from "./history.ts";
-import { carryOut, interruptedApplies, undo } from "./journal.ts";
+import { carryOut, interruptedApplies, recoverApply } from "./journal.ts";
 import { type ApplyPlan, planApply } from "./plan.ts";
 
 export interface ApplyOptions {
@@ -48,24 +48,38 @@ export function apply(
   const repository = repositoryOf(context, store, project);
   return exclusive(context, context.stores[0], `apply ${project.checkout}`, async () => {
     for (const { store, folder, journal } of interruptedApplies(context, project)) {
-      if (!dryRun) await undo(context, store, project, folder, journal);
-      context.system.note(
-        `an earlier apply was cut short, and ${dryRun ? "would first be" : "has been"} undone`,
-      );
+      if (!dryRun) await recoverApply(context, store, project, folder, journal);
+      else context.system.note("an earlier apply was cut short, and would first be undone");
     }
     return await withChanges(worktree, async (changeSet, root) => {
       const history = new ApplyHistory(worktree);
-      await repository.scheduler.check(
-        changeSet.changes.flatMap(({ path, from = path }) => [path, from]),
+      const { changes, unresolved } = changeSet;
+      if (unresolved.length > 0) {
+        throw new Failure(
+          `the worktree has an unresolved conflict in ${unresolved.join(", ")}`,
+          `resolve it in ${root}, then retry`,
+        );
+      }
+      const paths = changes.flatMap(({ path, from = path }) => [path, from]);
+      const leaving = changes.flatMap(({ path, from, work }) =>
+        from ?? (work.kind === "absent" ? path : [])
       );
-      const plan = await planApply(worktree, root, project.checkout, changeSet.changes, history);
+      const pending = new Set(await repository.scheduler.pending(paths, leaving));
+      const plan = await planApply(
+        worktree,
+        root,
+        { folder: project.checkout, pending },
+        changes,
+        history,
+      );
       const result = { ...plan, leftOut: changeSet.leftOut, done: false };
       if (dryRun || (plan.conflicts.length > 0 && !markers)) return result;
 
-      const isChange = plan.steps.length + plan.schedule.properties.length > 0;
+      const isChange =
+        plan.steps.length + plan.schedule.added.length + plan.schedule.properties.length > 0;
       const saved = isChange ? await carryOut(context, store, project, plan) : undefined;
       await history.record(plan.applications);
-      const isWhole = plan.conflicts.length === 0 && changeSet.changes.length > 0;
+      const isWhole = plan.conflicts.length === 0 && changes.length > 0;
       worktree.save({
         applied: isWhole ? await digestOf(changeSet) : undefined,
         checkedAt: undefined,

@@ -12,8 +12,9 @@ import type { Worktree } from "../worktree/worktree.ts";
 
 const Entry = z.object({
   path: z.string(),
-  /** The prints of the worktree's version, and of the user's file before and after it was applied. */
+  /** The prints of the worktree's version and its base, and of the user's file before and after. */
   applied: z.string(),
+  base: z.string(),
   before: z.string(),
   after: z.string(),
 });
@@ -22,6 +23,7 @@ const Index = z.object({ format: z.literal(FORMAT), entries: z.array(Entry) });
 export interface Application {
   path: string;
   applied: Version;
+  base: string;
   before: string;
   after: string;
 }
@@ -49,13 +51,13 @@ export class ApplyHistory {
 
   async record(applications: Application[]): Promise<void> {
     ensureDirSync(this.#folder);
-    for (const { path, applied, before, after } of applications) {
+    for (const { path, applied, base, before, after } of applications) {
       const known = this.#entries.get(path);
       if (known?.applied === applied.print && before === after) continue;
       const copy = at(this.#folder, await digest(path));
       deleteTree(copy);
       await copyVersion(this.worktree.context.system, applied, copy);
-      this.#entries.set(path, { path, applied: applied.print, before, after });
+      this.#entries.set(path, { path, applied: applied.print, base, before, after });
     }
     const index = { format: FORMAT, entries: [...this.#entries.values()] };
     replaceFile(at(this.#folder, "index.json"), JSON.stringify(index));

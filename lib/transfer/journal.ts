@@ -24,6 +24,7 @@ const properties = z.record(z.string(), z.string());
 const Journal = z.object({
   format: z.literal(FORMAT),
   checkout: z.string(),
+  position: z.string(),
   /** For each path, the print that it had, and those that the apply may have given it. */
   steps: z.array(z.object({ path: z.string(), before: z.string(), during: paths })),
   schedule: z.object({
@@ -64,7 +65,7 @@ export async function carryOut(
   for (const { path, before } of steps) await ensureUnedited(path, [before.print]);
 
   const journal: Journal = {
-    ...{ format: FORMAT, checkout, schedule },
+    ...{ format: FORMAT, checkout, schedule, position: await scheduler.position() },
     steps: steps.map(({ path, before, after, moved }) => ({
       ...{ path, before: before.print },
       during: [
@@ -118,8 +119,26 @@ export function interruptedApplies(context: Context, { checkout }: Project) {
   );
 }
 
+/** Undoes an apply that was cut short, unless the user has committed or updated since. */
+export async function recoverApply(
+  context: Context,
+  store: Store,
+  project: Project,
+  folder: string,
+  journal: Journal,
+): Promise<void> {
+  const hasMoved =
+    journal.position !== await repositoryOf(context, store, project).scheduler.position();
+  if (hasMoved) deleteTree(at(folder, JOURNAL_FILE));
+  else await undo(context, store, project, folder, journal);
+  const outcome = hasMoved
+    ? `but the checkout has moved on; the earlier versions are in ${folder}`
+    : "and has been undone";
+  context.system.note(`an earlier apply was cut short, ${outcome}`);
+}
+
 /** Puts back every file, apart from those that the user has edited since. Safe to repeat. */
-export async function undo(
+async function undo(
   context: Context,
   store: Store,
   project: Project,

@@ -1,5 +1,12 @@
 import { structuredPatch } from "diff";
-import { hasContent, linesOf, sameContent, splitLines, type Version } from "../files/version.ts";
+import {
+  absent,
+  hasContent,
+  linesOf,
+  sameContent,
+  splitLines,
+  type Version,
+} from "../files/version.ts";
 import { asByteString, encode, SECOND } from "../text.ts";
 import type { Change } from "../worktree/changes.ts";
 
@@ -15,7 +22,7 @@ export interface FilePatch {
 /** In git's dialect, which `git apply`, `hg import`, `svn patch` and `patch` all read. */
 export function patchOf(change: Change): FilePatch {
   const { base, work, path, from = path } = change;
-  const none: Version = { ...base, kind: "absent", print: "absent" };
+  const none = absent(base);
   // The format has no way to turn a file into a link other than to delete it and add it.
   const changesKind = hasContent(base) && hasContent(work) && base.kind !== work.kind;
   const steps = changesKind ? [[base, none], [none, work]] as const : [[base, work]] as const;

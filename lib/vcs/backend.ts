@@ -97,6 +97,8 @@ export interface Survey extends Unversioned {
   allOnDisk: boolean;
   /** Paths whose staged version is neither the committed one nor the one on disk. */
   restaged: string[];
+  /** Paths with a conflict that has not been resolved. */
+  unresolved: string[];
   /** Anything else that only the tree holds, such as "a merge in progress". */
   other: string[];
   /** The submodules, externals or subrepositories that this survey covers. */
@@ -108,7 +110,7 @@ export interface Survey extends Unversioned {
 export function emptySurvey(): Survey {
   return {
     ...{ untracked: [], ignored: [], edited: [], scheduled: [], other: [], parts: [] },
-    ...{ commits: 0, allOnDisk: true, restaged: [], partsHaveCommits: false },
+    ...{ commits: 0, allOnDisk: true, restaged: [], unresolved: [], partsHaveCommits: false },
   };
 }
 
@@ -156,8 +158,13 @@ export interface Schedule {
 export interface Scheduler {
   /** Whether changes inside the parts of a survey can be carried too. */
   reachesParts: boolean;
-  /** Fails unless the checkout can take changes to these paths now. */
-  check(paths: string[]): Promise<void>;
+  /**
+   * The checkout's versioned paths with uncommitted changes. Fails unless it can now take changes
+   * to `paths`, of which those in `leaving` are deleted or renamed.
+   */
+  pending(paths: string[], leaving: string[]): Promise<string[]>;
+  /** Changes with every commit and update of the checkout. */
+  position(): Promise<string>;
   beforeWriting?(schedule: Schedule): Promise<void>;
   afterWriting(schedule: Schedule): Promise<void>;
   /** Takes back whatever part of the schedule was carried out. May revert those files. */
@@ -189,10 +196,10 @@ export interface Registry {
 
 export interface Repository {
   plan(request: Request): Promise<Plan>;
-  /** Looks at the user's checkout, below these top-level names only. */
-  unversioned(names: string[]): Promise<Unversioned>;
-  /** Makes paths ignored in a tree where it can do so privately. Returns the files it wrote. */
-  ignore(tree: Tree, paths: string[]): Promise<string[]>;
+  /** Looks below these top-level names of the tree or else the checkout, with the user's settings. */
+  unversioned(names: string[], tree?: Tree): Promise<Unversioned>;
+  /** Makes paths ignored in a tree where it can do so privately. */
+  ignore?(tree: Tree, paths: string[]): Promise<{ written: string[]; exposed: string[] }>;
   /** False if the metadata at the tree's path is another checkout's. */
   owns(tree: Tree): boolean;
   /** When someone last committed or updated there. A mere `status` does not count. */
@@ -201,7 +208,7 @@ export interface Repository {
   settle?(tree: Tree): Promise<void>;
   survey(tree: Tree): Promise<Survey>;
   /** Saves the commits that only the tree holds: on refs, which it returns, or as files there. */
-  preserve(tree: Tree, archive: string): Promise<string[]>;
+  preserve(tree: Tree, archive: string, hasVanished: boolean): Promise<string[]>;
   changes(tree: Tree): Promise<Changes>;
   /** The properties of those paths that are versioned in the checkout at `folder`. */
   properties?(folder: string, paths: string[]): Promise<Map<string, Properties>>;

@@ -25,6 +25,7 @@ export interface ChangeSet {
   changes: Change[];
   /** Work that is no change to a file of the project, and so stays in the worktree. */
   leftOut: string[];
+  unresolved: string[];
 }
 
 /** All of a tree's own work against its base, without included files. */
@@ -50,8 +51,16 @@ export async function changeSetOf(
   ]);
   const isOnlySetup = new Set(survey.edited.filter((path) => !edited.has(path)));
 
+  // What only the user's own ignore list hides is work, but not for a commit.
+  const tops = [...new Set(findings.added.map((path) => path.split("/")[0]!))];
+  const personal = new Set(
+    tops.length > 0 ? (await repository.unversioned(tops, worktree.at(root))).ignored : [],
+  );
+  const added = findings.added.filter((path) => !covers(personal, path));
+  for (const path of findings.added.filter((path) => covers(personal, path))) leftOut.add(path);
+
   const paths: string[] = [];
-  for (const path of new Set([...found.paths, ...edited, ...findings.added])) {
+  for (const path of new Set([...found.paths, ...edited, ...added])) {
     if (
       isOnlySetup.has(path) || (manifest.included.has(path) && await manifest.isUntouched(path))
     ) continue;
@@ -91,7 +100,11 @@ export async function changeSetOf(
     ...survey.allOnDisk ? [] : ["commits that are not checked out"],
     ...survey.restaged.filter((path) => !byPath.has(path)).map((path) => `the staged ${path}`),
   ];
-  return { changes: [...byPath.values()], leftOut: [...leftOut, ...other] };
+  return {
+    changes: [...byPath.values()],
+    leftOut: [...leftOut, ...other],
+    unresolved: survey.unresolved,
+  };
 }
 
 function differs({ base, work, baseProperties, workProperties }: Change): boolean {

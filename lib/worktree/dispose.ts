@@ -8,7 +8,9 @@ import type { Worktree } from "./worktree.ts";
 export async function dispose(worktree: Worktree): Promise<string[]> {
   const { store, repository, trash, stage, archive, record: { id, state } } = worktree;
   const tree = worktree.at(trash);
-  const refs = state === "trashed" ? await repository.preserve(tree, archive) : [];
+  const refs = state === "trashed"
+    ? await repository.preserve(tree, archive, worktree.record.vanished ?? false)
+    : [];
   if (worktree.isInPlace) await moveTree(worktree.place, trash);
   // An unfinished tree is deleted in any case, so undoing needs no write on a full disk.
   if (state !== "deleting" && !isUnfinished(worktree.record)) worktree.save({ state: "deleting" });

@@ -69,7 +69,7 @@ export async function examine(worktree: Worktree, root: string): Promise<Finding
   const { includesUntracked } = SYSTEMS[record.project.vcs];
 
   for (const path of untracked.size + ignored.size > 0 ? files : []) {
-    const isIgnored = covers(ignored, path);
+    const isIgnored = !untracked.has(path) && covers(ignored, path);
     if (!isIgnored && !covers(untracked, path)) continue;
     if (path === LOCAL_SETTINGS || await manifest.isUntouched(path)) continue;
     const top = ancestorsOf(path).find((folder) => ignored.has(folder) || untracked.has(folder)) ??

@@ -5,7 +5,7 @@ import { readEditedFile } from "../files/json.ts";
 import { at, METADATA_FOLDERS, obstacleAbove, parentOf } from "../files/paths.ts";
 import { Patterns } from "../files/patterns.ts";
 import { exists, infoOf, isFolder, namesIn, realPath } from "../files/read.ts";
-import { childrenOf, type Entry, entryAt } from "../files/walk.ts";
+import { type Entry, entryAt, readableChildrenOf } from "../files/walk.ts";
 import { isSamePath, isWithin, platform, withSlashes } from "../platform.ts";
 import type { Link } from "../system.ts";
 import type { Project, Repository, Tree, Unversioned } from "../vcs/backend.ts";
@@ -45,9 +45,9 @@ export async function findCandidates(
   const { knownToClient, includesUntracked } = SYSTEMS[project.vcs];
   const listed = listedPatterns(checkout);
   // In a checkout of the home folder, .claude holds credentials and every transcript.
-  const isConfig = isSamePath(
-    realPath(at(checkout, ".claude")),
-    realPath(context.machine.locations.config),
+  const { home, config } = context.machine.locations;
+  const isConfig = [config, at(home, ".claude")].some((folder) =>
+    isSamePath(realPath(at(checkout, ".claude")), realPath(folder))
   );
   const own = [
     ...CLAUDE_PATTERNS.filter((pattern) => !isConfig || !pattern.includes(".claude")),
@@ -114,8 +114,9 @@ export function selectIncluded(context: Context, candidates: Candidates, to?: st
 
   function enter(folder: string): Entry[] | undefined {
     if (forbidden.has(at(from, folder))) return undefined;
-    const children = childrenOf(from, folder);
-    if (children.some(({ name }) => METADATA_FOLDERS.includes(name))) return undefined;
+    const children = readableChildrenOf(from, folder);
+    if (!children) context.system.note(`${folder} was not searched, as it cannot be read`);
+    if (!children || children.some(({ name }) => METADATA_FOLDERS.includes(name))) return undefined;
     if (!children.some(({ name }) => name === "pyvenv.cfg")) return children;
     context.system.note(
       `${folder} was not copied, as its scripts would start the original's Python: make it with "onCreate"`,
@@ -171,10 +172,17 @@ export async function furnish(
   for (const { path } of redirected) ensureDirSync(dirname(path));
   if (redirected.length > 0) await system.launcher.symlink(redirected);
   const made = [...linked, ...tops];
-  const ignoreFiles = made.length > 0 ? await repository.ignore(tree, made) : [];
+  const { written = [], exposed = [] } = made.length > 0 && await repository.ignore?.(tree, made) ||
+    {};
+  // What the user's own checkout shows as new is no more exposed here than there.
+  for (const path of exposed.filter((path) => !candidates.untracked.includes(path))) {
+    system.note(
+      `${path} is not ignored on this base, so it could be committed: add /${path} to .gitignore there`,
+    );
+  }
   return [
     ...made,
-    ...ignoreFiles,
+    ...written,
     ...selection.entries.filter(({ kind }) => kind !== "folder").map(({ path }) => path),
     ...redirected.map(({ path }) => withSlashes(relative(tree.path, path))),
   ];

@@ -47,37 +47,34 @@ export async function inventory(context: Context, project?: Project): Promise<It
     ? await Processes.now(context).catch(() => undefined)
     : undefined;
   const limit = pLimit(CHECKS_AT_ONCE);
-  const items = await together(all.map((worktree) =>
-    limit(async (): Promise<Item[]> => {
-      const { record, place, trash, stage, archive } = worktree;
-      const standing = standingOf(worktree);
-      if (!standing) return [];
-      const path = {
-        active: place,
-        missing: place,
-        trashed: trash,
-        spare: stage,
-        archived: archive,
-      }[standing];
-      const clients = standing === "active" ? record.clients : [];
-      const bundles = namesIn(archive).map((name) => at(archive, name));
-      const item: Item = {
-        worktree,
-        standing,
-        path,
-        bundles,
-        inUse: processes && !!processes.useOf(clients, path),
-      };
-      if (standing === "active") item.work = await workIn(worktree, place);
-      if (standing === "spare") item.expiresAt = record.createdAt + SPARE_LIFE_MS;
-      if (standing === "trashed") {
-        item.work = record.work ?? await workIn(worktree, trash);
-        item.expiresAt = expiryOf(worktree, item.work);
-      }
-      return [item];
-    })
-  ));
-  return items.flat();
+  return (await together(all.map((worktree) => limit(() => itemsFor(worktree, processes))))).flat();
+}
+
+async function itemsFor(worktree: Worktree, processes?: Processes): Promise<Item[]> {
+  const { context, store, record, place, trash, stage, archive } = worktree;
+  const standing = standingOf(worktree);
+  if (!standing) return [];
+  const path =
+    { active: place, missing: place, trashed: trash, spare: stage, archived: archive }[standing];
+  const clients = standing === "active" ? record.clients : [];
+  const bundles = namesIn(archive).map((name) => at(archive, name));
+  const item: Item = {
+    worktree,
+    standing,
+    path,
+    bundles,
+    inUse: processes && !!processes.useOf(clients, path),
+  };
+  if (standing === "active") item.work = await workIn(worktree, place);
+  if (standing === "spare") item.expiresAt = record.createdAt + SPARE_LIFE_MS;
+  if (standing === "trashed") {
+    item.work = record.work ?? await workIn(worktree, trash);
+    item.expiresAt = expiryOf(worktree, item.work);
+  }
+  // Listing takes no lock, so the tree may have moved on during the check.
+  const now = store.record(record.id);
+  if (now?.state === record.state) return [item];
+  return now ? await itemsFor(new Worktree(context, store, now), processes) : [];
 }
 
 /** The newest tree of that name in the first of these standings that has one. */

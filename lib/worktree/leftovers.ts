@@ -1,5 +1,6 @@
-import { deleteTree } from "../files/delete.ts";
+import { deleteIfEmpty, deleteTree } from "../files/delete.ts";
 import { lockIfFree } from "../files/lock.ts";
+import { at } from "../files/paths.ts";
 import { exists, modifiedAt, namesIn } from "../files/read.ts";
 import { keepDays } from "../settings/layers.ts";
 import { DAY, HOUR } from "../text.ts";
@@ -33,6 +34,11 @@ export async function clearLeftovers(context: Context, store: Store): Promise<vo
   // A folder that still has its journal belongs to an apply that has yet to be undone.
   for (const saved of olderThan(Math.max(1, keepDays(context.machine)) * DAY, "saved")) {
     if (!namesIn(saved).includes(JOURNAL_FILE)) deleteTree(saved);
+  }
+  // A tree is recorded well before it is moved into its project's folder.
+  const inUse = new Set(store.records().map(({ projectFolder }) => projectFolder));
+  for (const name of namesIn(store.root).filter((name) => /-[0-9a-f]{8}$/.test(name))) {
+    if (!inUse.has(name)) deleteIfEmpty(at(store.root, name));
   }
   // A program that outlived a killed wthook can make a tree's folder again after its record went.
   for (const id of namesIn(store.path("spares"))) {

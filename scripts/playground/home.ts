@@ -81,10 +81,12 @@ export class Playground {
   /** Starts a program that is stopped when the playground closes, or by `stop`. */
   background(argv: string[], options?: ShellOptions) {
     const { child, result } = spawn(argv, this.options(options));
-    let isRunning = true;
-    child.status.then(() => isRunning = false);
     const stop = async () => {
-      if (isRunning) child.kill("SIGKILL");
+      try {
+        child.kill("SIGKILL");
+      } catch {
+        // It has ended by itself.
+      }
       await child.status;
     };
     this.onClose(stop);

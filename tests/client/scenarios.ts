@@ -67,7 +67,7 @@ const writeNote = ["Write", (cwd) => ({ file_path: `${cwd}/note.txt`, content: "
 const noteIn = (path) => Deno.readTextFileSync(`${path}/note.txt`);
 
 export const SCENARIOS = {
-  async "--worktree works in a tree that has .env and the instructions"(world, project, client) {
+  async "--worktree works in a tree that has .env and the instructions"(world, _, client) {
     const [output] = await client.play([bash("pwd; cat .env"), writeNote], "--worktree", "demo");
     const [{ name, path, work }] = await world.list();
     assertEquals([name, work, output.trim(), noteIn(path)], [

@@ -3,6 +3,7 @@ import { deleteTree } from "../../lib/files/delete.ts";
 import { asBytes } from "../../lib/text.ts";
 import { sh } from "../../scripts/shell.ts";
 import {
+  editLine,
   exists,
   failed,
   modeOf,
@@ -14,13 +15,6 @@ import {
   writeScript,
 } from "../support/harness.ts";
 
-const editLine = (checkout, number, text, path = "src/main.txt") =>
-  checkout.write({
-    [path]: checkout.read(path).replace(
-      new RegExp(`^line ${number}\\b.*`, "m"),
-      `line ${number} ${text}`,
-    ),
-  });
 const stateOf = async (checkout) => [snapshot(checkout.path), await checkout.status()];
 const diff = async (world, project, ...flags) =>
   succeeded(await world.cli(project, "diff", "task", ...flags));

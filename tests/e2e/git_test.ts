@@ -315,3 +315,78 @@ test("a repository without commits gives a cause and a next step", async (world)
   await world.sh(world.path("empty"), "git", "init", "-q");
   failed(await world.tryCreate({ path: world.path("empty") }, "task"), /no commit to start from/);
 });
+
+test.git(
+  "a tagged commit in a submodule is work even when the project's commit is pushed",
+  async (world, project) => {
+    await withSubmodule(world, project);
+    await project.at(project.file("lib")).run("tag", "v1");
+    const tree = await world.create(project);
+    const part = tree.at(tree.file("lib"));
+    await part.commit({ "new.txt": "" });
+    await part.run("tag", "v2");
+    await tree.publish();
+    assertEquals(await world.workOf(), "1 commit");
+  },
+);
+
+linux.git(
+  "a submodule keeps its settings, its LFS content and its encryption, offline",
+  async (world, project) => {
+    const [library] = await withSubmodule(world, project);
+    const own = project.at(project.file("lib"));
+    for (
+      const setUp of ["crypt init", "lfs install --local", "config user.email sub@example.invalid"]
+    ) await own.run(...setUp.split(" "));
+    await own.commit({
+      ".gitattributes": "*.key filter=git-crypt\n*.bin filter=lfs\n",
+      "a.key": "secret\n",
+      "a.bin": "large\n",
+    });
+    await project.publish();
+    await library.stopServer();
+    const tree = await world.create(project);
+    const part = tree.at(tree.file("lib"));
+    assertEquals([part.read("a.key"), part.read("a.bin"), await world.workOf()], [
+      "secret\n",
+      "large\n",
+      "none",
+    ]);
+    assertEquals([
+      await part.run("config", "user.email"),
+      await part.run("remote", "get-url", "--all", "origin"),
+    ], ["sub@example.invalid", library.server]);
+  },
+);
+
+test.git(
+  "pr-N is the newest state of the request, and fetching it leaves fresh bases fresh",
+  async (world, project) => {
+    await project.run("remote", "set-url", "origin", "../git-project.server");
+    const colleague = await project.colleague("colleague");
+    await colleague.publish({ "upstream.txt": "" });
+    for (const version of ["first", "second"]) {
+      await colleague.run("reset", "-q", "--hard", "origin/main");
+      await colleague.commit({ [version]: "" });
+      await colleague.run("push", "-qf", "origin", "HEAD:refs/pull/7/head");
+      const tree = await world.create(project, "pr-7");
+      assertEquals(await tree.revision(), await colleague.revision());
+      await project.run("update-ref", "-d", "refs/remotes/origin/pull/7");
+      await world.remove(tree);
+    }
+    assert(exists((await world.create(project)).file("upstream.txt")));
+  },
+);
+
+test.git(
+  "what was staged in a tree that someone moved by hand stays on a ref",
+  async (world, project) => {
+    const tree = await world.create(project);
+    tree.write({ "staged.txt": "staged" });
+    await tree.addAll();
+    await world.gc();
+    Deno.renameSync(tree.path, world.path("moved"));
+    const [ref] = /refs\/wthook\S+/.exec(await world.gc());
+    assertEquals(await project.run("show", `${ref}:staged.txt`), "staged");
+  },
+);

@@ -142,3 +142,35 @@ test("hg: an empty repository gives an empty tree", async (world) => {
   const path = succeeded(await world.tryCreate({ path: world.path("empty") }, "task")).trim();
   assertEquals([exists(`${path}/.hg`), await world.workOf()], [true, "none"]);
 });
+
+test.hg("a share pool is not used for the clone", async (world, project) => {
+  configure(project, `[extensions]\nshare =\n[share]\npool = ${world.path("pool")}\n`);
+  writeFiles(world.home, {
+    ".hgrc": `[extensions]\nshare =\n[share]\npool = ${world.path("pool")}\n`,
+  });
+  assertEquals([
+    exists((await world.create(project)).file(".hg/sharedpath")),
+    exists(world.path("pool")),
+  ], [false, false]);
+});
+
+test.hg(
+  "large files and the checkout's own ignore file need no cache and no server",
+  async (world, project) => {
+    configure(project, "[extensions]\nlargefiles =\n[ui]\nignore.mine = .hg/mine\n");
+    writeFiles(world.home, { ".hgrc": "[ui]\nusername = Tester\n[extensions]\nlargefiles =\n" });
+    project.write({ "large.bin": "large\n", ".hg/mine": "glob:*.mine\n" });
+    await project.run("add", "--large", "large.bin");
+    await project.run(
+      "commit",
+      "-m",
+      "Large",
+      "--config",
+      `largefiles.usercache=${world.path("gone")}`,
+    );
+    world.claudeSettings({ baseRef: "head" });
+    const tree = await world.create(project);
+    tree.write({ "a.mine": "" });
+    assertEquals([tree.read("large.bin"), await tree.status()], ["large\n", ""]);
+  },
+);

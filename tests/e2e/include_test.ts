@@ -1,13 +1,17 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { attempt } from "../../scripts/shell.ts";
 import {
   exists,
   failed,
   IGNORED,
+  linux,
   modeOf,
+  pathIn,
   posix,
   snapshot,
   test,
   writeFiles,
+  WTHOOK,
 } from "../support/harness.ts";
 
 /** What the tree has beyond the project's versioned files. */
@@ -230,5 +234,53 @@ test.git("a checkout of the home folder does not bring Claude's credentials", as
   await home.run("add", ".gitconfig");
   await home.commit();
   writeFiles(world.config, { ".credentials.json": "secret" });
-  assertEquals(Object.keys(snapshot((await world.create(home)).path)), [".gitconfig"]);
+  for (const env of [{}, { CLAUDE_CONFIG_DIR: world.path("other") }]) {
+    assertEquals(Object.keys(snapshot((await world.create(home, "task", { env })).path)), [
+      ".gitconfig",
+    ]);
+    await world.wthook(["gc"], { env });
+  }
+});
+
+posix.each("a linked .claude comes along as a link", async (world, project) => {
+  writeFiles(world.folder, { "shared/settings.json": "{}" });
+  Deno.symlinkSync(world.path("shared"), project.file(".claude"));
+  assertEquals(
+    Deno.readLinkSync((await world.create(project)).file(".claude")),
+    world.path("shared"),
+  );
+});
+
+test.git(
+  "a copied file that cannot be ignored privately is pointed out",
+  async (world, project) => {
+    await project.ignore([...IGNORED, "a.key"]);
+    project.write({ ".worktreeinclude": "a.key\n", "a.key": "" });
+    assertStringIncludes(
+      (await world.tryCreate(project, "task")).stderr,
+      "a.key is not ignored on this base",
+    );
+  },
+);
+
+linux.each("a folder or a file that cannot be read fails no create", async (world, project) => {
+  project.write({
+    ".worktreeinclude": ".env\n*.log\nbuild\n",
+    ".env": "",
+    "closed.log": "",
+    "volume/a": "",
+    "build/volume/a": "",
+  });
+  const closed = ["closed.log", "volume", "build/volume"].map((path) => project.file(path));
+  for (const path of closed) Deno.chmodSync(path, 0);
+  // Without these capabilities, root is held to file modes like anyone else.
+  const asUser = Deno.uid() === 0
+    ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    : [];
+  const result = await attempt(
+    [...asUser, ...WTHOOK, "create", "task"],
+    world.options({ cwd: project.path }),
+  );
+  assert(exists(project.at(pathIn(result)).file(".env")));
+  for (const path of ["closed.log", "build/volume"]) assertStringIncludes(result.stderr, path);
 });

@@ -179,3 +179,15 @@ posix.svn("doctor names each fault with its fix", async (world, project) => {
     /fail .*unknown key "rot"\n +fix: did you mean "root"/,
   );
 });
+
+test("the project scope is refused where it would be the user's own file", async (world) => {
+  writeUser(world, "// only a comment");
+  failed(
+    await world.wthook(["install", "--scope", "project"], { cwd: world.home }),
+    /would trust every project/,
+  );
+  succeeded(await world.wthook(["install"]));
+  assertMatch(readUser(world), /^\/\/ only a comment\n\{/);
+  writeUser(world, { hooks: hooksOf(WTHOOK[0], ["hook", "--trust-project"]) });
+  assertMatch((await world.wthook(["doctor"])).stdout, /fail .*--trust-project/);
+});

@@ -50,7 +50,7 @@ test.git("a mistake names the file, the key and what is allowed", async (world, 
       /"rules\[0\].spares" has a wrong value\nhint: .*whole number/,
     ],
     ['{"rules": [{"name": "a", "root": "/x"}]}', /unknown key "rules\[0\].root"/],
-    ['{"rules": [{}]}', /"name" must be a pattern/],
+    ['{"rules": [{"name": "[z-a]"}]}', /"name" must be a pattern/],
     ['{"programs": {"snv": "/x"}}', /did you mean "svn"/],
     ['{"branch": "fixed"}', /with \{name\} in it/],
     [

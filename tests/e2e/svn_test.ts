@@ -137,3 +137,20 @@ posix.svn("pristines are shared, and working files never", async (world, project
     assertNotEquals(inode(tree, path), inode(project, path));
   }
 });
+
+test.svn(
+  "an external whose server is gone stays as it is, and the rest is updated",
+  async (world, project) => {
+    const library = await world.project("svn", {}, { name: "library", svnserve: true });
+    await project.run("propset", "-q", "svn:externals", `${library.server} lib`, ".");
+    await project.publish();
+    await (await project.colleague("colleague")).publish({ "upstream.txt": "" });
+    await library.stopServer();
+    const tree = await world.create(project);
+    assertEquals([tree.read("lib/README.md"), exists(tree.file("upstream.txt"))], [
+      "readme\n",
+      true,
+    ]);
+    assertMatch((await world.list())[0].notes.join(), /externals were not updated/);
+  },
+);

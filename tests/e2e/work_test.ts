@@ -71,14 +71,17 @@ posix.git("all that git can hold is work, whatever its settings hide", async (wo
       "status.showUntrackedFiles no",
       "core.fileMode false",
       "core.checkStat minimal",
+      "core.logAllRefUpdates false",
     ]
   ) await project.run("config", ...setting.split(" "));
+  project.write({ ".git/info/exclude": "notes*\n" });
   const masked = (flag) => async (tree) => {
     await tree.run("update-index", flag, "README.md");
     edit(tree);
   };
   await assertVerdicts(world, project, {
     "untracked": ["1 changed", (tree) => tree.write({ "new.txt": "" })],
+    "excluded": ["1 changed", (tree) => tree.write({ "notes/a.md": "", "notes/b.log": "" })],
     "mode": ["1 changed", (tree) => Deno.chmodSync(tree.file("README.md"), 0o755)],
     "assumed": ["1 changed", masked("--assume-unchanged")],
     "skipped": ["1 changed", masked("--skip-worktree")],

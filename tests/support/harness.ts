@@ -235,3 +235,11 @@ export function serve(world, handler) {
   world.onClose(() => server.shutdown());
   return `http://127.0.0.1:${server.addr.port}`;
 }
+
+export const editLine = (checkout, number, text, path = "src/main.txt") =>
+  checkout.write({
+    [path]: checkout.read(path).replace(
+      new RegExp(`^line ${number}\\b.*`, "m"),
+      `line ${number} ${text}`,
+    ),
+  });

@@ -35,6 +35,18 @@ export const checkHooks: Check = (invocation) => {
     );
   }
 
+  const trusting = own.find((hook) =>
+    hook.scope === "user" && describeHook(hook).includes("--trust-project")
+  );
+  if (trusting) {
+    results.push(
+      fail(
+        `--trust-project in ${trusting.file} runs every project's commands unasked`,
+        "run `wthook install`",
+      ),
+    );
+  }
+
   const isManaged = own.some(({ scope }) => scope === "managed");
   const disabling = files.findLast(({ disableAllHooks }) => disableAllHooks !== undefined);
   if (disabling?.disableAllHooks === true && (!isManaged || disabling.scope === "managed")) {

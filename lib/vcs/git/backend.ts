@@ -23,7 +23,7 @@ export const git: Backend = {
     const git = new GitProject(project, workshop);
     return {
       plan: (request) => planCheckout(git, request),
-      unversioned: (names) => unversioned(git, names),
+      unversioned: (names, tree) => unversioned(git, names, tree),
       ignore: (tree, paths) => ignorePaths(git, tree, paths),
       owns(tree) {
         const gitDir = gitDirOf(tree.path);
@@ -32,7 +32,7 @@ export const git: Backend = {
       lastActivity: (tree) => modifiedAt(join(git.entryOf(tree), "logs", "HEAD")),
       settle: (tree) => settle(git, tree),
       survey: (tree) => surveyTree(git, tree),
-      preserve: (tree) => preserveCommits(git, tree),
+      preserve: (tree, _, hasVanished) => preserveCommits(git, tree, hasVanished),
       changes: (tree) => changesIn(git, tree),
       scheduler: schedulerOf(git),
       registry: registryOf(git),

@@ -44,7 +44,7 @@ async function freshBase(git: GitProject, request: Request, config: Config) {
     );
     return cached;
   };
-  const probe = await probeOrigin(git.repository, config, ["HEAD"]);
+  const probe = await probeOrigin(git.withRemotes, config, ["HEAD"]);
   if (probe.code !== 0) return fallBack(probe);
   const branch = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(probe.stdout)?.[1];
   if (!branch) return cached;
@@ -75,11 +75,12 @@ async function pullRequest(git: GitProject, number: string, config: Config): Pro
       detail,
     );
   if (!config.has("remote.origin.url")) throw failure('there is no remote "origin"');
-  const probe = await probeOrigin(git.repository, config, refs);
+  const probe = await probeOrigin(git.withRemotes, config, refs);
   if (probe.code !== 0) throw failure(whyUnavailable(probe), probe.stderr);
   const ref = refs.find((ref) => probe.stdout.includes(`\t${ref}\n`));
   if (!ref) throw failure("origin has no such pull or merge request");
-  const fetched = await fetchOrigin(git, config, ref, `pull/${number}`);
+  // FETCH_HEAD's age stands for that of the default branch.
+  const fetched = await fetchOrigin(git, config, ref, `pull/${number}`, "--no-write-fetch-head");
   const base = fetched.code === 0 && await remoteBase(git, [`pull/${number}`]);
   if (!base) throw failure("git fetch failed", fetched.stderr);
   return { ...base, source: "request" };
@@ -97,9 +98,15 @@ export function probeOrigin(git: Git, config: Config, refs: string[]): Promise<O
   return git.try(["ls-remote", "--symref", "origin", ...refs], options);
 }
 
-function fetchOrigin(git: GitProject, config: Config, ref: string, name: string): Promise<Outcome> {
+function fetchOrigin(
+  git: GitProject,
+  config: Config,
+  ref: string,
+  name: string,
+  ...flags: string[]
+): Promise<Outcome> {
   const fetch = () =>
-    git.repository.try(
+    git.withRemotes.try(
       [
         "fetch",
         "-q",
@@ -107,6 +114,7 @@ function fetchOrigin(git: GitProject, config: Config, ref: string, name: string)
         "--no-prune",
         "--no-recurse-submodules",
         "--no-auto-gc",
+        ...flags,
         "origin",
       ]
         .concat(`+${ref}:refs/remotes/origin/${name}`),

@@ -2,9 +2,9 @@ import { join } from "@std/path";
 import { isFolder, modifiedAt, textOf } from "../../files/read.ts";
 import { delay, required, together } from "../../process.ts";
 import { digest, SECOND } from "../../text.ts";
-import type { Plan, Request, Tree } from "../backend.ts";
+import type { Base, Plan, Request, Tree } from "../backend.ts";
 import { resolveBase } from "./base.ts";
-import { enterBranch, validBranchName } from "./branch.ts";
+import { dropBranchIfUnused, enterBranch, validBranchName } from "./branch.ts";
 import { type CallOptions, type Config, Git, type GitProject } from "./client.ts";
 import { PIN_REASON } from "./registry.ts";
 import { narrow } from "./sparse.ts";
@@ -16,11 +16,11 @@ const OFFLINE = ["protocol.allow=never", "lfs.url=offline://", "credential.helpe
 export async function planCheckout(git: GitProject, request: Request): Promise<Plan> {
   const config = await git.repository.config();
   const branch = request.branch && validBranchName(request.branch);
-  const [base, branchTip] = await together([
+  const [base, existing] = await together([
     resolveBase(git, request, config),
     branch && git.repository.commit(`refs/heads/${branch}`),
   ]);
-  // An existing branch is taken as it is, never reset.
+  const branchTip = branch && existing && await tipToResume(git, branch, base);
   if (branchTip && branchTip !== base.revision) {
     git.system.note(`the branch ${branch} already exists, so the worktree starts from it`);
   }
@@ -77,6 +77,25 @@ export async function planCheckout(git: GitProject, request: Request): Promise<P
       return { branch: entered };
     },
   };
+}
+
+/** An existing branch is taken as it is, never reset. Undefined if the base is to be used. */
+async function tipToResume(
+  git: GitProject,
+  branch: string,
+  base: Base,
+): Promise<string | undefined> {
+  // An earlier tree's branch may have been merged since that tree went.
+  await git.withEntries(() => dropBranchIfUnused(git, branch));
+  const tip = await git.repository.commit(`refs/heads/${branch}`);
+  if (!tip || base.source !== "request") return tip;
+  const hasRequest = await git.repository.succeeds([
+    "merge-base",
+    "--is-ancestor",
+    base.revision,
+    tip,
+  ]);
+  return hasRequest ? tip : undefined;
 }
 
 /** A digest of all but the commit that decides which bytes a checkout has. */

@@ -16,7 +16,13 @@ export interface CallOptions extends Omit<RunOptions, "cwd"> {
 }
 
 const NO_HOOKS = [`core.hooksPath=${platform.nullDevice}`, "core.fsmonitor=false"];
-const ALWAYS = ["core.longpaths=true", "submodule.recurse=false", "gc.auto=0"];
+// Commits that were left behind are found through the log, so it is always kept.
+const ALWAYS = [
+  "core.logAllRefUpdates=true",
+  "core.longpaths=true",
+  "submodule.recurse=false",
+  "gc.auto=0",
+];
 
 /** git, aimed at one repository or working tree. */
 export class Git {
@@ -81,12 +87,16 @@ export class Git {
     });
   }
 
-  async config(): Promise<Config> {
-    const entries = nulSeparated(await this.run(["config", "-z", "--list"]));
-    return new Map(entries.map((entry) => {
+  /** Every key and value, in order. */
+  async settings(...source: string[]): Promise<[string, string][]> {
+    return nulSeparated(await this.run(["config", "-z", "--list", ...source])).map((entry) => {
       const [key = "", ...value] = entry.split("\n");
       return [key, value.length > 0 ? value.join("\n") : "true"];
-    }));
+    });
+  }
+
+  async config(): Promise<Config> {
+    return new Map(await this.settings());
   }
 }
 
@@ -106,6 +116,11 @@ export class GitProject {
     this.common = project.repository!;
     this.repository = new Git(this.system, this.common, [`--git-dir=${this.common}`]);
     this.checkout = new Git(this.system, project.checkout);
+  }
+
+  /** git resolves a relative remote address from the top of the checkout. */
+  get withRemotes(): Git {
+    return new Git(this.system, this.project.checkout, [`--git-dir=${this.common}`]);
   }
 
   /** git names an entry after the folder that it was added at, which is the tree's id. */

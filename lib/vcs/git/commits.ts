@@ -16,11 +16,13 @@ function madeCommit(action: string): boolean {
     !/\((start|finish|abort|reset)\)/.test(verb) && !/: fast-forward$/i.test(action);
 }
 
-/** The commits that were made in this working tree, as opposed to taken in. */
-export async function commitsMadeIn(git: Git): Promise<string[]> {
-  return (await git.reflog("HEAD")).filter(({ action }) => madeCommit(action)).map(({ commit }) =>
-    commit
-  );
+const MOST_COMPARED = 200;
+
+/** The refs below these prefixes that hold no commit which was made in this working tree. */
+export async function refsWithoutOwnCommits(git: Git, prefixes: string[]): Promise<string[]> {
+  const made = (await git.reflog("HEAD")).filter(({ action }) => madeCommit(action));
+  const filters = made.slice(0, MOST_COMPARED).map(({ commit }) => `--no-contains=${commit}`);
+  return lines(await git.run(["for-each-ref", "--format=%(refname)", ...filters, ...prefixes]));
 }
 
 /** Commits that only this working tree's own files may lead to, apart from HEAD. */
@@ -48,12 +50,17 @@ export async function commitsOnlyIn(git: Git, tips: string[], except: string[]):
 }
 
 /** Puts a ref on each line of commits that would go with the tree's entry. */
-export async function preserveCommits(git: GitProject, tree: Tree): Promise<string[]> {
+export async function preserveCommits(
+  git: GitProject,
+  tree: Tree,
+  hasVanished: boolean,
+): Promise<string[]> {
   if (!exists(join(git.entryOf(tree), "HEAD"))) return [];
   const refs = git.refsOf(tree);
   const head = await refs.commit("HEAD");
   const kept: string[] = [];
-  for (const tip of [...head ? [head] : [], ...await sideTips(refs, git.entryOf(tree))]) {
+  const staged = head && hasVanished ? await stagedAsCommit(refs, head) : undefined;
+  for (const tip of [staged ?? head ?? [], await sideTips(refs, git.entryOf(tree))].flat()) {
     const base = tree.base ? [tree.base.revision] : [];
     if ((await commitsOnlyIn(refs, [tip], [...heldElsewhere([]), ...base])).length === 0) continue;
     const name = validBranchName(tree.name.replaceAll("/", "+"));
@@ -62,4 +69,22 @@ export async function preserveCommits(git: GitProject, tree: Tree): Promise<stri
     kept.push(ref);
   }
   return kept;
+}
+
+/** A tree that has vanished may only have been moved, and its index is about to go. */
+async function stagedAsCommit(refs: Git, head: string): Promise<string | undefined> {
+  if (await refs.succeeds(["diff-index", "--cached", "--quiet", head, "--"])) return undefined;
+  const staged = await refs.answer(["write-tree"]);
+  const commit = [
+    "commit-tree",
+    "--no-gpg-sign",
+    "-p",
+    head,
+    "-m",
+    "Staged in a worktree that vanished",
+  ];
+  return staged &&
+    (await refs.run([...commit, staged], {
+      config: ["user.name=wthook", "user.email=wthook@localhost"],
+    })).trim();
 }

@@ -6,14 +6,18 @@ import type { Tree, Unversioned } from "../backend.ts";
 import { type GitProject, isTrue, nulTerminated } from "./client.ts";
 import { isBareRepository } from "./layout.ts";
 
-export async function unversioned(git: GitProject, names: string[]): Promise<Unversioned> {
+export async function unversioned(
+  git: GitProject,
+  names: string[],
+  tree?: Tree,
+): Promise<Unversioned> {
   // The folder that holds a bare repository has no working tree, so all in it is unversioned.
-  if (isBareHolder(git)) return { untracked: names, ignored: [] };
+  if (!tree && isBareHolder(git)) return { untracked: names, ignored: [] };
   const list = async (...flags: string[]) => {
     const args = ["--literal-pathspecs", "ls-files", "-z", "-o", "--exclude-standard", ...flags];
     const found: string[] = [];
     for (const batch of batches(names)) {
-      found.push(await git.checkout.run([...args, "--", ...batch]));
+      found.push(await (tree ? git.in(tree) : git.checkout).run([...args, "--", ...batch]));
     }
     return nulSeparated(found.join("")).map((path) => path.replace(/\/$/, ""));
   };
@@ -29,10 +33,11 @@ function isBareHolder({ project, common }: GitProject): boolean {
 
 const literal = (path: string) => `/${path.replace(/[\\*?[\] ]/g, "\\$&").replace(/[\r\n]/g, "?")}`;
 
-const HEADER = "# Written by wthook: keeps the files that it copied out of commits.";
+const HEADER = "# Written by wthook to keep the files that it copied out of commits.\n" +
+  "# To commit this file, first delete the line that names it.";
 
 /** `info/exclude` is shared with the user's checkout, so it is no place for these. */
-export async function ignorePaths(git: GitProject, tree: Tree, paths: string[]): Promise<string[]> {
+export async function ignorePaths(git: GitProject, tree: Tree, paths: string[]) {
   const inTree = git.in(tree);
   // The "./" keeps a leading colon from being read as pathspec magic.
   const input = nulTerminated(paths.map((path) => `./${path}`));
@@ -56,14 +61,14 @@ export async function ignorePaths(git: GitProject, tree: Tree, paths: string[]):
   const written = [...rules].map(([folder, lines]) =>
     write(tree, child(folder, ".gitignore"), lines)
   );
-  if (homeless.length === 0) return written;
+  if (homeless.length === 0) return { written, exposed: [] };
 
   const config = await inTree.config();
-  if (!isTrue(config.get("extensions.worktreeconfig"))) return written;
+  if (!isTrue(config.get("extensions.worktreeconfig"))) return { written, exposed: homeless };
   const own = textOf(git.userFile(config, "core.excludesfile", "ignore")) ?? "";
   const file = write(tree, ".wthook-ignore", [own, ...homeless.map(literal)]);
   await inTree.run(["config", "--worktree", "core.excludesFile", file]);
-  return [...written, file];
+  return { written: [...written, file], exposed: [] };
 }
 
 function write(tree: Tree, file: string, rules: string[]): string {

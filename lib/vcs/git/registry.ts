@@ -33,7 +33,7 @@ export function registryOf(git: GitProject): Registry {
     async vacate(path) {
       for (const id of namesIn(join(git.common, "worktrees"))) {
         if (!isRegisteredAt(id, path)) continue;
-        await preserveCommits(git, { id, name: "vanished", path });
+        await preserveCommits(git, { id, name: "vanished", path }, true);
         await git.withEntries(() => removeEntry(path));
       }
     },

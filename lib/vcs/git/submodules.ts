@@ -1,7 +1,8 @@
 import { join } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { exists, infoOf } from "../../files/read.ts";
-import { isWithin } from "../../platform.ts";
+import { isWithin, platform } from "../../platform.ts";
+import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import { probeOrigin, remoteOptions } from "./base.ts";
 import { Git } from "./client.ts";
@@ -42,7 +43,7 @@ export async function fillSubmodules(parent: Git, userCheckout: string): Promise
     const [folder, userFolder] = [at(parent.folder, path), at(userCheckout, path)];
     const source = gitDirOf(userFolder);
     if (!source) continue;
-    if (!gitDirOf(folder)) await cloneSubmodule(Git.at(system, userFolder, source), source, folder);
+    if (!gitDirOf(folder)) await cloneSubmodule(system, source, folder);
     const git = Git.at(system, folder, gitDirOf(folder)!);
     if (!await git.commit(object) && !await fetchCommit(git, object)) {
       system.note(`the submodule ${path} is empty: its commit is neither here nor within reach`);
@@ -55,11 +56,11 @@ export async function fillSubmodules(parent: Git, userCheckout: string): Promise
   }
 }
 
-async function cloneSubmodule(user: Git, source: string, folder: string): Promise<void> {
+async function cloneSubmodule(system: System, source: string, folder: string): Promise<void> {
   const local = { config: ["protocol.file.allow=always"] };
   const clone = ["clone", "-q", "--no-checkout", "--origin=origin", "--", source, folder];
-  await new Git(user.system, folder).run(clone, local);
-  const git = Git.at(user.system, folder, join(folder, ".git"));
+  await new Git(system, folder).run(clone, local);
+  const git = Git.at(system, folder, join(folder, ".git"));
   // The user's own branches are not the worktree's work; the user's view of the server is useful.
   const branches = lines(
     await git.run(["for-each-ref", "--format=delete %(refname)", "refs/heads"]),
@@ -71,9 +72,22 @@ async function cloneSubmodule(user: Git, source: string, folder: string): Promis
     ["fetch", "-q", "--prune", "--no-recurse-submodules", "--", source, remoteRefs],
     local,
   );
-  const url = await user.answer(["config", "remote.origin.url"]);
-  if (url) await git.run(["config", "--", "remote.origin.url", url]);
+
+  await git.run(["config", "--remove-section", "remote.origin"]);
+  // Its remotes, filters and identity: without them a commit could go out unencrypted.
+  const settings = await git.settings("--includes", "--file", join(source, "config"));
+  const carried = settings.filter(([key]) => !OWN_TO_A_CLONE.test(key));
+  for (const [key, value] of [["lfs.storage", join(source, "lfs")], ...carried] as const) {
+    await git.run(["config", "--add", "--", key, value]);
+  }
+  const keys = { path: join(folder, ".git", "git-crypt"), target: join(source, "git-crypt") };
+  if (exists(keys.target)) {
+    await system.launcher.symlink([{ ...keys, type: platform.folderLinkType }]);
+  }
 }
+
+const OWN_TO_A_CLONE =
+  /^(core\.(worktree|bare|repositoryformatversion|filemode|sparse)|extensions\.|branch\.|include)/;
 
 async function fetchCommit(git: Git, commit: string): Promise<boolean> {
   const config = await git.config();

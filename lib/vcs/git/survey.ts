@@ -8,7 +8,7 @@ import { nulSeparated } from "../../text.ts";
 import { addPart, emptySurvey, type Survey, type Tree } from "../backend.ts";
 import { heldElsewhere } from "./branch.ts";
 import { Git, type GitProject, nulTerminated } from "./client.ts";
-import { commitsOnlyIn, currentBranch, sideTips } from "./commits.ts";
+import { commitsOnlyIn, currentBranch, refsWithoutOwnCommits, sideTips } from "./commits.ts";
 import { gitDirOf } from "./layout.ts";
 import { unusualEntries } from "./submodules.ts";
 
@@ -21,6 +21,8 @@ export const FULL_SIGHT = {
     ...platform.hasModes ? ["core.fileMode=true"] : [],
   ],
 };
+
+export const UNMERGED = /^(U.|.U|AA|DD)/;
 
 const OPERATIONS = {
   "MERGE_HEAD": "a merge",
@@ -91,6 +93,15 @@ async function surveyFiles(project: GitProject, git: Git, gitDir: string): Promi
     else if (staged === " " && !submodules.includes(path)) survey.edited.push(path);
     else survey.scheduled.push(path);
     if (/[A-Z]/.test(staged!) && onDisk !== " ") survey.restaged.push(path);
+    if (UNMERGED.test(line)) survey.unresolved.push(path);
+  }
+  if (survey.ignored.length > 0) {
+    // `status` also obeys info/exclude, which is the user's and not the project's.
+    const others = await view.run(
+      ["ls-files", "-z", "-o", "--exclude-per-directory=.gitignore"],
+      FULL_SIGHT,
+    );
+    survey.untracked = nulSeparated(others).map((path) => path.replace(/\/$/, ""));
   }
   const operation = Object.entries(OPERATIONS).find(([file]) => exists(join(gitDir, file)));
   if (operation) survey.other.push(`${operation[1]} in progress`);
@@ -120,8 +131,10 @@ async function surveySubmodule(project: GitProject, folder: string, gitDir: stri
 }
 
 async function submoduleCommits(git: Git, gitDir: string): Promise<number> {
-  const tips = ["HEAD", "refs/stash", ...await sideTips(git, gitDir)];
-  const elsewhere = ["--branches", "--not", "--remotes", "--tags", "--glob=refs/wthook"];
+  // A tag that was made here goes with the tree; the others came from elsewhere.
+  const foreignTags = (await refsWithoutOwnCommits(git, ["refs/tags"])).map((ref) => `^${ref}`);
+  const tips = ["HEAD", "refs/stash", ...await sideTips(git, gitDir), ...foreignTags];
+  const elsewhere = ["--branches", "--tags", "--not", "--remotes", "--glob=refs/wthook"];
   return (await commitsOnlyIn(git, tips, elsewhere)).length;
 }
 

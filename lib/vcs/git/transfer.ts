@@ -6,9 +6,9 @@ import { lines, nulSeparated } from "../../text.ts";
 import type { Changes, Scheduler, Tree } from "../backend.ts";
 import { scheduledPaths, unresolvedFailure } from "../schedule.ts";
 import { type Git, type GitProject, nulTerminated } from "./client.ts";
-import { commitsMadeIn, commitsOnlyIn, currentBranch } from "./commits.ts";
+import { commitsOnlyIn, currentBranch, refsWithoutOwnCommits } from "./commits.ts";
 import { gitDirOf } from "./layout.ts";
-import { FULL_SIGHT, unmasked } from "./survey.ts";
+import { FULL_SIGHT, unmasked, UNMERGED } from "./survey.ts";
 
 export async function changesIn(git: GitProject, tree: Tree): Promise<Changes> {
   const { view } = await unmasked(git, git.in(tree), git.entryOf(tree));
@@ -46,11 +46,9 @@ async function basesOf(git: GitProject, tree: Tree): Promise<string[]> {
   const inTree = git.in(tree);
   const own = [tree.branch, await currentBranch(inTree)].map((name) => `refs/heads/${name}`);
   // A ref that holds commits made here is where the work was pushed to, not where it came from.
-  const made = (await commitsMadeIn(inTree)).slice(0, 200).map((commit) =>
-    `--no-contains=${commit}`
-  );
-  const listing = ["for-each-ref", "--format=%(refname)", ...made, "refs/heads", "refs/remotes"];
-  const others = lines(await inTree.run(listing)).filter((ref) => !own.includes(ref));
+  const others = (await refsWithoutOwnCommits(inTree, ["refs/heads", "refs/remotes"])).filter((
+    ref,
+  ) => !own.includes(ref));
   const upstream = [
     tree.base?.revision,
     await git.checkout.commit("HEAD"),
@@ -84,7 +82,8 @@ async function exported(project: GitProject, git: Git, commit: string, paths: st
 export function schedulerOf({ checkout }: GitProject): Scheduler {
   return {
     reachesParts: false,
-    async check(paths) {
+    position: async () => await checkout.commit("HEAD") ?? "",
+    async pending(paths, leaving) {
       const busy = join(gitDirOf(checkout.folder) ?? checkout.folder, "index.lock");
       if (exists(busy)) {
         throw new Failure(
@@ -95,9 +94,18 @@ export function schedulerOf({ checkout }: GitProject): Scheduler {
       if (await checkout.answer(["rev-parse", "--is-inside-work-tree"]) !== "true") {
         throw new Failure(`${checkout.folder} has no working files`, "run this inside a checkout");
       }
-      const unmerged = nulSeparated(await checkout.run(["ls-files", "-z", "-u"]))
-        .map((line) => line.slice(line.indexOf("\t") + 1)).find((path) => paths.includes(path));
-      if (unmerged) throw unresolvedFailure(unmerged);
+      const status = ["--no-optional-locks", "status", "--porcelain", "-z", "-uno", "--no-renames"];
+      return nulSeparated(await checkout.run(status)).map((line) => {
+        const path = line.slice(3);
+        if (UNMERGED.test(line) && paths.includes(path)) throw unresolvedFailure(path);
+        if (/^[A-Z]M/.test(line) && leaving.includes(path)) {
+          throw new Failure(
+            `${path} is to go, but you have staged another version of it than is on disk`,
+            "commit or unstage that, then retry",
+          );
+        }
+        return path;
+      });
     },
     async afterWriting({ added, removed, renames }) {
       const update = (flags: string[], paths: string[]) =>

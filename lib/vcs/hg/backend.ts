@@ -18,10 +18,10 @@ export const hg: Backend = {
     const cloneOf = (tree: Tree) => new Hg(workshop.system, tree.path);
     return {
       plan: (request) => planCheckout(workshop, user, request),
-      unversioned: (names) => unversioned(user, names),
+      unversioned: (names, tree) => unversioned(tree ? cloneOf(tree) : user, names),
       ignore(tree, paths) {
         ignorePaths(tree.path, paths);
-        return Promise.resolve([]);
+        return Promise.resolve({ written: [], exposed: [] });
       },
       owns: (tree) => isMarked(tree, ".hg"),
       lastActivity: (tree) => modifiedAt(at(tree.path, ".hg/store/undo")),

@@ -14,6 +14,7 @@ import {
   cloneSubrepositories,
   configure,
   hideOtherDrafts,
+  largeFileStores,
   subrepositoriesOf,
 } from "./clone.ts";
 import { adoptFiles, deleteWorkingFiles, dirstateOf, prepareMirror } from "./working_files.ts";
@@ -40,15 +41,18 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
     await configure(user, tree.path, cone.length > 0);
     const clone = new Hg(system, tree.path);
     if (cone.length > 0) await narrow(clone, cone);
-    await clone.run(["update", "-q", "--clean", "--hidden", "--rev", node]);
+    await clone.run(
+      ["update", "-q", "--clean", "--hidden", "--rev", node],
+      largeFileStores(source),
+    );
     mark(tree, ".hg");
     return clone;
   }
 
   return {
     base,
-    // A subrepository that the user lacks would have to come from its server.
-    allowsSpares: !hasParts,
+    // A subrepository or a large file that the user lacks would have to come from its server.
+    allowsSpares: !hasParts && largeFileStores(source).length === 0,
     async build(tree) {
       Deno.mkdirSync(tree.path);
       const mirror = !hasParts && cone.length === 0 && await prepareMirror(source);

@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
+import { at } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
 import { platform, withSlashes } from "../../platform.ts";
 import { type Outcome, required } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import { runHg } from "./server.ts";
 
-const Settings = z.array(z.object({ name: z.string(), source: z.string() }));
+const Settings = z.array(z.object({ name: z.string(), value: z.unknown(), source: z.string() }));
 
 const Paths = z.array(
   z.object({ name: z.string(), url: z.string(), pushurl: z.optional(z.string()) }),
@@ -49,11 +51,21 @@ export class Hg {
     return nulSeparated(output).map((path) => withSlashes(path));
   }
 
+  async unresolved(): Promise<string[]> {
+    if (!exists(at(this.folder, ".hg/merge"))) return [];
+    return lines(await this.run(["resolve", "--list"])).filter((line) => /^[UP] /.test(line)).map((
+      line,
+    ) => withSlashes(line.slice(2)));
+  }
+
+  /** The ignore files that the settings name, beyond the project's own. */
+  async ignoreSettings() {
+    return (await this.settings("ui")).filter(({ name }) => /^ui\.ignore(\.|$)/.test(name));
+  }
+
   /** Settings under which only the project's `.hgignore` counts, and every file is looked at. */
   async fullSight(): Promise<string[]> {
-    const ignores = (await this.settings("ui")).filter(({ name }) =>
-      /^ui\.ignore(\.|$)/.test(name)
-    );
+    const ignores = await this.ignoreSettings();
     return ["fsmonitor.mode=off", ...ignores.map(({ name }) => `${name}=${platform.nullDevice}`)];
   }
 
@@ -91,7 +103,8 @@ export class Hg {
   }
 
   #run([command, ...args]: string[], config: string[]): Promise<Outcome> {
-    const settings = ["ui.interactive=false", "phases.publish=false", ...config];
+    // A clone must keep its drafts, and never share a store with another.
+    const settings = ["ui.interactive=false", "phases.publish=false", "share.pool=", ...config];
     const flags = [
       "--cwd",
       this.folder,

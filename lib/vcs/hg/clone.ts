@@ -1,7 +1,7 @@
-import { ensureDirSync } from "@std/fs/ensure-dir";
 import { isAbsolute, join } from "@std/path";
 import { at, isPlainPath } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
+import { moveTree } from "../../files/write.ts";
 import { lines } from "../../text.ts";
 import type { Workshop } from "../backend.ts";
 import { anyOf, Hg } from "./client.ts";
@@ -13,8 +13,7 @@ export async function cloneInto(workshop: Workshop, source: Hg, folder: string, 
   // hg clones only into an empty folder, and the working files may be on their way already.
   const staged = join(workshop.scratch(), "clone");
   await source.run(["clone", "-q", "-U", "--", ".", staged]);
-  ensureDirSync(folder);
-  Deno.renameSync(join(staged, ".hg"), join(folder, ".hg"));
+  await moveTree(join(staged, ".hg"), join(folder, ".hg"));
   await bringSecret(workshop, source, new Hg(source.system, folder), node);
 }
 
@@ -36,15 +35,28 @@ export async function configure(user: Hg, folder: string, isSparse: boolean): Pr
   const localPaths = (await user.paths()).filter(([, url]) => isAbsolute(url)).map((entry) =>
     entry.join(" = ")
   );
+  const ignores = (await user.ignoreSettings()).filter(({ value }) => /^\.hg[\\/]/.test(`${value}`))
+    .map(({ name, value }) => `${name.slice("ui.".length)} = ${join(user.folder, `${value}`)}`);
   const hgrc = [
     `%include ${at(user.folder, ".hg/hgrc")}`,
     ...["[paths]", ...localPaths],
     ...["[phases]", "publish = False"],
-    ...["[ui]", `ignore.wthook = ${IGNORE_FILE}`],
+    ...["[ui]", ...ignores, `ignore.wthook = ${IGNORE_FILE}`],
     ...isSparse ? ["[extensions]", "sparse ="] : [],
   ];
   Deno.writeTextFileSync(at(folder, ".hg/hgrc"), `${hgrc.join("\n")}\n`);
   Deno.writeTextFileSync(at(folder, IGNORE_FILE), "", { append: true });
+}
+
+/** Settings that let an update find large files in the source's own stores, if it has any. */
+export function largeFileStores({ folder }: Hg): string[] {
+  const stores = {
+    "largefiles.usercache": ".hg/largefiles",
+    "lfs.usercache": ".hg/store/lfs/objects",
+  };
+  return Object.entries(stores).filter(([, store]) => exists(at(folder, store))).map((
+    [key, store],
+  ) => `${key}=${at(folder, store)}`);
 }
 
 /** A push from the clone would otherwise publish the user's other drafts. */

@@ -1,5 +1,5 @@
 import { at, METADATA_FOLDERS } from "../../files/paths.ts";
-import { childrenOf, type Entry } from "../../files/walk.ts";
+import { childrenOf, type Entry, readableChildrenOf } from "../../files/walk.ts";
 import { platform } from "../../platform.ts";
 import { lines } from "../../text.ts";
 import type { Unversioned } from "../backend.ts";
@@ -32,7 +32,7 @@ export async function unversioned(
       if (isIgnored(probeFor(entry))) result.ignored.push(entry.path);
       else if (entry.kind !== "folder") result.untracked.push(entry.path);
       else {
-        const children = childrenOf(hg.folder, entry.path);
+        const children = readableChildrenOf(hg.folder, entry.path) ?? [];
         if (!children.some(({ name }) => METADATA_FOLDERS.includes(name))) return children;
       }
       return [];

@@ -35,6 +35,7 @@ export async function surveyClone(clone: Hg, user: Hg, inherited: string[]): Pro
   }
   const names = namesIn(folder).filter((name) => name !== ".hg");
   survey.ignored = (await unversioned(clone, names, await clone.fullSight())).ignored;
+  survey.unresolved = await clone.unresolved();
   const own = await ownCommits(clone, user, inherited);
   survey.commits = own.length;
   if (own.length > 0) survey.allOnDisk = (await clone.log(`${anyOf(own)} - ::.`)).length === 0;

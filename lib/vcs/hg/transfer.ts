@@ -3,7 +3,6 @@ import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { exists, isFolder } from "../../files/read.ts";
 import { withSlashes } from "../../platform.ts";
-import { lines } from "../../text.ts";
 import type { Changes, Scheduler, Tree, Workshop } from "../backend.ts";
 import { scheduledPaths, unresolvedFailure } from "../schedule.ts";
 import { anyOf, exactly, type Hg } from "./client.ts";
@@ -63,17 +62,17 @@ async function exported(workshop: Workshop, clone: Hg, node: string, paths: stri
 export function schedulerOf(user: Hg): Scheduler {
   return {
     reachesParts: false,
-    async check(paths) {
+    position: async () => (await user.log("parents()")).join(),
+    async pending(paths) {
       if (exists(at(user.folder, ".hg/updatestate"))) {
         throw new Failure(
           `an update is unfinished in ${user.folder}`,
           "wait for it, or run `hg update`",
         );
       }
-      const unresolved = lines(await user.run(["resolve", "--list"]))
-        .filter((line) => line.startsWith("U ")).map((line) => withSlashes(line.slice(2)));
-      const blocked = unresolved.find((path) => paths.includes(path));
+      const blocked = (await user.unresolved()).find((path) => paths.includes(path));
       if (blocked) throw unresolvedFailure(blocked);
+      return (await user.status("-mard")).map(({ path }) => path);
     },
     async afterWriting({ added, removed, renames }) {
       for (const { from, to } of renames) {

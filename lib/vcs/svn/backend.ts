@@ -3,10 +3,11 @@ import type { Backend } from "../backend.ts";
 import { isMarked } from "../marker.ts";
 import { planCheckout } from "./checkout.ts";
 import { databaseOf, Svn } from "./client.ts";
-import { surveyCopy, unversionedIn } from "./survey.ts";
+import { surveyCopy, unversionedBelow } from "./survey.ts";
 import { changesIn, propertiesOf, schedulerOf } from "./transfer.ts";
 
 export const svn: Backend = {
+  // svn's ignore lists are either versioned or shared by all of the user's working copies.
   canIgnore: () => false,
   hasUnpushedCommits: () => Promise.resolve(false),
   open(project, workshop) {
@@ -14,13 +15,8 @@ export const svn: Backend = {
     const checkout = new Svn(system, project.checkout);
     return {
       plan: (request) => planCheckout(system, project, request),
-      async unversioned(names) {
-        // Many targets cost more than one walk of the whole copy.
-        const targets = names.length > 8 ? [""] : names;
-        return unversionedIn(await checkout.status(targets));
-      },
-      // svn's ignore lists are either versioned or shared by all of the user's working copies.
-      ignore: () => Promise.resolve([]),
+      unversioned: (names, tree) =>
+        unversionedBelow(tree ? new Svn(system, tree.path) : checkout, names),
       owns: (tree) => isMarked(tree, ".svn"),
       lastActivity: (tree) => modifiedAt(databaseOf(tree.path)),
       survey: (tree) => surveyCopy(new Svn(system, tree.path)),

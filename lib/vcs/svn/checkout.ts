@@ -6,12 +6,12 @@ import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { delay } from "../../process.ts";
 import type { System } from "../../system.ts";
-import { type Plan, PROBE_MS, type Project, type Request } from "../backend.ts";
+import type { Plan, Project, Request } from "../backend.ts";
 import { mark } from "../marker.ts";
-import { whyUnavailable } from "../probe.ts";
-import { Svn } from "./client.ts";
+import { Svn, UPDATE } from "./client.ts";
 import { type Copied, copyWorkingCopy, flawsIn, type Obstacle } from "./local_copy.ts";
-import { checkOutLike, UPDATE } from "./server_copy.ts";
+import { serverOf, targetRevision, update } from "./server.ts";
+import { checkOutLike } from "./server_copy.ts";
 import { exclude, foldersOutside } from "./sparse.ts";
 import { stateOf } from "./working_copy.ts";
 
@@ -42,9 +42,9 @@ export async function planCheckout(
   let copied: Copied | undefined;
 
   /** The steps that need the server. */
-  async function complete(copy: Svn, isCurrent: boolean): Promise<void> {
+  async function complete(copy: Svn, roots: string[], isCurrent: boolean): Promise<void> {
     if (narrowing) await exclude(copy, [...omitted]);
-    if (revision && !isCurrent) await copy.run([...UPDATE, "-r", revision, "."]);
+    if (revision && !isCurrent) await update(copy, revision, roots.slice(1));
     if (!narrowing) return;
     const absent = cone.filter((path) => !exists(at(copy.folder, path)));
     const deepen = ["-r", revision ?? ownRevision, "--parents", "--set-depth", "infinity"];
@@ -67,9 +67,9 @@ export async function planCheckout(
       else {
         const trouble = request.forSpare ? "a spare uses no server" : await server.trouble();
         if (trouble) throw cannotCopy(source.folder, result, trouble);
-        await checkOutLike(source, copy, revision);
+        await checkOutLike(source, copy);
       }
-      if (!request.forSpare) await complete(copy, !copied);
+      if (!request.forSpare) await complete(copy, copied?.roots ?? [], false);
       mark(tree, ".svn");
     },
     async stamp(tree) {
@@ -100,49 +100,11 @@ export async function planCheckout(
           isPlain(await source.summary()));
       const copy = new Svn(system, tree.path);
       if (!fits || (await flawsIn(copy, omitted)).length > 0) return false;
-      await complete(copy, stamp.summary === revision && !stamp.hasExternals);
+      await complete(copy, stamp.roots, stamp.summary === revision && !stamp.hasExternals);
       return true;
     },
     open: () => Promise.resolve({}),
   };
-}
-
-type Server = ReturnType<typeof serverOf>;
-
-/** Asks the server at most once, so that neither a wait nor a refused password is repeated. */
-function serverOf(source: Svn, url: string) {
-  let asked: ReturnType<Svn["try"]> | undefined;
-  const ask = (revision = "HEAD") =>
-    asked ??= source.try(["info", "--show-item", "revision", `${url}@${revision}`], PROBE_MS);
-  async function trouble(): Promise<string | undefined> {
-    const outcome = await ask();
-    if (outcome.code === 0) return undefined;
-    const isAbsent = /[EW](170000|160006|160013|195012)/.test(outcome.stderr);
-    return isAbsent ? "the server has no such URL at that revision" : whyUnavailable(outcome);
-  }
-  return { ask, trouble };
-}
-
-/** The revision to update to, or undefined to keep the source's own. */
-async function targetRevision(source: Svn, server: Server, request: Request) {
-  const given = request.revision?.replace(/^r(?=\d)/, "");
-  if (given !== undefined && !/^(\d+|HEAD|\{[\w:. +-]+\})$/i.test(given)) {
-    throw new Failure(`"${given}" is not an svn revision`, "give --base a number, HEAD or {DATE}");
-  }
-  if (request.forSpare || (given === undefined && request.baseRef === "head")) return undefined;
-  const { stdout, stderr } = await server.ask(given);
-  const trouble = await server.trouble();
-  if (!trouble) return stdout.trim();
-  if (given === undefined) {
-    source.system.note(`${trouble}, so the base is the local working copy`);
-  } else if ((await source.summary())?.replace(/[MSP]/g, "") !== given) {
-    throw new Failure(
-      `cannot get revision ${given}: ${trouble}`,
-      "check it with `svn log`",
-      stderr,
-    );
-  }
-  return undefined;
 }
 
 const ATTEMPTS = 3;

@@ -25,6 +25,7 @@ export interface Info {
   path: string;
   isFolder: boolean;
   url: string;
+  repository: string;
   revision: string;
   schedule: string;
   depth: string;
@@ -37,6 +38,8 @@ export const databaseOf = (folder: string): string => at(folder, ".svn/wc.db");
 
 /** `move` and `switch` take no revision on their last path, and would keep the "@". */
 export const destination = (path: string): string => `./${path}`;
+
+export const UPDATE = ["update", "-q", "--accept", "postpone"];
 
 const pathOf = (printed = "") => printed === "." ? "" : withSlashes(printed);
 
@@ -135,6 +138,7 @@ function infoOf(entry: XmlElement): Info {
     path: pathIn(entry),
     isFolder: entry.attributes.kind === "dir",
     url: elements(entry, "url")[0]?.text ?? "",
+    repository: elements(elements(entry, "repository")[0], "root")[0]?.text ?? "",
     revision: entry.attributes.revision ?? "",
     schedule: elements(local, "schedule")[0]?.text ?? "normal",
     depth: elements(local, "depth")[0]?.text ?? "infinity",

@@ -1,13 +1,8 @@
 import { ancestorsOf, covers, nameOf, parentOf } from "../../files/paths.ts";
-import { destination, type Info, type Svn } from "./client.ts";
+import { destination, type Info, type Svn, UPDATE } from "./client.ts";
 
-export const UPDATE = ["update", "-q", "--accept", "postpone"];
-
-/**
- * Checks out from the server what the source has: its depths, its switched paths and, unless one
- * `revision` is given for all, its revisions.
- */
-export async function checkOutLike(source: Svn, copy: Svn, revision?: string): Promise<void> {
+/** Checks out from the server what the source has: its revisions, depths and switched paths. */
+export async function checkOutLike(source: Svn, copy: Svn): Promise<void> {
   const listed = await source.info(["-R", "."]);
   const added = new Set(
     listed.filter(({ schedule }) => schedule === "add").map(({ path }) => path),
@@ -21,7 +16,7 @@ export async function checkOutLike(source: Svn, copy: Svn, revision?: string): P
   );
   const items = listed.filter(({ path }) =>
     !covers(added, path) && !covers(replaced, path) && !externals.has(path)
-  ).map((item) => ({ ...item, revision: revision ?? item.revision }));
+  );
   const byPath = new Map(items.map((item) => [item.path, item]));
 
   const top = byPath.get("")!;
@@ -46,7 +41,6 @@ export async function checkOutLike(source: Svn, copy: Svn, revision?: string): P
       await copy.run(["switch", "-q", "--ignore-ancestry", url, destination(item.path)]);
     }
   }
-  if (revision !== undefined) return;
 
   // A deletion that the user has committed is newer than the revision of its folder.
   const known = new Set(listed.map(({ path }) => path));

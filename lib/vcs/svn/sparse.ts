@@ -1,8 +1,7 @@
 import { at, covers, inCone, parentOf } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
-import { type Svn, target } from "./client.ts";
-import { UPDATE } from "./server_copy.ts";
+import { type Svn, target, UPDATE } from "./client.ts";
 
 /** The outermost folders that a sparse checkout of `cone` does without. */
 export function foldersOutside(root: string, cone: string[]): string[] {

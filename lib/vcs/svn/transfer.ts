@@ -112,7 +112,8 @@ export function schedulerOf(svn: Svn, workshop: Workshop): Scheduler {
 
   return {
     reachesParts: true,
-    async check(paths) {
+    position: async () => (await svn.summary())?.replace("M", "") ?? "",
+    async pending(paths) {
       const statuses = await svn.status([""], ["-q"]);
       if (statuses.some(({ busy }) => busy)) {
         throw new Failure(
@@ -125,6 +126,7 @@ export function schedulerOf(svn: Svn, workshop: Workshop): Scheduler {
       );
       const blocked = paths.find((path) => covers(conflicted, path));
       if (blocked) throw unresolvedFailure(blocked);
+      return statuses.filter(isChanged).map(({ path }) => path);
     },
     async beforeWriting({ removed, renames }) {
       // svn cannot record a move after the fact.

@@ -1,0 +1,149 @@
+// What apply does when more has happened than one set of edits on each side.
+import { assert, assertEquals, assertMatch } from "@std/assert";
+import {
+  editLine,
+  exists,
+  failed,
+  numbered,
+  posix,
+  snapshot,
+  succeeded,
+  test,
+  writeFiles,
+  writeScript,
+} from "../support/harness.ts";
+
+const apply = (world, project, name = "task") => world.cli(project, "apply", name);
+
+test.each("what the user has committed is not taken back", async (world, project) => {
+  const tree = await world.create(project);
+  editLine(tree, 2, "first");
+  tree.write({ "new.txt": "new\n" });
+  succeeded(await apply(world, project));
+  await project.commit();
+  Deno.removeSync(tree.file("new.txt"));
+  tree.write({ "src/main.txt": numbered(30) });
+  editLine(tree, 20, "second");
+  assertEquals(succeeded(await apply(world, project)), "M src/main.txt\n");
+  assertMatch(project.read("src/main.txt"), /line 2 first[^]*line 20 second/);
+});
+
+test.each("a rename can be applied, renamed again and reversed", async (world, project) => {
+  const tree = await world.create(project);
+  for (const [from, to] of [["README.md", "b.md"], ["b.md", "c.md"], ["c.md", "README.md"]]) {
+    await tree.run("mv", from, to);
+    editLine(tree, 2, to);
+    succeeded(await apply(world, project));
+    assertEquals(snapshot(project.path), snapshot(tree.path), to);
+  }
+});
+
+test.svn(
+  "applying again brings nothing that the tree took in from upstream",
+  async (world, project) => {
+    const [tree, colleague] = [await world.create(project), await project.colleague("colleague")];
+    editLine(tree, 2, "tree");
+    succeeded(await apply(world, project));
+    editLine(colleague, 28, "server");
+    await colleague.publish();
+    await tree.update();
+    assertEquals(succeeded(await apply(world, project)), "");
+  },
+);
+
+test.each(
+  "what only the user's own list ignores is work, but is not carried",
+  async (world, project) => {
+    writeFiles(world.home, {
+      ".config/git/ignore": "*.secret\n",
+      ".subversion/config": "[miscellany]\nglobal-ignores = *.secret\n",
+      ".hgrc": `[ui]\nignore = ${world.path("home", "ignore")}\n`,
+      "ignore": "glob:*.secret\n",
+    });
+    (await world.create(project)).write({ "src/a.secret": "", "new.txt": "" });
+    const result = await apply(world, project);
+    assertEquals([succeeded(result), await world.workOf()], ["A new.txt\n", "2 changed"]);
+    assertMatch(result.stderr, /left in the worktree alone: src\/a.secret/);
+  },
+);
+
+test.each("an unresolved conflict in the tree stops an apply", async (world, project) => {
+  const [tree, colleague] = [await world.create(project), await project.colleague("colleague")];
+  await colleague.publish({ "README.md": "theirs\n" });
+  tree.write({ "README.md": "mine\n" });
+  const update = {
+    git: ["pull", "--rebase", "--autostash", "origin", "main"],
+    svn: ["update", "--accept", "postpone"],
+    hg: ["pull", "-u", "--config", "ui.merge=:merge"],
+  };
+  await tree.run(...update[tree.vcs]).catch(() => {});
+  failed(await apply(world, project), /worktree has an unresolved conflict in README.md/);
+  assertEquals(await project.status(), "");
+});
+
+test.each("a new file that the user has too is scheduled all the same", async (world, project) => {
+  for (const checkout of [project, await world.create(project)]) {
+    checkout.write({ "same.txt": "same\n" });
+  }
+  succeeded(await apply(world, project));
+  assertMatch(await project.status(), /^A +same.txt$/);
+});
+
+test.git(
+  "line endings that git converts make no conflict, and the user's stay",
+  async (world, project) => {
+    await project.run("config", "core.autocrlf", "true");
+    editLine(await world.create(project), 2, "tree");
+    succeeded(await apply(world, project));
+    assertEquals(project.read("src/main.txt"), numbered(30).replace("line 2\n", "line 2 tree\n"));
+  },
+);
+
+test.git("a staged version that a rename would lose stops an apply", async (world, project) => {
+  await (await world.create(project)).run("mv", "src/main.txt", "moved.txt");
+  editLine(project, 1, "staged");
+  await project.addAll();
+  editLine(project, 1, "on disk");
+  failed(await apply(world, project), /staged another version/);
+});
+
+test.svn(
+  "an expanded keyword is no conflict, but a property on a deleted file is",
+  async (world, project) => {
+    await project.run("propset", "-q", "svn:keywords", "Id", "id.txt");
+    await project.publish();
+    const tree = await world.create(project);
+    editLine(tree, 1, "tree", "id.txt");
+    editLine(project, 9, "user", "id.txt");
+    await project.publish();
+    succeeded(await apply(world, project));
+    assertMatch(project.read("id.txt"), /^\$Id: id.txt 4 .*\nline 1 tree\n[^]*line 9 user/);
+
+    await tree.run("delete", "-q", "README.md");
+    await project.run("propset", "-q", "mine", "x", "README.md");
+    failed(await apply(world, project), /README.md: deleted in the worktree, but its properties/);
+  },
+  { files: { "id.txt": `$Id$\n${numbered(9)}` } },
+);
+
+posix.each(
+  "a cut-short apply that the user has committed since is not undone",
+  async (world, project) => {
+    const tree = await world.create(project);
+    tree.write({ "new.txt": "new\n", "README.md": "edited\n" });
+    await world.create(project, "idle");
+    await world.gc();
+    writeScript(
+      world.path("wrapper"),
+      `case " $* " in *" add "* | *" --replace "*) kill -9 $PPID; exit;; esac; exec ${project.vcs} "$@"`,
+    );
+    world.settings({ programs: { [project.vcs]: world.path("wrapper") } });
+    await apply(world, project);
+    world.settings({});
+    assertMatch((await world.cli(project, "list")).stderr, /was cut short/);
+    await project.commit({});
+    assertMatch((await apply(world, project, "idle")).stderr, /has moved on/);
+    assert(exists(project.file("new.txt")) && await project.status() === "");
+  },
+  { systems: ["git", "svn"] },
+);
