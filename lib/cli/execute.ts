@@ -1,6 +1,7 @@
 import { basename } from "@std/path";
 import { platform } from "../platform.ts";
 import type { Launcher } from "../system.ts";
+import { BACKENDS } from "../vcs/backends.ts";
 import { type Context, deleteScratches } from "../worktree/context.ts";
 import { storesOf } from "../worktree/store.ts";
 import { type Handler, type Invocation, throwProblem } from "./invocation.ts";
@@ -29,17 +30,24 @@ const TOLERANT: Invocation["command"][] = ["hook", "doctor", "install", "uninsta
 
 /** Runs a command inside the worker. */
 export async function execute(invocation: Invocation, launcher: Launcher, signal: AbortSignal) {
-  const { command, env, programs, machine, roots, host } = invocation;
+  const { command, event, origin, env, programs, machine, roots, host } = invocation;
   const ending = { exitCode: 0, wantsBackground: false };
   const note = (text: string) => tell(`note: ${text}`);
   const context: Context = {
-    ...{ machine, host, stores: storesOf(roots), allowedRoots: roots.allowed, scratches: [] },
+    machine,
+    host,
+    stores: storesOf(roots),
+    allowedRoots: roots.allowed,
+    scratches: [],
     system: { env, programs, launcher, signal, note, progress: showProgress },
     user: env[platform.userVariable] ?? env.LOGNAME ?? basename(machine.locations.home),
     wantsBackground: () => ending.wantsBackground = command !== "background" && command !== "gc",
   };
   try {
     if (!TOLERANT.includes(command)) throwProblem(invocation);
+    const isCreate = command === "create" || event?.hook_event_name === "WorktreeCreate";
+    const vcs = origin?.project.vcs;
+    if (isCreate && vcs && programs[vcs]) BACKENDS[vcs].getReady?.(context.system);
     const { run } = await HANDLERS[command]();
     ending.exitCode = await run(invocation, context) ?? 0;
   } catch (error) {

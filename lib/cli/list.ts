@@ -31,13 +31,11 @@ function asJson({ worktree: { record }, standing, path, work, inUse, expiresAt, 
     ms === undefined ? null : new Date(Math.min(ms, LAST_TIME)).toISOString();
   const isKnown = work && work.doubt === undefined;
   return {
-    ...{
-      name: record.name,
-      path,
-      vcs: record.project.vcs,
-      project: record.project.path,
-      state: standing,
-    },
+    name: record.name,
+    path,
+    vcs: record.project.vcs,
+    project: record.project.path,
+    state: standing,
     hasWork: isKnown
       ? hasWork(work)
       : standing === "spare"
@@ -50,7 +48,9 @@ function asJson({ worktree: { record }, standing, path, work, inUse, expiresAt, 
     baseRevision: record.base?.revision ?? null,
     branch: record.branch ?? null,
     slot: standing === "active" ? record.slot : null,
-    ...{ createdAt: time(record.createdAt), expiresAt: time(expiresAt), bundles },
+    createdAt: time(record.createdAt),
+    expiresAt: time(expiresAt),
+    bundles,
     notes: notesOf(record.notes, work?.doubt),
   };
 }

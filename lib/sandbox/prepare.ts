@@ -30,16 +30,14 @@ export function prepare(line: CommandLine): Invocation {
   // A Remove can arrive in a directory that has been deleted.
   const cwd = unlessAbsent(() => Deno.cwd()) ?? topOf(locations.home);
   const invocation: Invocation = {
-    ...{
-      ...line,
-      env,
-      cwd,
-      machine,
-      host: Deno.hostname(),
-      self: ownCommand(),
-      settingsFiles: [],
-      programs: {},
-    },
+    ...line,
+    env,
+    cwd,
+    machine,
+    host: Deno.hostname(),
+    self: ownCommand(),
+    settingsFiles: [],
+    programs: {},
     roots: { current: join(locations.config, "worktrees"), allowed: [], known: [] },
     wthookOnPath: line.command === "doctor" || line.command === "install"
       ? onPath("wthook", env)

@@ -65,9 +65,13 @@ export async function carryOut(
   for (const { path, before } of steps) await ensureUnedited(path, [before.print]);
 
   const journal: Journal = {
-    ...{ format: FORMAT, checkout, schedule, position: await scheduler.position() },
+    format: FORMAT,
+    checkout,
+    schedule,
+    position: await scheduler.position(),
     steps: steps.map(({ path, before, after, moved }) => ({
-      ...{ path, before: before.print },
+      path,
+      before: before.print,
       during: [
         "absent",
         after.print,

@@ -95,7 +95,10 @@ function hunksOf(before: string[], after: string[]): string[] {
     );
   // What is too different to compare in time is shown as replaced whole.
   const whole = () => ({
-    ...{ oldStart: 1, oldLines: before.length, newStart: 1, newLines: after.length },
+    oldStart: 1,
+    oldLines: before.length,
+    newStart: 1,
+    newLines: after.length,
     lines: signed("-", before).concat(signed("+", after)),
   });
   const range = (start: number, length: number) => `${length === 0 ? start - 1 : start},${length}`;

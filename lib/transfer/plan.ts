@@ -47,7 +47,9 @@ export async function planApply(
   const scratch = () => scratchIn(worktree.context, worktree.store);
   const steps = new Map<string, Step>();
   const plan: ApplyPlan = {
-    ...{ steps: [], conflicts: [], applications: [] },
+    steps: [],
+    conflicts: [],
+    applications: [],
     schedule: { added: [], removed: [], renames: [], properties: [] },
   };
   const { schedule, conflicts, applications } = plan;

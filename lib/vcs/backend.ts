@@ -11,6 +11,8 @@ export interface Backend {
   canIgnore(checkout: string, path: string): boolean;
   /** Whether a checkout that someone made inside a worktree has commits that it never pushed. */
   hasUnpushedCommits(folder: string, system: System): Promise<boolean>;
+  /** Starts what is slow to start, so that it is ready when it is needed. */
+  getReady?(system: System): void;
   open(project: Project, workshop: Workshop): Repository;
 }
 
@@ -109,8 +111,17 @@ export interface Survey extends Unversioned {
 
 export function emptySurvey(): Survey {
   return {
-    ...{ untracked: [], ignored: [], edited: [], scheduled: [], other: [], parts: [] },
-    ...{ commits: 0, allOnDisk: true, restaged: [], unresolved: [], partsHaveCommits: false },
+    untracked: [],
+    ignored: [],
+    edited: [],
+    scheduled: [],
+    other: [],
+    parts: [],
+    commits: 0,
+    allOnDisk: true,
+    restaged: [],
+    unresolved: [],
+    partsHaveCommits: false,
   };
 }
 

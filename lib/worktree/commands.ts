@@ -93,7 +93,13 @@ function messageFor(
 ) {
   const { name, project, slot } = record;
   const message = {
-    ...{ event, name, path: place, project: project.path, vcs: project.vcs, slot, user },
+    event,
+    name,
+    path: place,
+    project: project.path,
+    vcs: project.vcs,
+    slot,
+    user,
     session_id: session ?? record.sessions.at(-1) ?? null,
   };
   const subject = `${name} in ${basename(project.path)}`;

@@ -62,17 +62,18 @@ async function createNew(outer: Context, order: Order): Promise<string> {
     const found = await settingsFor(context, project, { name, untrusted, vouchedFor });
     for (const text of notesOn(found, untrusted)) context.system.note(text);
     const identity: Partial<TreeRecord> = {
-      ...{
-        state: "creating",
-        name,
-        project,
-        base: plan.base,
-        branch: plan.branch,
-        untrusted,
-        notes,
-      },
-      ...{ createdAt: Date.now(), usedAt: Date.now(), stamp: undefined },
-      ...{ vouchedFor: found.vouchedFor, setupSkipped: found.unapproved },
+      state: "creating",
+      name,
+      project,
+      base: plan.base,
+      branch: plan.branch,
+      untrusted,
+      notes,
+      createdAt: Date.now(),
+      usedAt: Date.now(),
+      stamp: undefined,
+      vouchedFor: found.vouchedFor,
+      setupSkipped: found.unapproved,
       sessions: order.session ? [order.session] : [],
       clients: order.client ? [order.client] : [],
     };

@@ -3,7 +3,7 @@ import { at, parentOf } from "../files/paths.ts";
 import { exists, isFolder, modifiedAt, namesIn } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
 import { keepDays } from "../settings/layers.ts";
-import { DAY, duration, MINUTE } from "../text.ts";
+import { DAY, duration, HOUR, MINUTE } from "../text.ts";
 import { VCS_NAMES } from "../vcs/backend.ts";
 import { BACKENDS } from "../vcs/backends.ts";
 import { SYSTEMS } from "../vcs/systems.ts";
@@ -63,7 +63,8 @@ export class Judge {
     const isAutomatic = isAutomaticName(record.name) && record.clients.length > 0;
     const idle = Date.now() -
       Math.max(record.usedAt, modifiedAt(place), repository.lastActivity(worktree.at(place)));
-    const isUnused = idle >= keepDays(context.machine) * DAY;
+    // Even with no days to keep, the background must not take a tree that was just handed out.
+    const isUnused = idle >= Math.max(keepDays(context.machine) * DAY, attended ? 0 : HOUR);
     const wasJustChecked = Date.now() - (record.checkedAt ?? 0) < RECHECK_MS;
     if (!attended && (wasJustChecked || !(isAutomatic || isUnused || record.applied))) {
       return kept("it is not due");

@@ -58,8 +58,16 @@ export async function finishRestore(worktree: Worktree): Promise<void> {
     await registry.unpin(tree);
   }
   worktree.save({
-    ...{ state: "active", branch, usedAt: Date.now(), clients: [] },
-    ...{ removedAt: undefined, attachedTo: undefined, formerName: undefined, work: undefined },
-    ...{ farewellBegun: undefined, checkedAt: undefined, applied: undefined },
+    state: "active",
+    branch,
+    usedAt: Date.now(),
+    clients: [],
+    removedAt: undefined,
+    attachedTo: undefined,
+    formerName: undefined,
+    work: undefined,
+    farewellBegun: undefined,
+    checkedAt: undefined,
+    applied: undefined,
   });
 }

@@ -12,9 +12,18 @@ import { folderNameOf } from "./names.ts";
 import { FORMAT, TreeRecord } from "./record.ts";
 
 const AREAS = [
-  ...["records", "manifests", "trash", "spares", "archive"] as const,
-  ...["locks", "jobs", "scratch", "approvals", "applied", "saved"] as const,
-];
+  "records",
+  "manifests",
+  "trash",
+  "spares",
+  "archive",
+  "locks",
+  "jobs",
+  "scratch",
+  "approvals",
+  "applied",
+  "saved",
+] as const;
 export type Area = typeof AREAS[number];
 
 const RESERVE_BYTES = 64 * 1024;

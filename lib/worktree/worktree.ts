@@ -17,8 +17,17 @@ export class Worktree {
   static blank(context: Context, project: Project, projectFolder: string, state: State): Worktree {
     const now = Date.now();
     return new Worktree(context, context.stores[0], {
-      ...{ format: FORMAT, id: `wt${randomId()}`, state, project, projectFolder, name: "" },
-      ...{ createdAt: now, usedAt: now, notes: [], sessions: [], clients: [] },
+      format: FORMAT,
+      id: `wt${randomId()}`,
+      state,
+      project,
+      projectFolder,
+      name: "",
+      createdAt: now,
+      usedAt: now,
+      notes: [],
+      sessions: [],
+      clients: [],
     });
   }
 

@@ -31,19 +31,16 @@ export class Playground {
     const temporary = join(this.folder, "tmp");
     this.env = {
       ...Object.fromEntries(Object.entries(real).filter(([name]) => INHERITED.includes(name))),
-      ...{
-        HOME: this.home,
-        USERPROFILE: this.home,
-        APPDATA: this.home,
-        TMPDIR: temporary,
-        TEMP: temporary,
-      },
-      ...{ [platform.userVariable]: "tester", LANG: platform.utf8Locale.LC_ALL ?? "C" },
-      ...{
-        GIT_CONFIG_NOSYSTEM: "1",
-        HGRCPATH: join(this.home, ".hgrc"),
-        DENO_NO_UPDATE_CHECK: "1",
-      },
+      HOME: this.home,
+      USERPROFILE: this.home,
+      APPDATA: this.home,
+      TMPDIR: temporary,
+      TEMP: temporary,
+      [platform.userVariable]: "tester",
+      LANG: platform.utf8Locale.LC_ALL ?? "C",
+      GIT_CONFIG_NOSYSTEM: "1",
+      HGRCPATH: join(this.home, ".hgrc"),
+      DENO_NO_UPDATE_CHECK: "1",
     };
     [this.config, temporary].forEach(ensureDirSync);
     writeFiles(this.home, {

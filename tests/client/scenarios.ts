@@ -12,17 +12,13 @@ class Client {
   constructor(world, project, program) {
     Object.assign(this, { world, project, program });
     this.env = {
-      ...{
-        SHELL: "/bin/bash",
-        TERM: "xterm",
-        CLAUDE_CODE_TMPDIR: world.path("tmp"),
-        CLAUDE_CONFIG_DIR: world.config,
-      },
-      ...{
-        ANTHROPIC_API_KEY: DUMMY_KEY,
-        ANTHROPIC_BASE_URL: this.api.url,
-        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      },
+      SHELL: "/bin/bash",
+      TERM: "xterm",
+      CLAUDE_CODE_TMPDIR: world.path("tmp"),
+      CLAUDE_CONFIG_DIR: world.config,
+      ANTHROPIC_API_KEY: DUMMY_KEY,
+      ANTHROPIC_BASE_URL: this.api.url,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     };
     const answers = {
       hasCompletedOnboarding: true,
@@ -103,12 +99,10 @@ export const SCENARIOS = {
 
   async "a subagent's tree is cleaned up by itself, unless it has work"(world, _, client) {
     const agent = (...steps) => ["Agent", {
-      ...{
-        description: "scripted",
-        subagent_type: "general-purpose",
-        run_in_background: false,
-        isolation: "worktree",
-      },
+      description: "scripted",
+      subagent_type: "general-purpose",
+      run_in_background: false,
+      isolation: "worktree",
       prompt: client.api.promptFor(steps),
     }];
     const results = await client.play([agent(bash("pwd")), agent(bash("echo work > note.txt"))]);

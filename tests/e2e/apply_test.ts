@@ -92,7 +92,8 @@ posix.each(
     assertMatch(result.stderr, /left in the worktree alone: .env\n/);
     const expected = {
       ...snapshot(tree.path),
-      ...{ ".env": "mine\n", "sjis.txt": "\x93\xfa\x96\x7b\r\nb\r\nc\r\nd\r\n\x8c\xea\r\n" },
+      ".env": "mine\n",
+      "sjis.txt": "\x93\xfa\x96\x7b\r\nb\r\nc\r\nd\r\n\x8c\xea\r\n",
       "src/renamed @1.txt": tree.read("src/renamed @1.txt").replace("line 30", "$& user"),
     };
     assertEquals([

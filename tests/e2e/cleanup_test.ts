@@ -290,3 +290,11 @@ posix.git(
     assert(world.log().length < 1000);
   },
 );
+
+test.git("with keepDays 0 the background still leaves a new tree alone", async (world, project) => {
+  world.settings({ keepDays: 0 });
+  const [tree, removed] = [await world.create(project), await world.create(project, "removed")];
+  await world.remove(removed);
+  await eventually(() => world.recordFiles().length < 2, "the background clean-up");
+  assert(exists(tree.path));
+});

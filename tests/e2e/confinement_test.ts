@@ -30,16 +30,14 @@ posix("with the gate bypassed, Deno itself denies all that is outside the roots"
     );
     const [write, net] = ["Requires write access", "Requires net access"];
     assertEquals(outcomes, {
-      ...{
-        inside: "done",
-        delete: write,
-        renameFrom: write,
-        renameTo: write,
-        write,
-        dotDot: write,
-        fetch: net,
-        connect: net,
-      },
+      inside: "done",
+      delete: write,
+      renameFrom: write,
+      renameTo: write,
+      write,
+      dotDot: write,
+      fetch: net,
+      connect: net,
       shell: libraries.LD_LIBRARY_PATH ? "done" : "Requires run access",
       symlink: "refusing",
       hardLink: "refusing",

@@ -185,17 +185,13 @@ posix.each(
         "[alias]\nstatus = !false\nlog = !false\n[defaults]\nupdate = -r null\n[ui]\nverbose = true\n",
     });
     const env = {
-      ...{
-        GIT_DIR: other.file(".git"),
-        GIT_INDEX_FILE: world.path("index"),
-        GIT_WORK_TREE: other.path,
-      },
-      ...{
-        LC_ALL: "C",
-        LANGUAGE: "de",
-        HGPLAINEXCEPT: "alias,i18n",
-        LD_LIBRARY_PATH: world.path("lib"),
-      },
+      GIT_DIR: other.file(".git"),
+      GIT_INDEX_FILE: world.path("index"),
+      GIT_WORK_TREE: other.path,
+      LC_ALL: "C",
+      LANGUAGE: "de",
+      HGPLAINEXCEPT: "alias,i18n",
+      LD_LIBRARY_PATH: world.path("lib"),
     };
     const tree = await world.create(project, "task", { env });
     assertEquals(snapshot(tree.path), snapshot(project.path));

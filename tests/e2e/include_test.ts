@@ -29,14 +29,14 @@ test.each(
     const versioned = snapshot(project.path);
     project.write({
       ".worktreeinclude": ".ENV*\nbuild/keep/**/x\n*.log\n!noise.log\nstray.txt\n",
-      ...{ ".env": "A=1\n", "src/.env": "B=2\n", "node_modules/p/.env": "no\n" },
-      ...{
-        "build/keep/deep/x": "x\n",
-        "build/other/x": "no\n",
-        "a.log": "a\n",
-        "noise.log": "no\n",
-        "stray.txt": "s\n",
-      },
+      ".env": "A=1\n",
+      "src/.env": "B=2\n",
+      "node_modules/p/.env": "no\n",
+      "build/keep/deep/x": "x\n",
+      "build/other/x": "no\n",
+      "a.log": "a\n",
+      "noise.log": "no\n",
+      "stray.txt": "s\n",
     });
     const { tree, paths } = await extras(world, project, versioned);
     assertEquals(paths, [
@@ -72,11 +72,9 @@ posix.each(
     const names = ["build/é è.txt", "build/日本語/-設定@2.txt", "build/[a]*.txt", "-x@y.log"];
     project.write({
       ...Object.fromEntries(names.map((name) => [name, name])),
-      ...{
-        ".worktreeinclude": "build/\n.env\n*.log\n",
-        ".env": "secret\n",
-        "build/private/run.sh": "#!/bin/sh\n",
-      },
+      ".worktreeinclude": "build/\n.env\n*.log\n",
+      ".env": "secret\n",
+      "build/private/run.sh": "#!/bin/sh\n",
     });
     for (
       const [path, mode] of [[".env", 0o600], ["build/private", 0o700], [
@@ -144,12 +142,10 @@ test.each(
     const data = Array.from({ length: 600 }, (_, index) => `data/a_${index}.txt`);
     project.write({
       ...Object.fromEntries(data.map((path) => [path, path])),
-      ...{
-        ".worktreeinclude": "data/a_*.txt\n.venv/\nbuild/\n",
-        "data/b.txt": "",
-        ".venv/pyvenv.cfg": "",
-        "build/nested/a": "",
-      },
+      ".worktreeinclude": "data/a_*.txt\n.venv/\nbuild/\n",
+      "data/b.txt": "",
+      ".venv/pyvenv.cfg": "",
+      "build/nested/a": "",
     });
     await world.sh(project.file("build/nested"), "git", "init", "-q");
     const { paths } = await extras(world, project, versioned);
@@ -166,11 +162,9 @@ test.each(
     const own = [".claude/commands/a.md", ".claude/settings.json", "CLAUDE.local.md", "CLAUDE.md"];
     project.write({
       ...Object.fromEntries(own.map((path) => [path, "{}"])),
-      ...{
-        ".claude/settings.local.json": "{}",
-        ".claude/worktrees/old/file": "",
-        ".mcp.json": "{}",
-      },
+      ".claude/settings.local.json": "{}",
+      ".claude/worktrees/old/file": "",
+      ".mcp.json": "{}",
     });
     const { tree, paths } = await extras(world, project, versioned);
     assertEquals(

@@ -143,11 +143,9 @@ posix.svn("doctor names each fault with its fix", async (world, project) => {
   writeUser(world, { hooks: OWN, disableAllHooks: true, worktree: { bgIsolation: "none" } });
   project.write({
     ".worktreeinclude": ".env\n.evn\nsecret.txt\n",
-    ...{
-      ".env": "",
-      "secret.txt": "",
-      ".claude/wthook.json": '{"onCreate": ["true"], "branch": "x/{name}"}',
-    },
+    ".env": "",
+    "secret.txt": "",
+    ".claude/wthook.json": '{"onCreate": ["true"], "branch": "x/{name}"}',
   });
   await world.tryRemove(project);
   await world.sh(world.home, "git", "init", "-q");

@@ -6,6 +6,7 @@ import { planCheckout } from "./checkout.ts";
 import { Hg } from "./client.ts";
 import { preserveCommits } from "./commits.ts";
 import { ignorePaths, unversioned } from "./ignore.ts";
+import { startHg } from "./server.ts";
 import { surveyClone } from "./survey.ts";
 import { changesIn, schedulerOf } from "./transfer.ts";
 
@@ -13,6 +14,7 @@ export const hg: Backend = {
   canIgnore: () => true,
   hasUnpushedCommits: async (folder, system) =>
     (await new Hg(system, folder).log("first(not public())")).length > 0,
+  getReady: startHg,
   open(project, workshop) {
     const user = new Hg(workshop.system, project.checkout);
     const cloneOf = (tree: Tree) => new Hg(workshop.system, tree.path);

@@ -1,26 +1,54 @@
 import { Failure } from "../../errors.ts";
 import { topOf } from "../../files/read.ts";
 import { platform } from "../../platform.ts";
-import { type Outcome, start } from "../../process.ts";
+import { type Outcome, start, within } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { decode, encode } from "../../text.ts";
 import { unattended } from "../environment.ts";
 
 const idle: CommandServer[] = [];
+const waiting: ((server: CommandServer) => void)[] = [];
+let hasStartedOne = false;
+
+/** Most commands end sooner than another server would start. */
+const PATIENCE_MS = 150;
+
+/** Starts the first server ahead of its first command. */
+export function startHg(system: System): void {
+  if (!hasStartedOne) idle.push(new CommandServer(system));
+  hasStartedOne = true;
+}
+
+async function freeServer(system: System): Promise<CommandServer> {
+  startHg(system);
+  if (idle.length > 0) return idle.pop()!;
+  const { promise, resolve } = Promise.withResolvers<CommandServer>();
+  waiting.push(resolve);
+  await within(PATIENCE_MS, promise);
+  if (!waiting.includes(resolve)) return await promise;
+  waiting.splice(waiting.indexOf(resolve), 1);
+  return new CommandServer(system);
+}
+
+function release(server: CommandServer): void {
+  const next = waiting.shift();
+  if (next) next(server);
+  else idle.push(server);
+}
 
 /**
  * Runs an hg command. Starting Python takes longer than most commands do, so they go to hg's
  * command server, which ends when this process closes its input.
  */
 export async function runHg(system: System, args: string[]): Promise<Outcome> {
+  const server = await freeServer(system);
   system.signal?.throwIfAborted();
-  const server = idle.pop() ?? new CommandServer(system);
   let stopping: Promise<void> | undefined;
   const stop = () => stopping = system.launcher.stop(server.child.pid);
   system.signal?.addEventListener("abort", stop);
   try {
     const outcome = await server.run(args);
-    if (!stopping) idle.push(server);
+    if (!stopping) release(server);
     return outcome;
   } finally {
     system.signal?.removeEventListener("abort", stop);

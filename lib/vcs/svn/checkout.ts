@@ -61,7 +61,7 @@ export async function planCheckout(
     },
     allowsSpares: true,
     async build(tree) {
-      const copy = new Svn(system, tree.path);
+      const copy = new Svn(system, tree.path, true);
       const result = await copyWithPatience(source, copy, omitted);
       if (typeof result !== "string") copied = result;
       else {
@@ -73,7 +73,7 @@ export async function planCheckout(
       mark(tree, ".svn");
     },
     async stamp(tree) {
-      const copy = new Svn(system, tree.path);
+      const copy = new Svn(system, tree.path, true);
       const hasExternals = await copy.run(["propget", "-R", "svn:externals", "."]) !== "";
       const summary = (await source.summary())?.replace("M", "");
       const { roots } = copied!;
@@ -98,7 +98,7 @@ export async function planCheckout(
       const fits = stamp.state === stateOf(source.folder, stamp.roots) ||
         (revision !== undefined && isPlain(stamp.summary) && stamp.roots.length === 1 &&
           isPlain(await source.summary()));
-      const copy = new Svn(system, tree.path);
+      const copy = new Svn(system, tree.path, true);
       if (!fits || (await flawsIn(copy, omitted)).length > 0) return false;
       await complete(copy, stamp.roots, stamp.summary === revision && !stamp.hasExternals);
       return true;

@@ -1,10 +1,11 @@
 import { parseXml, XmlElement } from "@rgrove/parse-xml";
 import { at } from "../../files/paths.ts";
-import { exists } from "../../files/read.ts";
+import { exists, modifiedAt } from "../../files/read.ts";
 import { childrenOf } from "../../files/walk.ts";
-import { platform, withSlashes } from "../../platform.ts";
+import { type Environment, platform, withSlashes } from "../../platform.ts";
 import { batches, type Outcome, required, run } from "../../process.ts";
 import type { System } from "../../system.ts";
+import { SECOND } from "../../text.ts";
 import { unattended } from "../environment.ts";
 
 export interface Status {
@@ -41,11 +42,20 @@ export const destination = (path: string): string => `./${path}`;
 
 export const UPDATE = ["update", "-q", "--accept", "postpone"];
 
+const NO_SLEEP: Environment = {
+  SVN_I_LOVE_CORRUPTED_WORKING_COPIES_SO_DISABLE_SLEEP_FOR_TIMESTAMPS: "yes",
+};
+
 const pathOf = (printed = "") => printed === "." ? "" : withSlashes(printed);
 
 /** svn, run at the top of one working copy. */
 export class Svn {
-  constructor(readonly system: System, readonly folder: string) {}
+  /** `isUnpublished` says that nobody but wthook knows of this copy yet. */
+  constructor(
+    readonly system: System,
+    readonly folder: string,
+    private readonly isUnpublished = false,
+  ) {}
 
   try(args: string[], timeoutMs?: number): Promise<Outcome> {
     return this.#start([this.system.programs.svn!, "--non-interactive", ...args], timeoutMs);
@@ -102,7 +112,14 @@ export class Svn {
   }
 
   #start(argv: string[], timeoutMs?: number): Promise<Outcome> {
-    const env = { ...unattended(this.system.env), ...platform.utf8Locale };
+    // svn sleeps for up to a second, so that an edit right after it gets another time than it recorded.
+    // With times finer than seconds, handing the copy out takes long enough.
+    const mayHurry = this.isUnpublished && modifiedAt(this.folder) % SECOND !== 0;
+    const env = {
+      ...unattended(this.system.env),
+      ...platform.utf8Locale,
+      ...mayHurry ? NO_SLEEP : {},
+    };
     return run(this.system, argv, { cwd: this.folder, env, timeoutMs });
   }
 }

@@ -38,7 +38,7 @@ export async function changesIn(svn: Svn, workshop: Workshop): Promise<Changes> 
   for (const { path } of changed) {
     if (!covers(wholeSet, parentOf(path))) ensureDirSync(at(base, parentOf(path)));
   }
-  await revert(new Svn(svn.system, base), changed);
+  await revert(new Svn(svn.system, base, true), changed);
 
   const below = (root: string, top: string) => {
     const found = [top];
