@@ -42,10 +42,8 @@ export class Judge {
 
   async rule(): Promise<Ruling> {
     const { worktree, options: { dryRun } } = this;
-    const { state } = worktree.record;
-    if (isUnfinished(worktree.record)) {
-      return await this.free("it was left half made");
-    }
+    const { state, work } = worktree.record;
+    if (isUnfinished(worktree.record)) return await this.free("it was left half made");
     if (state === "deleting") return await this.free("it was left half deleted");
     if (state === "spare") return await this.spare();
     if (state === "archived") return this.archived();
@@ -53,7 +51,7 @@ export class Judge {
     const location = worktree.location;
     if (!location) return await this.free("it was deleted by hand");
     return location === worktree.trash
-      ? await this.trashed(state !== "trashed")
+      ? await this.trashed(work === undefined)
       : await this.active();
   }
 
@@ -113,8 +111,10 @@ export class Judge {
     if (expiryOf(worktree, work) <= Date.now()) {
       const pid = (await Processes.now(context)).inside(trash);
       if (pid !== undefined) return kept(`it is in the trash, but process ${pid} is inside`);
-      // A process that was left running may have written to it since it was checked.
-      if (!hasWork(work) && !isFresh) work = await workIn(worktree, trash);
+      // A process may have written to it since it was checked. What onRemove just wrote is no work.
+      if (!hasWork(work) && !(isFresh && record.farewellBegun)) {
+        work = await workIn(worktree, trash);
+      }
       if (hasWork(work) && !dryRun) worktree.save({ work });
     }
     const remaining = expiryOf(worktree, work) - Date.now();

@@ -3,6 +3,7 @@ import { exists, isFolder, realPath } from "../files/read.ts";
 import { isSamePath } from "../platform.ts";
 import { randomId } from "../text.ts";
 import type { Project, Repository, Tree } from "../vcs/backend.ts";
+import { hasMetadata } from "../vcs/marker.ts";
 import { type Context, repositoryOf } from "./context.ts";
 import { FORMAT, isUnfinished, PLACED, type State, type TreeRecord } from "./record.ts";
 import type { Store } from "./store.ts";
@@ -63,7 +64,9 @@ export class Worktree {
   /** Whether the folder at its place is this tree: not a link, and not someone else's checkout. */
   get isInPlace(): boolean {
     const { state, landing } = this.record;
-    if (!PLACED.includes(state) || (state === "creating" && !landing)) return false;
+    if (!PLACED.includes(state)) return false;
+    // An unfinished tree is deleted unchecked, so a bare folder must never pass for one.
+    if (state === "creating" && !(landing && hasMetadata(this.at(this.place)))) return false;
     return !exists(this.stage) && !exists(this.trash) && isFolder(this.place) &&
       isSamePath(realPath(this.place), this.place) && this.repository.owns(this.at(this.place));
   }
