@@ -390,3 +390,32 @@ test.git(
     assertEquals(await project.run("show", `${ref}:staged.txt`), "staged");
   },
 );
+
+test.git(
+  "the locks and half-made entries that a killed git leaves jam nothing",
+  async (world, project) => {
+    project.write({ ".git/refs/heads/worktree-task.lock": "" });
+    const tree = await world.create(project);
+    await world.gc();
+    assertEquals(await tree.run("branch", "--show-current"), "worktree-task-2");
+    const entry = await tree.run("rev-parse", "--absolute-git-dir");
+    tree.write({ "work.txt": "work" });
+    writeFiles(entry, { "HEAD.lock": "", gitdir: "" });
+    await world.remove(tree);
+    await world.gc();
+    writeFiles(entry, { "HEAD.lock": "" });
+    assertEquals(
+      await (await world.restore(project)).run("status", "-sb"),
+      "## worktree-task-2\n?? work.txt",
+    );
+
+    await world.gc();
+    const [record] = world.recordFiles();
+    Deno.writeTextFileSync(record, Deno.readTextFileSync(record).replace('"active"', '"creating"'));
+    deleteTree(tree.path);
+    writeFiles(entry, { commondir: "" });
+    await world.assertNothingLeft();
+    assert(!exists(entry));
+    assertEquals([await project.status(), await project.run("fsck")], ["", ""]);
+  },
+);

@@ -1,7 +1,9 @@
+import { join } from "@std/path";
 import { Failure, systemHint } from "../../errors.ts";
 import { lines } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import type { GitProject } from "./client.ts";
+import { isStale } from "./debris.ts";
 
 // The first entry of a branch's own log tells wthook's branches from the user's.
 const BIRTH_MESSAGE = "branch: Created by wthook";
@@ -42,8 +44,11 @@ export function enterBranch(git: GitProject, tree: Tree, wanted: string): Promis
     const branches = await branchesLike(git, wanted);
     const existing = branches.get(wanted);
     let name = wanted;
-    if (existing && (existing.checkedOut || existing.tip !== await refs.commit("HEAD"))) {
-      for (let number = 2; branches.has(name); number++) name = `${wanted}-${number}`;
+    const isJammed = (name: string) => isStale(join(git.common, "refs", "heads", `${name}.lock`));
+    const isTaken = existing && (existing.checkedOut || existing.tip !== await refs.commit("HEAD"));
+    if (isTaken || await isJammed(wanted)) {
+      let number = 2;
+      do name = `${wanted}-${number++}`; while (branches.has(name) || await isJammed(name));
       git.system.note(`the branch ${wanted} is in use, so this worktree is on ${name}`);
     }
     const ref = `refs/heads/${name}`;

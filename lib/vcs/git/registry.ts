@@ -6,11 +6,15 @@ import type { Registry, Tree } from "../backend.ts";
 import { branchesLike, dropBranchIfUnused, enterBranch } from "./branch.ts";
 import type { GitProject } from "./client.ts";
 import { currentBranch, preserveCommits } from "./commits.ts";
+import { discardFromEntry, freeHead } from "./debris.ts";
 import { gitDirOf, writeGitLink } from "./layout.ts";
 import { endWorktreeConfig } from "./sparse.ts";
 import { fillSubmodules, reconnectSubmodules } from "./submodules.ts";
 
 export const PIN_REASON = "held by wthook";
+
+/** git would delete the files too, so this is only ever run for a path that is gone. */
+const REMOVE = ["worktree", "remove", "--force", "--force", "--"];
 
 export function registryOf(git: GitProject): Registry {
   const lockReason = (tree: Tree) => textOf(join(git.entryOf(tree), "locked"))?.trim();
@@ -21,20 +25,18 @@ export function registryOf(git: GitProject): Registry {
     const link = textOf(join(git.entryOf(tree), "gitdir"))?.trim();
     return link ? dirname(resolve(git.entryOf(tree), link)) : undefined;
   }
+  const hasEntry = (tree: Tree) => exists(join(git.entryOf(tree), "HEAD"));
   const isRegisteredAt = (id: string, path: string) =>
     isSamePath(registeredPath({ id }) ?? "", path);
-
-  /** git would delete the files too, so this is only ever done for a path that is gone. */
-  async function removeEntry(path: string): Promise<void> {
-    if (!exists(path)) await worktree("remove", "--force", "--force", "--", path);
-  }
 
   return {
     async vacate(path) {
       for (const id of namesIn(join(git.common, "worktrees"))) {
         if (!isRegisteredAt(id, path)) continue;
         await preserveCommits(git, { id, name: "vanished", path }, true);
-        await git.withEntries(() => removeEntry(path));
+        await git.withEntries(async () =>
+          exists(path) || await git.repository.run([...REMOVE, path])
+        );
       }
     },
 
@@ -47,12 +49,12 @@ export function registryOf(git: GitProject): Registry {
     },
 
     async unpin(tree) {
-      if (lockReason(tree) !== PIN_REASON) return;
+      if (lockReason(tree) === undefined) return;
       await git.withEntries(() => worktree("unlock", "--", tree.path));
     },
 
     async follow(tree, formerPath) {
-      if (!registeredPath(tree) || isFolder(join(tree.path, ".git"))) return;
+      if (!hasEntry(tree) || isFolder(join(tree.path, ".git"))) return;
       const entry = git.entryOf(tree);
       if (gitDirOf(tree.path) !== entry) writeGitLink(tree.path, entry);
       if (!isRegisteredAt(tree.id, tree.path)) {
@@ -77,10 +79,12 @@ export function registryOf(git: GitProject): Registry {
         gitDirOf(path) === git.entryOf(tree);
     },
 
-    currentBranch: async (tree) => registeredPath(tree) && await currentBranch(git.refsOf(tree)),
+    currentBranch: async (tree) =>
+      hasEntry(tree) ? await currentBranch(git.refsOf(tree)) : undefined,
 
     async detach(tree) {
-      if (!registeredPath(tree)) return;
+      if (!hasEntry(tree)) return;
+      await freeHead(git, tree);
       const refs = git.refsOf(tree);
       const head = await refs.commit("HEAD");
       if (head) await refs.run(["update-ref", "--no-deref", "-m", "wthook: trash", "HEAD", head]);
@@ -95,7 +99,8 @@ export function registryOf(git: GitProject): Registry {
     },
 
     async attach(tree, name) {
-      if (!registeredPath(tree)) return name;
+      if (!hasEntry(tree)) return name;
+      await freeHead(git, tree);
       return await currentBranch(git.refsOf(tree)) ?? await enterBranch(git, tree, name);
     },
 
@@ -113,7 +118,9 @@ export function registryOf(git: GitProject): Registry {
       if (!exists(git.common)) return;
       await git.withEntries(async () => {
         const path = registeredPath(tree);
-        if (path) await removeEntry(path);
+        if (path && !exists(path)) await git.repository.try([...REMOVE, path]);
+        // git cannot remove an entry that it was killed in the middle of adding.
+        if (!(path && exists(path)) && exists(git.entryOf(tree))) await discardFromEntry(git, tree);
         if (tree.branch) await dropBranchIfUnused(git, tree.branch);
         await endWorktreeConfig(git);
       });
