@@ -174,3 +174,11 @@ test.hg(
     assertEquals([tree.read("large.bin"), await tree.status()], ["large\n", ""]);
   },
 );
+
+posix.hg("creates at the same moment all share the store", async (world, project) => {
+  const trees = await Promise.all([..."abcdefgh"].map((name) => world.create(project, name)));
+  const inodes = [project, ...trees].map((copy) =>
+    Deno.statSync(copy.file(".hg/store/00changelog.i")).ino
+  );
+  assertEquals(new Set(inodes).size, 1);
+}, { files: MANY_FILES });

@@ -12,7 +12,8 @@ export const IGNORE_FILE = ".hg/wthook-ignore";
 export async function cloneInto(workshop: Workshop, source: Hg, folder: string, node: string) {
   // hg clones only into an empty folder, and the working files may be on their way already.
   const staged = join(workshop.scratch(), "clone");
-  await source.run(["clone", "-q", "-U", "--", ".", staged]);
+  // A clone that finds the source locked by another pulls it all, with no hard links.
+  await workshop.exclusive("clone", () => source.run(["clone", "-q", "-U", "--", ".", staged]));
   await moveTree(join(staged, ".hg"), join(folder, ".hg"));
   await bringSecret(workshop, source, new Hg(source.system, folder), node);
 }
