@@ -130,7 +130,8 @@ test.each(
       if (inodeOf(warm.path) === spare) claimed++;
       await world.gc();
     }
-    assert(claimed >= 4, `only ${claimed} spares were used`);
+    // Once an svn copy is sparse or the base is its own, any change in it means a cold create.
+    assert(claimed >= (project.vcs === "svn" ? 3 : 4), `only ${claimed} spares were used`);
   },
   { files: MANY_FILES },
 );
