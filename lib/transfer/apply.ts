@@ -82,6 +82,7 @@ export function apply(
       const isWhole = plan.conflicts.length === 0 && changes.length > 0;
       worktree.save({
         applied: isWhole ? await digestOf(changeSet) : undefined,
+        usedAt: Date.now(),
         checkedAt: undefined,
       });
       return { ...result, done: true, saved };

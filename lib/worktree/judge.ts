@@ -34,6 +34,9 @@ export interface SweepOptions {
 /** In the background, a tree that was found to have work is left alone for this long. */
 const RECHECK_MS = 10 * MINUTE;
 
+/** After an apply, people try the result and go back to the tree for the next round. */
+const APPLIED_GRACE_MS = DAY;
+
 export const kept = (reason: string): Ruling => ({ action: "kept", reason });
 
 /** Rules on one tree, whose lock is held. */
@@ -64,9 +67,8 @@ export class Judge {
     // Even with no days to keep, the background must not take a tree that was just handed out.
     const isUnused = idle >= Math.max(keepDays(context.machine) * DAY, attended ? 0 : HOUR);
     const wasJustChecked = Date.now() - (record.checkedAt ?? 0) < RECHECK_MS;
-    if (!attended && (wasJustChecked || !(isAutomatic || isUnused || record.applied))) {
-      return kept("it is not due");
-    }
+    const isDue = record.applied ? idle >= APPLIED_GRACE_MS : isAutomatic;
+    if (!attended && (wasJustChecked || !(isDue || isUnused))) return kept("it is not due");
 
     if (repository.registry?.lockedByUser(worktree.at(place))) return kept("it is locked");
     const processes = await Processes.now(context);

@@ -45,7 +45,7 @@ const EXIT_PATIENCE_MS = 5 * SECOND;
 export async function awaitClientEnd(context: Context, { client }: Ending): Promise<void> {
   const matters = Worktree.all(context).some(({ record }) =>
     record.clients.some(({ pid }) => pid === client?.pid) &&
-    (record.state !== "active" || isAutomaticName(record.name) || record.applied)
+    (record.state !== "active" || isAutomaticName(record.name))
   );
   if (!client || !matters) return;
   const deadline = Date.now() + EXIT_PATIENCE_MS;

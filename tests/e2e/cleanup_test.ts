@@ -298,3 +298,24 @@ test.git("with keepDays 0 the background still leaves a new tree alone", async (
   await eventually(() => world.recordFiles().length < 2, "the background clean-up");
   assert(exists(tree.path));
 });
+
+posix.each("the background leaves an applied tree for a day", async (world, project) => {
+  const client = world.idler();
+  const names = [AGENT, "task"];
+  const trees = [];
+  for (const name of names) trees.push(await world.create(project, name, by(client)));
+  trees.forEach((tree, index) => tree.write({ [`${index}.txt`]: "" }));
+  await client.stop();
+  await world.age(2);
+  for (const { path } of trees) {
+    const entry = project.file(".git/worktrees");
+    const folders = project.vcs === "git" ? [path, entry] : [path];
+    await world.sh(path, "find", ...folders, "-exec", "touch", "-t", "200001010000", "{}", "+");
+  }
+  for (const name of names) succeeded(await world.cli(project, "apply", name));
+  for (const [days, state] of [[0, "active"], [0.9, "active"], [0.2, "trashed"]]) {
+    world.backdate(days);
+    await world.sweepInBackground();
+    assertEquals(await world.states(), names.map((name) => `${name} ${state}`));
+  }
+});

@@ -87,6 +87,13 @@ export class World extends Playground {
     return succeeded(await this.wthook(["gc"]));
   }
 
+  /** Has clean-up run as it does after an event, and waits for it. */
+  async sweepInBackground() {
+    succeeded(await this.hook("SessionEnd", {}));
+    await eventually(() => namesIn(this.state("jobs")).length === 0, "the background to start");
+    succeeded(await this.wthook(["gc", "--dry-run"]));
+  }
+
   async list() {
     return JSON.parse(succeeded(await this.wthook(["list", "--all", "--json"])));
   }
@@ -111,9 +118,13 @@ export class World extends Playground {
     return namesIn(this.state("records")).map((name) => this.state("records", name));
   }
 
-  /** Moves every recorded time into the past. */
   async age(days) {
     await this.gc();
+    this.backdate(days);
+  }
+
+  /** Moves every recorded time into the past. */
+  backdate(days) {
     for (const file of this.recordFiles()) {
       const record = JSON.parse(Deno.readTextFileSync(file));
       for (const key of ["createdAt", "usedAt", "removedAt", "checkedAt"]) {
