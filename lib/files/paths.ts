@@ -23,6 +23,11 @@ export function ancestorsOf(path: string): string[] {
   return parent ? [...ancestorsOf(parent), parent] : [];
 }
 
+/** The top-level names that the paths are at or below. */
+export function topsOf(paths: string[]): string[] {
+  return [...new Set(paths.map((path) => path.split("/")[0]!))];
+}
+
 export function isAtOrBelow(folder: string, path: string): boolean {
   return !folder || path === folder || path.startsWith(`${folder}/`);
 }

@@ -1,4 +1,5 @@
 import { Failure } from "../errors.ts";
+import { topsOf } from "../files/paths.ts";
 import type { Project } from "../vcs/backend.ts";
 import { type ChangeSet, changeSetOf, digestOf } from "../worktree/changes.ts";
 import { exclusive, repositoryOf } from "../worktree/context.ts";
@@ -65,18 +66,16 @@ export function apply(
         from ?? (work.kind === "absent" ? path : [])
       );
       const pending = new Set(await repository.scheduler.pending(paths, leaving));
-      const plan = await planApply(
-        worktree,
-        root,
-        { folder: project.checkout, pending },
-        changes,
-        history,
-      );
+      const ignoredBelow = async (folders: string[]) =>
+        (await repository.unversioned(topsOf(folders))).ignored;
+      const target = { folder: project.checkout, pending, ignoredBelow };
+      const plan = await planApply(worktree, root, target, changes, history);
       const result = { ...plan, leftOut: changeSet.leftOut, done: false };
       if (dryRun || (plan.conflicts.length > 0 && !markers)) return result;
 
-      const isChange =
-        plan.steps.length + plan.schedule.added.length + plan.schedule.properties.length > 0;
+      const isChange = [plan.steps, ...Object.values(plan.schedule)].some(({ length }) =>
+        length > 0
+      );
       const saved = isChange ? await carryOut(context, store, project, plan) : undefined;
       await history.record(plan.applications);
       const isWhole = plan.conflicts.length === 0 && changes.length > 0;

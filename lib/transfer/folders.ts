@@ -1,15 +1,16 @@
-import { ancestorsOf, obstacleAbove } from "../files/paths.ts";
+import { ancestorsOf, covers, obstacleAbove } from "../files/paths.ts";
 import { hasContent, versionAt } from "../files/version.ts";
 import { childrenOf } from "../files/walk.ts";
-import type { ApplyPlan, Step } from "./plan.ts";
+import type { ApplyPlan, Step, Target } from "./plan.ts";
 
 /** Adds the folders that have to come or go, and drops the steps that something is in the way of. */
 export async function settleFolders(
-  checkout: string,
+  target: Target,
   root: string,
   steps: Map<string, Step>,
   plan: ApplyPlan,
 ): Promise<void> {
+  const checkout = target.folder;
   const drop = (path: string, reason: string) => {
     const rename = plan.schedule.renames.find(({ to }) => to === path);
     plan.conflicts.push({ path, reason });
@@ -41,9 +42,21 @@ export async function settleFolders(
     a,
     b,
   ) => a.path < b.path ? 1 : -1);
+  const staying: string[] = [];
   for (const { path, after } of folders) {
     if (childrenOf(checkout, path).every((entry) => leaves(entry.path))) continue;
-    if (after.kind === "absent") steps.delete(path);
-    else drop(path, "a folder with other files in your checkout");
+    if (after.kind !== "absent") drop(path, "a folder with other files in your checkout");
+    else if (steps.delete(path) && !target.pending.has(path)) staying.push(path);
   }
+  if (staying.length === 0) return;
+
+  // Ignored files, such as build output, keep a folder on disk but not under version control.
+  const ignored = new Set(await target.ignoredBelow(staying));
+  const released = new Set<string>();
+  for (const folder of staying.filter((folder) => !covers(ignored, folder))) {
+    const isReleased = childrenOf(checkout, folder)
+      .every(({ path }) => leaves(path) || ignored.has(path) || released.has(path));
+    if (isReleased) released.add(folder);
+  }
+  plan.schedule.removed.push(...[...released].reverse());
 }

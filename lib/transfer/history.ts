@@ -10,6 +10,8 @@ import { digest } from "../text.ts";
 import { FORMAT } from "../worktree/record.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 
+const properties = z.record(z.string(), z.string());
+
 const Entry = z.object({
   path: z.string(),
   /** The prints of the worktree's version and its base, and of the user's file before and after. */
@@ -17,16 +19,11 @@ const Entry = z.object({
   base: z.string(),
   before: z.string(),
   after: z.string(),
+  properties: z.optional(z.object({ base: properties, applied: properties, after: properties })),
 });
 const Index = z.object({ format: z.literal(FORMAT), entries: z.array(Entry) });
 
-export interface Application {
-  path: string;
-  applied: Version;
-  base: string;
-  before: string;
-  after: string;
-}
+export type Application = Omit<z.infer<typeof Entry>, "applied"> & { applied: Version };
 
 /** The versions that were last applied from a tree: the base for applying it again. */
 export class ApplyHistory {
@@ -51,13 +48,17 @@ export class ApplyHistory {
 
   async record(applications: Application[]): Promise<void> {
     ensureDirSync(this.#folder);
-    for (const { path, applied, base, before, after } of applications) {
+    for (const application of applications) {
+      const { path, applied, before, after, properties } = application;
       const known = this.#entries.get(path);
-      if (known?.applied === applied.print && before === after) continue;
+      if (known?.applied === applied.print && before === after) {
+        known.properties = properties;
+        continue;
+      }
       const copy = at(this.#folder, await digest(path));
       deleteTree(copy);
       await copyVersion(this.worktree.context.system, applied, copy);
-      this.#entries.set(path, { path, applied: applied.print, base, before, after });
+      this.#entries.set(path, { ...application, applied: applied.print });
     }
     const index = { format: FORMAT, entries: [...this.#entries.values()] };
     replaceFile(at(this.#folder, "index.json"), JSON.stringify(index));

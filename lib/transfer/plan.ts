@@ -1,11 +1,12 @@
-import { type Merged, mergeLines, mergeVersions } from "../files/merge.ts";
-import { absent, hasContent, splitLines, type Version, versionAt } from "../files/version.ts";
-import type { Properties, Schedule } from "../vcs/backend.ts";
+import { type Merged, mergeVersions } from "../files/merge.ts";
+import { absent, hasContent, type Version, versionAt } from "../files/version.ts";
+import type { Schedule } from "../vcs/backend.ts";
 import { type Change, sameProperties } from "../worktree/changes.ts";
 import { scratchIn } from "../worktree/context.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import { settleFolders } from "./folders.ts";
 import type { Application, ApplyHistory } from "./history.ts";
+import { mergeProperties } from "./properties.ts";
 
 /** One path of the user's checkout that is to change. */
 export interface Step {
@@ -34,6 +35,7 @@ export interface Target {
   folder: string;
   /** The paths with a change that is not yet committed. */
   pending: Set<string>;
+  ignoredBelow(folders: string[]): Promise<string[]>;
 }
 
 /** Works out what merging the changes would do to the checkout, without touching it. */
@@ -54,7 +56,12 @@ export async function planApply(
   };
   const { schedule, conflicts, applications } = plan;
   const involved = changes.flatMap(({ path, from }) => from ? [from, path] : [path]);
-  const userProperties = await worktree.repository.properties?.(target.folder, involved);
+  const known = new Set(involved);
+  const stillPending = history.paths.filter((path) => !known.has(path) && target.pending.has(path));
+  const userProperties = await worktree.repository.properties?.(target.folder, [
+    ...involved,
+    ...stillPending,
+  ]);
 
   async function planChange(change: Change): Promise<unknown> {
     const { path, from, base, work } = change;
@@ -82,21 +89,27 @@ export async function planApply(
     }
 
     const last = await history.lastApplied(path);
-    const { version: after, conflict } = await mergeAgain(
-      change,
-      ours,
-      last,
-      target.pending.has(path),
-      scratch,
-    );
+    const isPending = target.pending.has(path);
+    const { version: after, conflict } = await mergeAgain(change, ours, last, isPending, scratch);
     if (conflict) stuck(conflict);
     if (conflict && after === ours) return;
+    const { merged: properties, clashes } = mergeProperties(
+      change,
+      ourProperties,
+      last?.properties,
+      isPending && ours.print === last?.after,
+    );
     applications.push({
       path,
       applied: work,
       base: base.print,
       before: before.print,
       after: after.print,
+      properties: {
+        base: change.baseProperties,
+        applied: change.workProperties,
+        after: properties,
+      },
     });
     if (moved) {
       schedule.renames.push({ from: from!, to: path });
@@ -113,7 +126,9 @@ export async function planApply(
     // The user may have the same new file, but not yet under version control.
     else if (base.kind === "absent" && hasContent(work) && !last) schedule.added.push(path);
 
-    const properties = mergeProperties(change, ourProperties, conflicts);
+    for (const name of clashes) {
+      conflicts.push({ path: path || ".", reason: `both sides changed the property ${name}` });
+    }
     if (work.kind === "absent" || sameProperties(ourProperties, properties)) return;
     if (after.kind === "absent") {
       return stuck("its properties changed, but it is missing in your checkout");
@@ -121,12 +136,10 @@ export async function planApply(
     schedule.properties.push({ path, before: ourProperties, after: properties });
   }
 
-  const known = new Set(involved);
-  const stillPending = history.paths.filter((path) => !known.has(path) && target.pending.has(path));
-  for (const change of [...changes, ...await takenBack(root, stillPending, history)]) {
+  for (const change of [...changes, ...await takenBack(worktree, root, stillPending, history)]) {
     await planChange(change);
   }
-  await settleFolders(target.folder, root, steps, plan);
+  await settleFolders(target, root, steps, plan);
   plan.steps = [...steps.values()].sort((a, b) => a.path < b.path ? -1 : 1);
 
   const renamed = new Set(schedule.renames.flatMap(({ from, to }) => [from, to]));
@@ -139,12 +152,25 @@ export async function planApply(
 }
 
 /** Those of the paths applied earlier that the worktree has since put back as they were. */
-async function takenBack(root: string, paths: string[], history: ApplyHistory): Promise<Change[]> {
+async function takenBack(
+  { repository }: Worktree,
+  root: string,
+  paths: string[],
+  history: ApplyHistory,
+): Promise<Change[]> {
   const changes: Change[] = [];
+  const found = await repository.properties?.(root, paths);
   for (const path of paths) {
     const [work, last] = [await versionAt(root, path), await history.lastApplied(path)];
     if (last?.base === work.print || work.kind === "absent") {
-      changes.push({ path, base: work, work, baseProperties: {}, workProperties: {} });
+      const properties = found?.get(path) ?? {};
+      changes.push({
+        path,
+        base: work,
+        work,
+        baseProperties: properties,
+        workProperties: properties,
+      });
     }
   }
   return changes;
@@ -167,23 +193,4 @@ async function mergeAgain(
   const merged = await against(base);
   const wasUndone = ours.print === last?.before || ours.print === base.print;
   return merged.conflict && last && !wasUndone ? await against(last.applied) : merged;
-}
-
-function mergeProperties(
-  { path, baseProperties: base, workProperties: work }: Change,
-  ours: Properties,
-  conflicts: Conflict[],
-): Properties {
-  const merged = { ...ours };
-  for (const name of Object.keys({ ...base, ...work })) {
-    const [was, mine, theirs] = [base[name], ours[name], work[name]];
-    if (theirs === was || theirs === mine) continue;
-    const lines = mine !== undefined && theirs !== undefined &&
-      mergeLines(splitLines(was ?? ""), splitLines(mine), splitLines(theirs));
-    if (mine === was && theirs === undefined) delete merged[name];
-    else if (mine === was) merged[name] = theirs!;
-    else if (lines && lines.clean) merged[name] = lines.text;
-    else conflicts.push({ path: path || ".", reason: `both sides changed the property ${name}` });
-  }
-  return merged;
 }

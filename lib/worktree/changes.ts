@@ -1,5 +1,5 @@
 import { mergeVersions } from "../files/merge.ts";
-import { at, covers, isPlainPath, parentOf } from "../files/paths.ts";
+import { at, covers, isPlainPath, parentOf, topsOf } from "../files/paths.ts";
 import { exists, isFolder } from "../files/read.ts";
 import { type Version, versionAt } from "../files/version.ts";
 import { together } from "../process.ts";
@@ -52,7 +52,7 @@ export async function changeSetOf(
   const isOnlySetup = new Set(survey.edited.filter((path) => !edited.has(path)));
 
   // What only the user's own ignore list hides is work, but not for a commit.
-  const tops = [...new Set(findings.added.map((path) => path.split("/")[0]!))];
+  const tops = topsOf(findings.added);
   const personal = new Set(
     tops.length > 0 ? (await repository.unversioned(tops, worktree.at(root))).ignored : [],
   );

@@ -147,3 +147,47 @@ posix.each(
   },
   { systems: ["git", "svn"] },
 );
+
+test.svn("a property can be applied, changed again and taken back", async (world, project) => {
+  const tree = await world.create(project);
+  await project.run("propset", "-q", "mine", "kept", "README.md");
+  const steps = [["propset", "stage", "one"], ["propset", "stage", "two"], ["propdel", "stage"]];
+  for (const step of steps) {
+    await tree.run(...step, "README.md", "docs");
+    succeeded(await apply(world, project));
+    const stages = (copy) => copy.run("proplist", "-v", "docs");
+    assertEquals(await stages(project), await stages(tree));
+  }
+  assertEquals(await project.run("proplist", "-qv", "README.md"), "  mine\n    kept");
+});
+
+test.svn("a property that the user has committed is not taken back", async (world, project) => {
+  const tree = await world.create(project);
+  await tree.run("propset", "stage", "one", "README.md");
+  succeeded(await apply(world, project));
+  await project.commit();
+  project.write({ "README.md": "pending\n" });
+  await tree.run("revert", "README.md");
+  succeeded(await apply(world, project));
+  assertEquals(await project.run("propget", "stage", "README.md"), "one");
+});
+
+test.svn(
+  "a deleted folder goes from the repository though ignored files stay in it",
+  async (world, project) => {
+    const tree = await world.create(project);
+    await tree.run("delete", "docs", "src");
+    project.write({ "docs/deep/build.log": "log\n", "src/notes.txt": "mine\n" });
+    succeeded(await apply(world, project));
+    const status = await project.status();
+    assertEquals([succeeded(await apply(world, project)), await project.status()], ["", status]);
+    await project.commit();
+    assertEquals(await project.run("list", "-R", project.server), "README.md\nsrc/");
+    assertEquals(succeeded(await apply(world, project)), "");
+    assertEquals(
+      project.read("docs/deep/build.log") + project.read("src/notes.txt"),
+      "log\nmine\n",
+    );
+  },
+  { files: { "docs/deep/page.txt": "page\n" } },
+);
