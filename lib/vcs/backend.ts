@@ -105,8 +105,8 @@ export interface Survey extends Unversioned {
   other: string[];
   /** The submodules, externals or subrepositories that this survey covers. */
   parts: string[];
-  /** Whether one of those parts has commits found nowhere else. */
-  partsHaveCommits: boolean;
+  /** Whether there are commits that `preserve` cannot save, such as a part's. */
+  commitsNeedTree: boolean;
 }
 
 export function emptySurvey(): Survey {
@@ -121,7 +121,7 @@ export function emptySurvey(): Survey {
     allOnDisk: true,
     restaged: [],
     unresolved: [],
-    partsHaveCommits: false,
+    commitsNeedTree: false,
   };
 }
 
@@ -133,7 +133,7 @@ export function addPart(whole: Survey, path: string, part: Survey): void {
   whole.parts.push(path);
   whole.other.push(...part.other.map((what) => `${what} in ${path}`));
   whole.commits += part.commits;
-  whole.partsHaveCommits ||= part.commits > 0;
+  whole.commitsNeedTree ||= part.commits > 0;
   whole.allOnDisk &&= part.allOnDisk && part.commits === 0;
 }
 

@@ -11,6 +11,7 @@ import { exists, isFolder } from "../files/read.ts";
 import { walk } from "../files/walk.ts";
 import { delay, together } from "../process.ts";
 import type { Survey, VcsName } from "../vcs/backend.ts";
+import { looksBare } from "../vcs/git/layout.ts";
 import { SYSTEMS } from "../vcs/systems.ts";
 import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "./includes.ts";
 import { Manifest } from "./manifest.ts";
@@ -28,7 +29,7 @@ export interface Findings {
   private: string[];
   /** Other new or edited ignored files. */
   ignored: string[];
-  /** The metadata folders of checkouts that someone made or used inside the tree. */
+  /** What marks each repository that someone made or used inside the tree: its metadata or HEAD. */
   nested: string[];
 }
 
@@ -65,6 +66,10 @@ export async function examine(worktree: Worktree, root: string): Promise<Finding
   const strangers = markers.filter((marker) => !survey.parts.includes(parentOf(marker)));
   const nested = new Set(strangers.filter((marker) => !isAsGenerated(root, marker, manifest)));
   const [untracked, ignored] = [new Set(survey.untracked), new Set(survey.ignored)];
+  const holders = [
+    ...strangers,
+    ...bareHeadsAmong(root, files).filter((head) => covers(ignored, head)),
+  ];
   const isListed = listedIn(record.project.checkout, manifest);
   const { includesUntracked } = SYSTEMS[record.project.vcs];
 
@@ -74,7 +79,7 @@ export async function examine(worktree: Worktree, root: string): Promise<Finding
     if (path === LOCAL_SETTINGS || await manifest.isUntouched(path)) continue;
     const top = ancestorsOf(path).find((folder) => ignored.has(folder) || untracked.has(folder)) ??
       path;
-    const holder = strangers.find((marker) =>
+    const holder = holders.find((marker) =>
       parentOf(marker) && isAtOrBelow(parentOf(marker), path)
     );
     if (holder && isIgnored) nested.add(holder);
@@ -100,6 +105,11 @@ export function contentsOf(root: string, vcs: VcsName): { files: string[]; marke
     return true;
   });
   return { files, markers };
+}
+
+/** A bare git repository has no metadata folder, so its HEAD stands in for one. */
+export function bareHeadsAmong(root: string, files: string[]): string[] {
+  return files.filter((path) => path.endsWith("/HEAD") && looksBare(at(root, parentOf(path))));
 }
 
 function isAsGenerated(root: string, marker: string, manifest: Manifest): boolean {

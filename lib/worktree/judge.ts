@@ -1,20 +1,16 @@
 import { deleteTree } from "../files/delete.ts";
-import { at, parentOf } from "../files/paths.ts";
-import { exists, isFolder, modifiedAt, namesIn } from "../files/read.ts";
+import { exists, modifiedAt, namesIn } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
 import { keepDays } from "../settings/layers.ts";
 import { DAY, duration, HOUR, MINUTE } from "../text.ts";
-import { VCS_NAMES } from "../vcs/backend.ts";
-import { BACKENDS } from "../vcs/backends.ts";
-import { SYSTEMS } from "../vcs/systems.ts";
 import { dispose } from "./dispose.ts";
-import { contentsOf, examine } from "./findings.ts";
 import { heal } from "./heal.ts";
 import { isAutomaticName } from "./names.ts";
 import { Processes } from "./processes.ts";
 import { isUnfinished } from "./record.ts";
 import { SPARE_LIFE_MS, sparesWanted } from "./spares.ts";
 import { expiryOf, moveToTrash } from "./trash.ts";
+import { hasUnsavableCommits } from "./unsavable.ts";
 import { describeWork, hasWork, needsTree, workIn } from "./work.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -125,9 +121,9 @@ export class Judge {
       return kept(`it is in the trash for ${duration(remaining)} more, with ${holds}`);
     }
     if (!hasWork(work)) return await this.free("it held no work");
-    if (await hasNestedCommits(worktree)) {
+    if (await hasUnsavableCommits(worktree)) {
       return kept(
-        "a repository inside it has commits found nowhere else: restore it, and push or delete that",
+        "it has commits that cannot be saved apart from it: restore it, and push or delete them",
       );
     }
     return await this.free("its time in the trash was over");
@@ -169,19 +165,4 @@ export class Judge {
       reason: reason + (homes.length > 0 ? `; its commits are in ${homes.join(", ")}` : ""),
     };
   }
-}
-
-/** Such commits have no ref in the project to move to, so their tree stays. */
-async function hasNestedCommits(worktree: Worktree): Promise<boolean> {
-  const { context: { system }, record, trash } = worktree;
-  const findings = await examine(worktree, trash).catch(() => undefined);
-  if (findings?.survey.partsHaveCommits) return true;
-  for (const marker of findings?.nested ?? contentsOf(trash, record.project.vcs).markers) {
-    const vcs = VCS_NAMES.find((name) => marker.endsWith(`.${name}`))!;
-    const folder = at(trash, parentOf(marker));
-    // A linked worktree's commits live in its own repository.
-    if (!isFolder(at(trash, marker)) || !SYSTEMS[vcs].projectAt(folder)) continue;
-    if (await BACKENDS[vcs].hasUnpushedCommits(folder, system).catch(() => true)) return true;
-  }
-  return false;
 }

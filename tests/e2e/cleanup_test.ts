@@ -176,8 +176,32 @@ test.each(
       await world.remove(tree);
     }
     await world.age(31);
-    assertMatch(await world.gc(), /own +a repository inside it has commits/);
+    assertMatch(await world.gc(), /own +it has commits that cannot be saved apart from it/);
     assertEquals(await world.states(), ["own trashed"]);
+  },
+);
+
+test.each(
+  "a bare repository made in the tree is work, and never expires; a versioned one is not",
+  async (world, project) => {
+    const library = await world.project("git", {}, { name: "library" });
+    const places = { [AGENT]: "build/library", new: "library", plain: undefined };
+    for (const [name, place] of Object.entries(places)) {
+      const tree = await world.create(project, name);
+      if (place) await library.run("clone", "-q", "--bare", library.server, tree.file(place));
+      await world.remove(tree);
+    }
+    await world.age(31);
+    await world.gc();
+    assertEquals(await world.states(), [`${AGENT} trashed`, "new trashed"]);
+  },
+  {
+    files: {
+      "fixture/HEAD": "ref: refs/heads/main\n",
+      "fixture/config": "[core]\nbare = true\n",
+      "fixture/objects/keep": "",
+      "fixture/refs/keep": "",
+    },
   },
 );
 

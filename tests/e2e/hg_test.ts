@@ -1,4 +1,7 @@
 import { assertEquals, assertMatch, assertNotEquals } from "@std/assert";
+import { toFileUrl } from "@std/path";
+import { deleteTree } from "../../lib/files/delete.ts";
+import { namesIn } from "../../lib/files/read.ts";
 import {
   exists,
   MANY_FILES,
@@ -182,3 +185,43 @@ posix.hg("creates at the same moment all share the store", async (world, project
   );
   assertEquals(new Set(inodes).size, 1);
 }, { files: MANY_FILES });
+
+test.hg("lfs content never reaches the server, and is never dropped", async (world, project) => {
+  const uploads = world.path("uploads");
+  writeFiles(world.home, { ".hgrc": "[ui]\nusername = Tester\n[extensions]\nlfs =\n" });
+  configure(
+    project,
+    `[lfs]\ntrack = **.bin\nurl = ${toFileUrl(uploads)}\nusercache = ${world.path("cache")}\n`,
+  );
+  await project.commit({ "secret.bin": "secret\n" });
+  await project.run("phase", "--force", "--secret", ".");
+  world.claudeSettings({ baseRef: "head" });
+  const [large, small] = [
+    await world.create(project, "large"),
+    await world.create(project, "small"),
+  ];
+  assertEquals(large.read("secret.bin"), "secret\n");
+  await large.commit({ "agent.bin": "agent\n" });
+  await small.commit({ "agent.txt": "agent\n" });
+  await large.run("update", "-q", ".^");
+  for (const tree of [large, small]) await world.remove(tree);
+  await world.age(31);
+  await world.gc();
+  assertEquals([await world.states(), namesIn(uploads)], [["large trashed", "small archived"], []]);
+  deleteTree(world.path("cache"));
+  assertEquals(
+    await (await world.restore(project, "large")).run("cat", "-rtip", "agent.bin"),
+    "agent",
+  );
+});
+
+test.hg("a commit with a large file keeps its tree in the trash", async (world, project) => {
+  writeFiles(world.home, { ".hgrc": "[ui]\nusername = Tester\n[extensions]\nlargefiles =\n" });
+  const tree = await world.create(project);
+  tree.write({ "large.bin": "large\n" });
+  await tree.run("add", "--large", "large.bin");
+  await tree.commit();
+  await world.remove(tree);
+  await world.age(31);
+  assertMatch(await world.gc(), /kept .*commits that cannot be saved apart from it/);
+});

@@ -17,7 +17,7 @@ export const git: Backend = {
     ["", ...ancestorsOf(path)].some((folder) => !exists(join(checkout, folder, ".gitignore"))),
   async hasUnpushedCommits(folder, system) {
     const unpushed = ["rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/wthook"];
-    return await Git.at(system, folder, gitDirOf(folder)!).run(unpushed) !== "";
+    return await Git.at(system, folder, gitDirOf(folder) ?? folder).run(unpushed) !== "";
   },
   open(project, workshop) {
     const git = new GitProject(project, workshop);

@@ -26,7 +26,7 @@ export function gitProjectAt(folder: string): Project | undefined {
   return { vcs: "git", path: main, checkout: main, repository };
 }
 
-function looksBare(folder: string): boolean {
+export function looksBare(folder: string): boolean {
   return isFolder(join(folder, "objects")) && isFolder(join(folder, "refs")) &&
     isBareRepository(folder);
 }

@@ -118,7 +118,7 @@ async function surveyFiles(project: GitProject, git: Git, gitDir: string): Promi
     if (used) continue;
     const commits = await submoduleCommits(Git.at(git.system, repository, repository), repository);
     survey.commits += commits;
-    survey.partsHaveCommits ||= commits > 0;
+    survey.commitsNeedTree ||= commits > 0;
   }
   return survey;
 }

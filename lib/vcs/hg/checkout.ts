@@ -14,9 +14,9 @@ import {
   cloneSubrepositories,
   configure,
   hideOtherDrafts,
-  largeFileStores,
   subrepositoriesOf,
 } from "./clone.ts";
+import { largeFileStores } from "./large_files.ts";
 import { adoptFiles, deleteWorkingFiles, dirstateOf, prepareMirror } from "./working_files.ts";
 import { catchUp, checkoutConditions, historyOf } from "./spare.ts";
 import { bookmarksOf } from "./survey.ts";

@@ -5,6 +5,7 @@ import { moveTree } from "../../files/write.ts";
 import { lines } from "../../text.ts";
 import type { Workshop } from "../backend.ts";
 import { anyOf, Hg } from "./client.ts";
+import { NO_UPLOAD } from "./large_files.ts";
 
 export const IGNORE_FILE = ".hg/wthook-ignore";
 
@@ -25,7 +26,7 @@ async function bringSecret(workshop: Workshop, source: Hg, clone: Hg, node: stri
   const unshared = `::${node} and (secret() or hidden())`;
   const bundle = join(workshop.scratch(), "secret.hg");
   const range = ["--rev", node, "--base", `null + parents(${unshared}) - (${unshared})`];
-  await source.run(["bundle", "-q", "--hidden", "--type=none", ...range, bundle]);
+  await source.run(["bundle", "-q", "--hidden", "--type=none", ...range, bundle], NO_UPLOAD);
   await clone.run(["unbundle", "-q", bundle]);
   await clone.runIfAny(["phase", "--force", "--secret", anyOf(await source.log(unshared))]);
 }
@@ -47,17 +48,6 @@ export async function configure(user: Hg, folder: string, isSparse: boolean): Pr
   ];
   Deno.writeTextFileSync(at(folder, ".hg/hgrc"), `${hgrc.join("\n")}\n`);
   Deno.writeTextFileSync(at(folder, IGNORE_FILE), "", { append: true });
-}
-
-/** Settings that let an update find large files in the source's own stores, if it has any. */
-export function largeFileStores({ folder }: Hg): string[] {
-  const stores = {
-    "largefiles.usercache": ".hg/largefiles",
-    "lfs.usercache": ".hg/store/lfs/objects",
-  };
-  return Object.entries(stores).filter(([, store]) => exists(at(folder, store))).map((
-    [key, store],
-  ) => `${key}=${at(folder, store)}`);
 }
 
 /** A push from the clone would otherwise publish the user's other drafts. */

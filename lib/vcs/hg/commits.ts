@@ -3,6 +3,7 @@ import { isAbsolute, join } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { exists, namesIn } from "../../files/read.ts";
 import { anyOf, Hg } from "./client.ts";
+import { NO_UPLOAD } from "./large_files.ts";
 
 export const BACKUPS = ".hg/strip-backup";
 
@@ -52,7 +53,7 @@ export async function preserveCommits(clone: Hg, user: Hg, inherited: string[], 
       "--type=gzip",
       ...range,
       join(archive, "commits.hg"),
-    ]);
+    ], NO_UPLOAD);
   }
   for (const name of backups) {
     Deno.copyFileSync(at(clone.folder, `${BACKUPS}/${name}`), join(archive, name));

@@ -7,6 +7,7 @@ import { anyOf, Hg } from "./client.ts";
 import { subrepositoriesOf } from "./clone.ts";
 import { BACKUPS, isRepository, ownCommits } from "./commits.ts";
 import { unversioned } from "./ignore.ts";
+import { hasOwnLargeFiles } from "./large_files.ts";
 
 const STATE_FILES = {
   "merge/state2": "a merge in progress",
@@ -38,6 +39,7 @@ export async function surveyClone(clone: Hg, user: Hg, inherited: string[]): Pro
   survey.unresolved = await clone.unresolved();
   const own = await ownCommits(clone, user, inherited);
   survey.commits = own.length;
+  survey.commitsNeedTree = own.length > 0 && hasOwnLargeFiles(clone, user);
   if (own.length > 0) survey.allOnDisk = (await clone.log(`${anyOf(own)} - ::.`)).length === 0;
   survey.other = await otherWork(clone, user, inherited);
 
