@@ -112,7 +112,11 @@ test.each(
       { seed: 7, numRuns: 6 },
     );
     let [id, claimed] = [0, 0];
-    for (const steps of [[], ["commit"], ["upstream"], ["head", "rewrite"], ...rounds]) {
+    const chosen = [[], ["publish", "pend"], ["commit"], ["upstream"], ["switch"], [
+      "commit",
+      "upstream",
+    ], ["head", "rewrite"]];
+    for (const steps of [...chosen, ...rounds]) {
       const spare = inodeOf((await spares(world))[0].path);
       for (const step of steps) await STEPS[step](world, project, ++id);
       const [cold, warm] = [
@@ -127,11 +131,16 @@ test.each(
         (await tree.run(...HISTORY[tree.vcs])).split("\n").sort(),
       ];
       assertEquals(await state(warm), await state(cold), steps.join());
-      if (inodeOf(warm.path) === spare) claimed++;
       await world.gc();
+      if (inodeOf(warm.path) === spare) claimed++;
+      else if (project.vcs === "svn") {
+        // A sparse copy, or `head` as the base, would make every later change a cold create.
+        STEPS.plain(world);
+        await project.run("update", "-q", "--set-depth", "infinity");
+        succeeded(await world.cli(project, "warm"));
+      }
     }
-    // Once an svn copy is sparse or the base is its own, any change in it means a cold create.
-    assert(claimed >= (project.vcs === "svn" ? 3 : 4), `only ${claimed} spares were used`);
+    assert(claimed >= 6, `only ${claimed} spares were used`);
   },
   { files: MANY_FILES },
 );
