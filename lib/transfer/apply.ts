@@ -1,7 +1,8 @@
 import { Failure } from "../errors.ts";
 import { topsOf } from "../files/paths.ts";
 import type { Project } from "../vcs/backend.ts";
-import { type ChangeSet, changeSetOf, digestOf } from "../worktree/changes.ts";
+import { digestOf } from "../worktree/applied.ts";
+import { type ChangeSet, changeSetOf } from "../worktree/changes.ts";
 import { exclusive, repositoryOf } from "../worktree/context.ts";
 import { examine } from "../worktree/findings.ts";
 import { heal } from "../worktree/heal.ts";

@@ -3,7 +3,6 @@ import { at, covers, isPlainPath, parentOf, topsOf } from "../files/paths.ts";
 import { exists, isFolder } from "../files/read.ts";
 import { type Version, versionAt } from "../files/version.ts";
 import { together } from "../process.ts";
-import { digest } from "../text.ts";
 import type { Changes, Properties } from "../vcs/backend.ts";
 import { scratchIn } from "./context.ts";
 import type { Findings } from "./findings.ts";
@@ -130,26 +129,4 @@ async function baseVersion(
     if (!merged.conflict) version = merged.version;
   }
   return version;
-}
-
-export function digestOf({ changes }: ChangeSet): Promise<string> {
-  return digest(
-    JSON.stringify(
-      changes.map((
-        { path, from, work, workProperties },
-      ) => [path, from, work.print, workProperties]),
-    ),
-  );
-}
-
-/** Whether all of the tree's work was applied, and nothing has changed since. */
-export async function isApplied(
-  worktree: Worktree,
-  root: string,
-  findings: Findings,
-): Promise<boolean> {
-  const { applied } = worktree.record;
-  if (applied === undefined) return false;
-  const changeSet = await changeSetOf(worktree, root, findings);
-  return changeSet.leftOut.length === 0 && applied === await digestOf(changeSet);
 }

@@ -1,23 +1,13 @@
-import { basename } from "@std/path";
 import { Failure } from "../errors.ts";
 import { platform } from "../platform.ts";
 import { endOf, type Outcome, run } from "../process.ts";
 import { timeLimitSeconds } from "../settings/layers.ts";
 import type { CommandKey } from "../settings/schema.ts";
-import { duration, SECOND } from "../text.ts";
+import { SECOND } from "../text.ts";
 import { withoutRedirection } from "../vcs/environment.ts";
 import { log } from "./log.ts";
-import type { Work } from "./record.ts";
-import { describeWork, hasWork } from "./work.ts";
+import { messageFor, type Occasion } from "./message.ts";
 import type { Worktree } from "./worktree.ts";
-
-/** What a command is told has happened. */
-export interface Occasion {
-  event: "created" | "removed" | "kept";
-  session?: string;
-  /** At the end: what the tree holds. */
-  work?: Work;
-}
 
 /** Runs `onCreate` in the tree, and fails with the end of the output if a command does. */
 export async function runSetup(worktree: Worktree, commands: string[], occasion: Occasion) {
@@ -85,33 +75,4 @@ async function runCommand(
     timeoutMs,
     chatty: true,
   });
-}
-
-function messageFor(
-  { context: { user }, record, place }: Worktree,
-  { event, session, work }: Occasion,
-) {
-  const { name, project, slot } = record;
-  const message = {
-    event,
-    name,
-    path: place,
-    project: project.path,
-    vcs: project.vcs,
-    slot,
-    user,
-    session_id: session ?? record.sessions.at(-1) ?? null,
-  };
-  const subject = `${name} in ${basename(project.path)}`;
-  if (!work) return { ...message, text: `${user} started ${subject}` };
-  const elapsed = (record.removedAt ?? Date.now()) - record.createdAt;
-  return {
-    ...message,
-    duration_seconds: Math.round(elapsed / SECOND),
-    work: describeWork(work),
-    has_work: hasWork(work),
-    text: `${user} worked on ${subject} for ${duration(elapsed)}; worktree ${event}; work: ${
-      describeWork(work)
-    }`,
-  };
 }

@@ -1,6 +1,6 @@
 import { asFailure } from "../errors.ts";
 import { counted } from "../text.ts";
-import { isApplied } from "./changes.ts";
+import { isApplied } from "./applied.ts";
 import { examine } from "./findings.ts";
 import type { Work } from "./record.ts";
 import type { Worktree } from "./worktree.ts";
