@@ -12,8 +12,8 @@ export interface Link {
 /** What the confined worker cannot do for itself, and asks of the launcher. */
 export interface Launcher {
   symlink(links: Link[]): Promise<void>;
-  /** Fills the new folder `to` with hard links to the files of an svn pristine store. */
-  linkPristines(from: string, to: string): Promise<void>;
+  /** Fills the new folder `to` with hard links to all files of an svn pristine store, or some. */
+  linkPristines(from: string, to: string, checksums?: string[]): Promise<void>;
   /** Ends a program that this process started, with its descendants. */
   stop(pid: number): Promise<void>;
 }

@@ -22,17 +22,20 @@ export function servicesFor(writable: string[], programs: Programs, env: Environ
       for (const { path, target, type } of links) Deno.symlinkSync(target, checked(path), { type });
     },
 
-    async linkPristines(from, to) {
+    async linkPristines(from, to, checksums) {
       // A hard link gives write access to its file, so nothing else may be linked.
       if (!/[\\/]\.svn[\\/]pristine$/.test(from)) throw new Error(`refusing to hard-link ${from}`);
       const store = checked(to);
       Deno.mkdirSync(store);
       let share = Deno.linkSync;
-      for (const folder of childrenOf(from, "").filter(({ kind }) => kind === "folder")) {
+      const [wanted, prefixes] = [40, 2].map((length) =>
+        checksums && new Set(checksums.map((sum) => sum.slice(0, length)))
+      );
+      for (const folder of childrenOf(from, "")) {
+        if (folder.kind !== "folder" || prefixes?.has(folder.name) === false) continue;
         Deno.mkdirSync(at(store, folder.path));
-        for (
-          const { path } of childrenOf(from, folder.path).filter(({ kind }) => kind === "file")
-        ) {
+        for (const { path, name, kind } of childrenOf(from, folder.path)) {
+          if (kind !== "file" || wanted?.has(name.slice(0, 40)) === false) continue;
           try {
             unlessAbsent(() => share(at(from, path), at(store, path)));
           } catch {

@@ -30,6 +30,8 @@ export interface Info {
   revision: string;
   schedule: string;
   depth: string;
+  /** Names a file's pristine. */
+  checksum?: string;
 }
 
 /** A path as an argument: "./" keeps it from being an option or URL, "@" from having a revision. */
@@ -159,6 +161,7 @@ function infoOf(entry: XmlElement): Info {
     revision: entry.attributes.revision ?? "",
     schedule: elements(local, "schedule")[0]?.text ?? "normal",
     depth: elements(local, "depth")[0]?.text ?? "infinity",
+    checksum: elements(local, "checksum")[0]?.text,
   };
 }
 

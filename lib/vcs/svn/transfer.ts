@@ -15,6 +15,7 @@ import {
   isUnversioned,
   pathIn,
   rootOf,
+  type Status,
   Svn,
   target,
 } from "./client.ts";
@@ -31,7 +32,13 @@ export async function changesIn(svn: Svn, workshop: Workshop): Promise<Changes> 
   // Reverting a copy of the metadata writes the base versions, keywords and all, with no server.
   const base = workshop.scratch();
   if (changed.length > 0) {
-    await copyMetadata(svn.system, svn.folder, base, rootsOf(statuses));
+    await copyMetadata(
+      svn.system,
+      svn.folder,
+      base,
+      rootsOf(statuses),
+      await pristinesOf(svn, changed),
+    );
   }
   const whole = outermost(changed.filter(({ item }) => item !== "normal").map(({ path }) => path));
   const wholeSet = new Set(whole);
@@ -60,6 +67,23 @@ export async function changesIn(svn: Svn, workshop: Workshop): Promise<Changes> 
   );
   const deleted = paths.filter((path) => !exists(at(svn.folder, path)));
   return { paths, deleted, renames, bases: [base] };
+}
+
+/** The pristines that reverting these takes. Undefined where svn would not name them all. */
+async function pristinesOf(svn: Svn, changed: Status[]): Promise<string[] | undefined> {
+  const isPlain = ({ item, conflicted }: Status) =>
+    !conflicted && ["modified", "normal", "added", "deleted", "missing"].includes(item);
+  if (!changed.every(isPlain)) return undefined;
+  const paths = changed.filter(({ path, item }) =>
+    item !== "added" && (item !== "normal" || !isFolder(at(svn.folder, path)))
+  ).map(({ path }) => path);
+  const checksums: string[] = [];
+  for (const batch of batches(outermost(paths).map(target))) {
+    for (const { checksum } of await svn.info(["-R", ...batch])) {
+      if (checksum) checksums.push(checksum);
+    }
+  }
+  return checksums;
 }
 
 export async function propertiesOf(svn: Svn, paths: string[]): Promise<Map<string, Properties>> {

@@ -21,7 +21,13 @@ export function stateOf(folder: string, roots: string[]): string {
 }
 
 /** Gives `to` the metadata of `from`, sharing the pristine files, which never change. */
-export async function copyMetadata(system: System, from: string, to: string, roots: string[]) {
+export async function copyMetadata(
+  system: System,
+  from: string,
+  to: string,
+  roots: string[],
+  checksums?: string[],
+) {
   for (const root of roots) {
     const inside = (folder: string, name: string) => at(folder, child(root, `.svn/${name}`));
     ensureDirSync(inside(to, "tmp"));
@@ -30,7 +36,11 @@ export async function copyMetadata(system: System, from: string, to: string, roo
     ) {
       await Deno.copyFile(inside(from, name), inside(to, name));
     }
-    await system.launcher.linkPristines(inside(from, "pristine"), inside(to, "pristine"));
+    await system.launcher.linkPristines(
+      inside(from, "pristine"),
+      inside(to, "pristine"),
+      checksums,
+    );
   }
 }
 
