@@ -11,7 +11,7 @@ import { exists, isFolder } from "../files/read.ts";
 import { walk } from "../files/walk.ts";
 import { delay, together } from "../process.ts";
 import type { Survey, VcsName } from "../vcs/backend.ts";
-import { looksBare } from "../vcs/git/layout.ts";
+import { isBareOriginal } from "../vcs/git/layout.ts";
 import { SYSTEMS } from "../vcs/systems.ts";
 import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "./includes.ts";
 import { Manifest } from "./manifest.ts";
@@ -109,7 +109,7 @@ export function contentsOf(root: string, vcs: VcsName): { files: string[]; marke
 
 /** A bare git repository has no metadata folder, so its HEAD stands in for one. */
 export function bareHeadsAmong(root: string, files: string[]): string[] {
-  return files.filter((path) => path.endsWith("/HEAD") && looksBare(at(root, parentOf(path))));
+  return files.filter((path) => path.endsWith("/HEAD") && isBareOriginal(at(root, parentOf(path))));
 }
 
 function isAsGenerated(root: string, marker: string, manifest: Manifest): boolean {

@@ -182,13 +182,14 @@ test.each(
 );
 
 test.each(
-  "a bare repository made in the tree is work, and never expires; a versioned one is not",
+  "a bare repository made in the tree is work, and never expires; a clone or a versioned one is not",
   async (world, project) => {
     const library = await world.project("git", {}, { name: "library" });
-    const places = { [AGENT]: "build/library", new: "library", plain: undefined };
+    const places = { [AGENT]: "build/library", new: "library", cache: "build/cache" };
     for (const [name, place] of Object.entries(places)) {
       const tree = await world.create(project, name);
-      if (place) await library.run("clone", "-q", "--bare", library.server, tree.file(place));
+      await library.run("clone", "-q", "--bare", library.server, tree.file(place));
+      if (name !== "cache") await library.at(tree.file(place)).run("remote", "remove", "origin");
       await world.remove(tree);
     }
     await world.age(31);

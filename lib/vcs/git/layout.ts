@@ -26,7 +26,13 @@ export function gitProjectAt(folder: string): Project | undefined {
   return { vcs: "git", path: main, checkout: main, repository };
 }
 
-export function looksBare(folder: string): boolean {
+/** A bare clone, such as a package manager's cache, gets no commits unless it has worktrees. */
+export function isBareOriginal(folder: string): boolean {
+  return looksBare(folder) &&
+    (!/^\[remote /m.test(settingsOf(folder)) || exists(join(folder, "worktrees")));
+}
+
+function looksBare(folder: string): boolean {
   return isFolder(join(folder, "objects")) && isFolder(join(folder, "refs")) &&
     isBareRepository(folder);
 }
