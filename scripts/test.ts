@@ -6,7 +6,10 @@ import { REPOSITORY } from "./compile.ts";
 
 const isStress = Deno.args.includes("--stress");
 const rounds = isStress
-  ? [{ paths: ["tests/e2e/crash_test.ts", "tests/e2e/model_test.ts"], subject: "executable" }]
+  ? [{
+    paths: ["crash", "model", "reapply"].map((name) => `tests/e2e/${name}_test.ts`),
+    subject: "executable",
+  }]
   : [
     { paths: ["tests/unit", "tests/e2e", "tests/product", "tests/client"], subject: "executable" },
     { paths: ["tests/e2e"], subject: "bundle" },

@@ -1,5 +1,4 @@
 import { Failure } from "../errors.ts";
-import { topsOf } from "../files/paths.ts";
 import type { Project } from "../vcs/backend.ts";
 import { digestOf } from "../worktree/applied.ts";
 import { type ChangeSet, changeSetOf } from "../worktree/changes.ts";
@@ -10,6 +9,7 @@ import type { Worktree } from "../worktree/worktree.ts";
 import { ApplyHistory } from "./history.ts";
 import { carryOut, interruptedApplies, recoverApply } from "./journal.ts";
 import { type ApplyPlan, planApply } from "./plan.ts";
+import { targetOf } from "./target.ts";
 
 export interface ApplyOptions {
   dryRun: boolean;
@@ -58,18 +58,13 @@ export function apply(
       const { changes, unresolved } = changeSet;
       if (unresolved.length > 0) {
         throw new Failure(
-          `the worktree has an unresolved conflict in ${unresolved.join(", ")}`,
+          `the worktree has an unresolved conflict in ${
+            unresolved.map((path) => path || ".").join(", ")
+          }`,
           `resolve it in ${root}, then retry`,
         );
       }
-      const paths = changes.flatMap(({ path, from = path }) => [path, from]);
-      const leaving = changes.flatMap(({ path, from, work }) =>
-        from ?? (work.kind === "absent" ? path : [])
-      );
-      const pending = new Set(await repository.scheduler.pending(paths, leaving));
-      const ignoredBelow = async (folders: string[]) =>
-        (await repository.unversioned(topsOf(folders))).ignored;
-      const target = { folder: project.checkout, pending, ignoredBelow };
+      const target = await targetOf(repository, project.checkout, changes, history.paths);
       const plan = await planApply(worktree, root, target, changes, history);
       const result = { ...plan, leftOut: changeSet.leftOut, done: false };
       if (dryRun || (plan.conflicts.length > 0 && !markers)) return result;

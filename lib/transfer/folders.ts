@@ -1,7 +1,8 @@
 import { ancestorsOf, covers, obstacleAbove } from "../files/paths.ts";
 import { hasContent, versionAt } from "../files/version.ts";
 import { childrenOf } from "../files/walk.ts";
-import type { ApplyPlan, Step, Target } from "./plan.ts";
+import type { ApplyPlan, Step } from "./plan.ts";
+import type { Target } from "./target.ts";
 
 /** Adds the folders that have to come or go, and drops the steps that something is in the way of. */
 export async function settleFolders(
@@ -46,9 +47,9 @@ export async function settleFolders(
   for (const { path, after } of folders) {
     if (childrenOf(checkout, path).every((entry) => leaves(entry.path))) continue;
     if (after.kind !== "absent") drop(path, "a folder with other files in your checkout");
-    else if (steps.delete(path) && !target.pending.has(path)) staying.push(path);
+    else if (steps.delete(path)) staying.push(path);
   }
-  if (staying.length === 0) return;
+  if (staying.length === 0 || steps.size === 0) return;
 
   // Ignored files, such as build output, keep a folder on disk but not under version control.
   const ignored = new Set(await target.ignoredBelow(staying));

@@ -1,12 +1,11 @@
-import { type Merged, mergeVersions } from "../files/merge.ts";
 import { absent, hasContent, type Version, versionAt } from "../files/version.ts";
 import type { Schedule } from "../vcs/backend.ts";
 import { type Change, sameProperties } from "../worktree/changes.ts";
-import { scratchIn } from "../worktree/context.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import { settleFolders } from "./folders.ts";
 import type { Application, ApplyHistory } from "./history.ts";
-import { mergeProperties } from "./properties.ts";
+import { mergeChange } from "./merges.ts";
+import type { Target } from "./target.ts";
 
 /** One path of the user's checkout that is to change. */
 export interface Step {
@@ -30,14 +29,6 @@ export interface ApplyPlan {
   applications: Application[];
 }
 
-/** The user's checkout. */
-export interface Target {
-  folder: string;
-  /** The paths with a change that is not yet committed. */
-  pending: Set<string>;
-  ignoredBelow(folders: string[]): Promise<string[]>;
-}
-
 /** Works out what merging the changes would do to the checkout, without touching it. */
 export async function planApply(
   worktree: Worktree,
@@ -46,7 +37,6 @@ export async function planApply(
   changes: Change[],
   history: ApplyHistory,
 ): Promise<ApplyPlan> {
-  const scratch = () => scratchIn(worktree.context, worktree.store);
   const steps = new Map<string, Step>();
   const plan: ApplyPlan = {
     steps: [],
@@ -55,88 +45,106 @@ export async function planApply(
     schedule: { added: [], removed: [], renames: [], properties: [] },
   };
   const { schedule, conflicts, applications } = plan;
-  const involved = changes.flatMap(({ path, from }) => from ? [from, path] : [path]);
-  const known = new Set(involved);
-  const stillPending = history.paths.filter((path) => !known.has(path) && target.pending.has(path));
-  const userProperties = await worktree.repository.properties?.(target.folder, [
-    ...involved,
-    ...stillPending,
-  ]);
+  const involved = new Set(changes.flatMap(({ path, from = path }) => [from, path]));
+
+  /** Where the user has a renamed file: under its old name, or one that an earlier apply gave it. */
+  async function formerOf(from: string) {
+    for (const path of [from, ...history.renamedFrom(from).filter((path) => !involved.has(path))]) {
+      const version = await versionAt(target.folder, path);
+      if (hasContent(version)) return { path, version };
+    }
+    return undefined;
+  }
 
   async function planChange(change: Change): Promise<unknown> {
-    const { path, from, base, work } = change;
-    const stuck = (reason: string) => conflicts.push({ path, reason });
+    const { path, from, base, work, baseProperties, workProperties } = change;
+    const stuck = (reason: string) => conflicts.push({ path: path || ".", reason });
     const before = await versionAt(target.folder, path);
-    const former = from === undefined ? undefined : await versionAt(target.folder, from);
-    const moved = former && hasContent(former) ? former : undefined;
-    const ours = moved ?? before;
-    if (moved && before.kind !== "absent") {
-      return stuck(`renamed from ${from}, but your checkout has both`);
+    const former = from === undefined ? undefined : await formerOf(from);
+    if (former && before.kind !== "absent") {
+      return stuck(`renamed from ${former.path}, but your checkout has both`);
     }
-    if (from !== undefined && ours.kind === "absent") {
+    const held = former ?? { path, version: before };
+    if (from !== undefined && held.version.kind === "absent") {
       // An earlier apply took the old name away, so this is just a new file.
       if (await history.lastApplied(from)) {
-        return await planChange({ ...change, from: undefined, base: absent(base) });
+        return await planChange({
+          ...change,
+          from: undefined,
+          base: absent(base),
+          baseProperties: {},
+        });
       }
       return stuck(`renamed from ${from}, which is missing in your checkout`);
     }
-    const ourProperties = userProperties?.get(moved ? from! : path) ?? {};
+    involved.add(held.path);
+    const last = await history.lastApplied(held.path);
+    // A deletion that is taken back brings the base's properties with it.
+    const own = target.properties?.get(held.path) ??
+      (last?.work.kind === "absent" ? baseProperties : {});
+    const isUnchanged = [baseProperties, last?.properties?.after].some((known) =>
+      known && sameProperties(own, known)
+    );
     if (
-      work.kind === "absent" && hasContent(ours) && base.kind !== "absent" &&
-      !sameProperties(ourProperties, change.baseProperties)
+      work.kind === "absent" && held.version.kind !== "absent" && base.kind !== "absent" &&
+      !isUnchanged
     ) {
       return stuck("deleted in the worktree, but its properties changed in your checkout");
     }
 
-    const last = await history.lastApplied(path);
-    const isPending = target.pending.has(path);
-    const { version: after, conflict } = await mergeAgain(change, ours, last, isPending, scratch);
-    if (conflict) stuck(conflict);
-    if (conflict && after === ours) return;
-    const { merged: properties, clashes } = mergeProperties(
-      change,
-      ourProperties,
-      last?.properties,
-      isPending && ours.print === last?.after,
-    );
+    const [content, properties] = await mergeChange(worktree, target, change, {
+      ...held,
+      properties: own,
+      last,
+    });
+    const after = content.version;
+    if (content.conflict) stuck(content.conflict);
+    if (content.conflict && after === held.version) return;
     applications.push({
       path,
-      applied: work,
-      base: base.print,
+      from,
+      base,
+      work,
       before: before.print,
       after: after.print,
       properties: {
-        base: change.baseProperties,
-        applied: change.workProperties,
-        after: properties,
+        base: baseProperties,
+        work: workProperties,
+        before: own,
+        after: properties.version,
       },
     });
-    if (moved) {
-      schedule.renames.push({ from: from!, to: path });
-      steps.set(from!, { path: from!, before: moved, after: absent(moved) });
+    if (former) {
+      const gone = absent(former.version);
+      schedule.renames.push({ from: former.path, to: path });
+      steps.set(former.path, { path: former.path, before: former.version, after: gone });
       applications.push({
-        path: from!,
-        applied: absent(moved),
-        base: base.print,
-        before: moved.print,
-        after: "absent",
+        path: former.path,
+        base: former.path === from ? base : gone,
+        work: gone,
+        before: former.version.print,
+        after: gone.print,
       });
     }
-    if (after.print !== before.print) steps.set(path, { path, before, after, moved });
-    // The user may have the same new file, but not yet under version control.
+    if (after.print !== before.print) {
+      steps.set(path, { path, before, after, moved: former?.version });
+    } // The user may have the same new file, but not yet under version control.
     else if (base.kind === "absent" && hasContent(work) && !last) schedule.added.push(path);
 
-    for (const name of clashes) {
-      conflicts.push({ path: path || ".", reason: `both sides changed the property ${name}` });
-    }
-    if (work.kind === "absent" || sameProperties(ourProperties, properties)) return;
+    if (work.kind === "absent") return;
+    if (properties.conflict) stuck(properties.conflict);
+    if (sameProperties(own, properties.version)) return;
     if (after.kind === "absent") {
       return stuck("its properties changed, but it is missing in your checkout");
     }
-    schedule.properties.push({ path, before: ourProperties, after: properties });
+    schedule.properties.push({ path, before: own, after: properties.version });
   }
 
-  for (const change of [...changes, ...await takenBack(worktree, root, stillPending, history)]) {
+  for (const change of changes) await planChange(change);
+  const stillPending = history.paths.filter((path) =>
+    !involved.has(path) && target.pending.has(path)
+  );
+  for (const change of await takenBack(worktree, root, stillPending, history)) {
     await planChange(change);
   }
   await settleFolders(target, root, steps, plan);
@@ -162,7 +170,7 @@ async function takenBack(
   const found = await repository.properties?.(root, paths);
   for (const path of paths) {
     const [work, last] = [await versionAt(root, path), await history.lastApplied(path)];
-    if (last?.base === work.print || work.kind === "absent") {
+    if (last && work.print === (last.from === undefined ? last.base.print : "absent")) {
       const properties = found?.get(path) ?? {};
       changes.push({
         path,
@@ -174,23 +182,4 @@ async function takenBack(
     }
   }
   return changes;
-}
-
-/** Merges against what was applied last time, where the user's file has that in it. */
-async function mergeAgain(
-  { base, work }: Change,
-  ours: Version,
-  last: Application | undefined,
-  isPending: boolean,
-  scratch: () => string,
-): Promise<Merged> {
-  const against = (version: Version) => mergeVersions(version, ours, work, scratch);
-  if (last && ours.print === last.after) {
-    // Against a moved base, this would bring in upstream's changes; once committed, it would undo the user's.
-    const isSameFooting = isPending && (base.print === last.base || base === work);
-    if (isSameFooting || work.print === last.applied.print) return await against(last.applied);
-  }
-  const merged = await against(base);
-  const wasUndone = ours.print === last?.before || ours.print === base.print;
-  return merged.conflict && last && !wasUndone ? await against(last.applied) : merged;
 }

@@ -148,7 +148,7 @@ export interface Rename {
 /** How a tree's versioned files may differ from what it started from or took in since. */
 export interface Changes {
   paths: string[];
-  /** Those of `paths` that are gone. Any other that is not on disk lies outside a sparse tree. */
+  /** Those of `paths` that are gone, or no longer versioned. Any other that is not on disk lies outside a sparse tree. */
   deleted: string[];
   renames: Rename[];
   /** Folders with the base versions of `paths`, one for each line of history that was taken in. */
@@ -174,6 +174,8 @@ export interface Scheduler {
    * to `paths`, of which those in `leaving` are deleted or renamed.
    */
   pending(paths: string[], leaving: string[]): Promise<string[]>;
+  /** A folder with the committed versions of at least those of `paths` that are pending. */
+  committed(paths: string[]): Promise<string>;
   /** Changes with every commit and update of the checkout. */
   position(): Promise<string>;
   beforeWriting?(schedule: Schedule): Promise<void>;

@@ -74,6 +74,12 @@ export async function changeSetOf(
     [found.bases[0]!, root].map((folder) => repository.properties?.(folder, paths)),
   );
 
+  // As after `git rm --cached`. Only a new file by the same name is an edit.
+  const fresh = new Set(added);
+  const isUntracked = (change: Change) =>
+    deleted.has(change.path) && change.work.kind !== "absent" &&
+    change.work.kind === change.base.kind && !(fresh.has(change.path) && differs(change));
+
   const byPath = new Map<string, Change>();
   for (const path of paths.sort()) {
     const change: Change = {
@@ -84,6 +90,7 @@ export async function changeSetOf(
       workProperties: workProperties?.get(path) ?? {},
     };
     if (change.work.kind === "absent" && !deleted.has(path) && !edited.has(path)) leftOut.add(path);
+    else if (isUntracked(change)) leftOut.add(`the removal of ${path} from version control`);
     else if (differs(change)) byPath.set(path, change);
   }
   for (const { from, to } of found.renames) {

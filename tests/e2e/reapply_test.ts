@@ -1,9 +1,12 @@
 // What apply does when more has happened than one set of edits on each side.
 import { assert, assertEquals, assertMatch } from "@std/assert";
+import * as fc from "fast-check";
+import { deleteTree } from "../../lib/files/delete.ts";
 import {
   editLine,
   exists,
   failed,
+  IS_STRESS,
   numbered,
   posix,
   snapshot,
@@ -154,6 +157,7 @@ test.svn("a property can be applied, changed again and taken back", async (world
   const steps = [["propset", "stage", "one"], ["propset", "stage", "two"], ["propdel", "stage"]];
   for (const step of steps) {
     await tree.run(...step, "README.md", "docs");
+    project.write({ "README.md": step.join() });
     succeeded(await apply(world, project));
     const stages = (copy) => copy.run("proplist", "-v", "docs");
     assertEquals(await stages(project), await stages(tree));
@@ -190,4 +194,160 @@ test.svn(
     );
   },
   { files: { "docs/deep/page.txt": "page\n" } },
+);
+
+const marks = (copy) => copy.read("src/main.txt").match(/(?<=^line \d+ ).+/gm) ?? [];
+
+test.each(
+  "what the tree takes back goes, beside others' edits but not once committed",
+  async (world, project) => {
+    const tree = await world.create(project);
+    editLine(tree, 2, "committed");
+    succeeded(await apply(world, project));
+    await project.commit();
+    for (const [line, text] of [[10, "debug"], [16, "fix"]]) editLine(tree, line, text);
+    succeeded(await apply(world, project));
+    editLine(project, 28, "mine");
+
+    tree.write({ "src/main.txt": tree.read("src/main.txt").replace(" debug", "") });
+    succeeded(await apply(world, project));
+    assertEquals(marks(project), ["committed", "fix", "mine"]);
+    tree.write({ "src/main.txt": numbered(30) });
+    succeeded(await apply(world, project));
+    assertEquals(marks(project), ["committed", "mine"]);
+  },
+);
+
+test.svn("a take-back is carried after the tree was updated", async (world, project) => {
+  const [tree, colleague] = [await world.create(project), await project.colleague("colleague")];
+  for (const [line, text] of [[2, "debug"], [10, "fix"]]) editLine(tree, line, text);
+  succeeded(await apply(world, project));
+  editLine(colleague, 28, "server");
+  await colleague.publish();
+  await tree.update();
+  tree.write({ "src/main.txt": tree.read("src/main.txt").replace(" debug", "") });
+  succeeded(await apply(world, project));
+  assertEquals(marks(project), ["fix"]);
+});
+
+const REVERT = {
+  git: ["reset", "-q", "--hard"],
+  svn: ["revert", "-qR", "."],
+  hg: ["update", "-qC", "."],
+};
+
+test.each(
+  "deletions and renames that are taken back leave a clean checkout",
+  async (world, project) => {
+    if (project.vcs === "svn") {
+      await project.run("propset", "kept", "yes", "README.md", "docs");
+      await project.publish();
+    }
+    const [tree, clean] = [await world.create(project), snapshot(project.path)];
+    const rounds = [
+      [["rm", ...project.vcs === "git" ? ["-r"] : [], "docs", "README.md"]],
+      [["mv", "README.md", "b.md"], ["mv", "b.md", "c.md"]],
+      [["mv", "docs", "manual"]],
+    ];
+    for (const commands of rounds) {
+      for (const command of commands) {
+        await tree.run(...command);
+        succeeded(await apply(world, project));
+        if (command.includes("c.md")) assertEquals(await project.status(), await tree.status());
+      }
+      await tree.run(...REVERT[tree.vcs]);
+      for (const name of ["c.md", "manual"]) deleteTree(tree.file(name));
+      succeeded(await apply(world, project));
+      assertEquals([snapshot(project.path), await project.status()], [clean, ""], commands.join());
+    }
+  },
+  { files: { "docs/deep/page.txt": "page\n" } },
+);
+
+test.each(
+  "a file that the tree stopped tracking is named, and keeps the tree",
+  async (world, project) => {
+    const tree = await world.create(project);
+    const forget = { git: ["rm", "--cached"], svn: ["rm", "--keep-local"], hg: ["forget"] };
+    await tree.run(...forget[tree.vcs], "README.md");
+    editLine(tree, 2, "edit");
+    const result = await apply(world, project);
+    assertEquals(succeeded(result), "M src/main.txt\n");
+    assertMatch(result.stderr, /left in the worktree alone: the removal of README.md/);
+    assertMatch(await world.gc(), /it has work/);
+  },
+);
+
+test.svn("a replaced file that is then missing is a deletion", async (world, project) => {
+  const tree = await world.create(project);
+  await tree.run("rm", "README.md");
+  tree.write({ "README.md": "new\n" });
+  await tree.run("add", "README.md");
+  deleteTree(tree.file("README.md"));
+  assertEquals(succeeded(await apply(world, project)), "D README.md\n");
+});
+
+test.svn("a folder with a property of the user's is not deleted", async (world, project) => {
+  await (await world.create(project)).run("rm", "docs");
+  await project.run("propset", "mine", "kept", "docs");
+  failed(await apply(world, project), /docs: deleted in the worktree, but its properties changed/);
+});
+
+test.svn("a new folder is taken back though ignored files stay in it", async (world, project) => {
+  const tree = await world.create(project);
+  tree.write({ "new/a.txt": "" });
+  succeeded(await apply(world, project));
+  project.write({ "new/build.log": "" });
+  deleteTree(tree.file("new"));
+  succeeded(await apply(world, project));
+  assertEquals(await project.run("status", "-q"), "");
+});
+
+test.each(
+  "after random rounds the checkout has the tree's work, and its own",
+  async (world, project) => {
+    const tree = await world.create(project);
+    const toggle = (copy, name) => {
+      const marked = new Set(stateOf(copy));
+      if (name.endsWith(".txt")) {
+        return marked.has(name) ? deleteTree(copy.file(name)) : copy.write({ [name]: name });
+      }
+      const line = `line ${name}`;
+      const [from, to] = marked.has(name)
+        ? [`${line} ${name}\n`, `${line}\n`]
+        : [`${line}\n`, `${line} ${name}\n`];
+      copy.write({ "src/main.txt": copy.read("src/main.txt").replace(from, to) });
+    };
+    const stateOf = (copy) => [
+      ...marks(copy),
+      ...["a.txt", "b.txt"].filter((name) => exists(copy.file(name))),
+    ];
+    const round = fc.tuple(
+      fc.subarray(["3", "9", "15", "a.txt", "b.txt"], { minLength: 1 }),
+      fc.constantFrom("nothing", "edit", "edit", "commit", "revert", "revert"),
+    );
+    let committed = [];
+    for (
+      const [names, deed] of await fc.sample(round, { seed: 3, numRuns: IS_STRESS ? 150 : 12 })
+    ) {
+      for (const name of names) toggle(tree, name);
+      const own = stateOf(project).filter((name) => name === "27");
+      succeeded(await apply(world, project));
+      const kept = committed.filter((name) => name !== "27");
+      assertEquals(
+        new Set(stateOf(project)),
+        new Set([...kept, ...own, ...stateOf(tree)]),
+        `${names} ${deed}`,
+      );
+      if (deed === "edit") toggle(project, "27");
+      if (deed === "commit" && committed.length < 2 && await project.status()) {
+        await project.commit();
+        committed = stateOf(project);
+      }
+      if (deed === "revert") {
+        await project.run(...REVERT[project.vcs]);
+        for (const name of stateOf(project)) if (!committed.includes(name)) toggle(project, name);
+      }
+    }
+  },
 );

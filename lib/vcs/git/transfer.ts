@@ -79,9 +79,11 @@ async function exported(project: GitProject, git: Git, commit: string, paths: st
   return folder;
 }
 
-export function schedulerOf({ checkout }: GitProject): Scheduler {
+export function schedulerOf(git: GitProject): Scheduler {
+  const { checkout } = git;
   return {
     reachesParts: false,
+    committed: (paths) => exported(git, checkout, "HEAD", paths),
     position: async () => await checkout.commit("HEAD") ?? "",
     async pending(paths, leaving) {
       const busy = join(gitDirOf(checkout.folder) ?? checkout.folder, "index.lock");

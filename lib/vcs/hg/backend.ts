@@ -33,7 +33,7 @@ export const hg: Backend = {
         return [];
       },
       changes: (tree) => changesIn(workshop, cloneOf(tree), user, tree),
-      scheduler: schedulerOf(user),
+      scheduler: schedulerOf(user, workshop),
     };
   },
 };

@@ -59,9 +59,10 @@ async function exported(workshop: Workshop, clone: Hg, node: string, paths: stri
   return folder;
 }
 
-export function schedulerOf(user: Hg): Scheduler {
+export function schedulerOf(user: Hg, workshop: Workshop): Scheduler {
   return {
     reachesParts: false,
+    committed: (paths) => exported(workshop, user, ".", paths),
     position: async () => (await user.log("parents()")).join(),
     async pending(paths) {
       if (exists(at(user.folder, ".hg/updatestate"))) {

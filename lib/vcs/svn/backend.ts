@@ -3,8 +3,9 @@ import type { Backend } from "../backend.ts";
 import { isMarked } from "../marker.ts";
 import { planCheckout } from "./checkout.ts";
 import { databaseOf, Svn } from "./client.ts";
+import { schedulerOf } from "./scheduler.ts";
 import { surveyCopy, unversionedBelow } from "./survey.ts";
-import { changesIn, propertiesOf, schedulerOf } from "./transfer.ts";
+import { changesIn, propertiesOf } from "./transfer.ts";
 
 export const svn: Backend = {
   // svn's ignore lists are either versioned or shared by all of the user's working copies.

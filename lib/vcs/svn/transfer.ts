@@ -1,15 +1,11 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import { join } from "@std/path";
-import { Failure } from "../../errors.ts";
 import { at, covers, parentOf } from "../../files/paths.ts";
 import { exists, isFolder } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
 import { batches, required } from "../../process.ts";
-import { asBytes, asByteString, encode } from "../../text.ts";
-import type { Changes, Properties, Rename, Scheduler, Workshop } from "../backend.ts";
-import { scheduledPaths, unresolvedFailure } from "../schedule.ts";
+import { asByteString, encode } from "../../text.ts";
+import type { Changes, Properties, Rename, Workshop } from "../backend.ts";
 import {
-  destination,
   elements,
   isChanged,
   isUnversioned,
@@ -65,7 +61,8 @@ export async function changesIn(svn: Svn, workshop: Workshop): Promise<Changes> 
       ? below(base, movedFrom).map((from) => ({ from, to: path + from.slice(movedFrom.length) }))
       : []
   );
-  const deleted = paths.filter((path) => !exists(at(svn.folder, path)));
+  const removed = new Set(changed.filter(({ item }) => item === "deleted").map(({ path }) => path));
+  const deleted = paths.filter((path) => covers(removed, path) || !exists(at(svn.folder, path)));
   return { paths, deleted, renames, bases: [base] };
 }
 
@@ -79,7 +76,8 @@ async function pristinesOf(svn: Svn, changed: Status[]): Promise<string[] | unde
   ).map(({ path }) => path);
   const checksums: string[] = [];
   for (const batch of batches(outermost(paths).map(target))) {
-    for (const { checksum } of await svn.info(["-R", ...batch])) {
+    for (const { checksum, schedule } of await svn.info(["-R", ...batch])) {
+      if (schedule === "replace") return undefined;
       if (checksum) checksums.push(checksum);
     }
   }
@@ -107,76 +105,4 @@ export async function propertiesOf(svn: Svn, paths: string[]): Promise<Map<strin
     }
   }
   return found;
-}
-
-export function schedulerOf(svn: Svn, workshop: Workshop): Scheduler {
-  async function setProperties(path: string, from: Properties, to: Properties): Promise<void> {
-    for (const name of Object.keys({ ...from, ...to }).filter((name) => from[name] !== to[name])) {
-      const value = to[name];
-      if (value === undefined) {
-        await svn.run(["propdel", "-q", "--", name, target(path)]);
-        continue;
-      }
-      const file = join(workshop.scratch(), "value");
-      Deno.writeFileSync(file, asBytes(value));
-      const encoding = name.startsWith("svn:") ? ["--encoding", "UTF-8"] : [];
-      await svn.run([
-        "propset",
-        "-q",
-        "--force",
-        ...encoding,
-        "-F",
-        file,
-        "--",
-        name,
-        target(path),
-      ]);
-    }
-  }
-
-  return {
-    reachesParts: true,
-    position: async () => (await svn.summary())?.replace("M", "") ?? "",
-    async pending(paths) {
-      const statuses = await svn.status([""], ["-q"]);
-      if (statuses.some(({ busy }) => busy)) {
-        throw new Failure(
-          `another svn is at work in ${svn.folder}`,
-          "wait for it, or run `svn cleanup`",
-        );
-      }
-      const conflicted = new Set(
-        statuses.filter(({ conflicted }) => conflicted).map(({ path }) => path),
-      );
-      const blocked = paths.find((path) => covers(conflicted, path));
-      if (blocked) throw unresolvedFailure(blocked);
-      return statuses.filter(isChanged).map(({ path }) => path);
-    },
-    async beforeWriting({ removed, renames }) {
-      // svn cannot record a move after the fact.
-      for (const { from, to } of renames) {
-        await svn.run(["move", "-q", "--parents", target(from), destination(to)]);
-      }
-      await svn.runOn(["delete", "-q", "--keep-local"], outermost(removed));
-    },
-    async afterWriting({ added, properties }) {
-      await svn.runOn(
-        ["add", "-q", "--force", "--parents", "--no-ignore", "--depth", "empty"],
-        added,
-      );
-      for (const { path, before, after } of properties) await setProperties(path, before, after);
-    },
-    async undo(schedule) {
-      const touched = new Set(scheduledPaths(schedule));
-      const statuses = await svn.status([""], ["-q"]);
-      // An svn that was killed along with wthook leaves its lock behind.
-      if (statuses.some(({ busy }) => busy)) await svn.run(["cleanup"]);
-      await revert(svn, statuses.filter((status) => isChanged(status) && touched.has(status.path)));
-      const now = await propertiesOf(svn, schedule.properties.map(({ path }) => path));
-      const added = new Set([...schedule.added, ...schedule.renames.map(({ to }) => to)]);
-      for (const { path, before } of schedule.properties) {
-        if (!added.has(path)) await setProperties(path, now.get(path) ?? {}, before);
-      }
-    },
-  };
 }

@@ -1,0 +1,67 @@
+import { mergeVersions } from "../files/merge.ts";
+import { type Version, versionAt } from "../files/version.ts";
+import type { Properties } from "../vcs/backend.ts";
+import { type Change, sameProperties } from "../worktree/changes.ts";
+import { scratchIn } from "../worktree/context.ts";
+import type { Worktree } from "../worktree/worktree.ts";
+import { mergeAgain, type Outcome } from "./again.ts";
+import type { Application } from "./history.ts";
+import { mergeProperties } from "./properties.ts";
+import type { Target } from "./target.ts";
+
+/** One path as the user has it, with what was last applied to it. */
+export interface Ours {
+  path: string;
+  version: Version;
+  properties: Properties;
+  last?: Application;
+}
+
+/** Merges a change's content and its properties into the user's. */
+export async function mergeChange(
+  { context, store }: Worktree,
+  target: Target,
+  change: Change,
+  { path, version, properties, last }: Ours,
+): Promise<[Outcome<Version>, Outcome<Properties>]> {
+  /** A rename that is still pending has its committed version under the old name. */
+  const committed = <T>(read: (folder: string, path: string) => Promise<T>) => {
+    const find = async (now: string, former = now) => {
+      const folder = await target.committed();
+      return await read(folder, (await versionAt(folder, now)).kind === "absent" ? former : now);
+    };
+    if (!target.pending.has(path)) return undefined;
+    return async (): Promise<
+      [T, T]
+    > => [await find(path, last?.from), await find(path, change.from)];
+  };
+  const content = await mergeAgain<Version>(
+    {
+      merge: (base, ours, theirs) =>
+        mergeVersions(base, ours, theirs, () => scratchIn(context, store)),
+      same: (a, b) => a.print === b.print,
+    },
+    change,
+    version,
+    last && {
+      ...last,
+      isAsLeft: version.print === last.after,
+      isUndone: version.print === last.before,
+      committed: committed(versionAt),
+    },
+  );
+  return [
+    content,
+    await mergeAgain(
+      { merge: mergeProperties, same: sameProperties },
+      { base: change.baseProperties, work: change.workProperties },
+      properties,
+      last?.properties && {
+        ...last.properties,
+        isAsLeft: sameProperties(properties, last.properties.after),
+        isUndone: sameProperties(properties, last.properties.before),
+        committed: committed((_, name) => target.committedProperties(name)),
+      },
+    ),
+  ];
+}
