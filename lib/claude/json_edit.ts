@@ -8,6 +8,12 @@ export function nodeAt(text: string, path: JsonPath): Node | undefined {
   return root && findNodeAtLocation(root, path);
 }
 
+/** A key that the object at `path` has twice. */
+export function repeatedKey(text: string, path: JsonPath): string | undefined {
+  const keys = nodeAt(text, path)?.children?.map(({ children }) => children?.[0]?.value) ?? [];
+  return keys.find((key, index) => keys.indexOf(key) < index);
+}
+
 const endOf = (node: Node) => node.offset + node.length;
 const splice = (text: string, from: number, to: number, insert = "") =>
   text.slice(0, from) + insert + text.slice(to);

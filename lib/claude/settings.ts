@@ -6,6 +6,7 @@ import { isPlainPath } from "../files/paths.ts";
 import { namesIn, realPath, unlessAbsent } from "../files/read.ts";
 import { replaceFile } from "../files/write.ts";
 import type { Locations } from "../settings/locations.ts";
+import { repeatedKey } from "./json_edit.ts";
 
 export type Scope = "user" | "project" | "local" | "managed";
 
@@ -118,7 +119,15 @@ export function editSettingsFile(
   const real = realPath(file);
   const original = unlessAbsent(() => Deno.readTextFileSync(real)) ?? "";
   const mark = original.startsWith("\ufeff") ? "\ufeff" : "";
-  const edited = mark + edit(original.slice(mark.length));
+  const text = original.slice(mark.length);
+  const repeated = repeatedKey(text, []) ?? repeatedKey(text, ["hooks"]);
+  if (repeated) {
+    throw new Failure(
+      `${file} has "${repeated}" twice, and only the last counts`,
+      "merge the two, then retry",
+    );
+  }
+  const edited = mark + edit(text);
   if (edited === original) return false;
   replaceFile(real, edited, scope === "project" ? 0o644 : 0o600);
   return true;

@@ -116,10 +116,16 @@ test.git(
   "a broken file and a rival hook in any scope stop install, with nothing changed",
   async (world, project) => {
     for (
-      const [text, cause] of [['{"a": 1 "b": 2}', /not valid JSON/], [
-        '{"hooks": []}',
-        /"hooks" has a wrong value/,
-      ], ["null", /not hold an object/]]
+      const [text, cause] of [
+        ['{"a": 1 "b": 2}', /not valid JSON/],
+        [
+          '{"hooks": []}',
+          /"hooks" has a wrong value/,
+        ],
+        ["null", /not hold an object/],
+        ['{"hooks": {}, "hooks": {"Stop": []}}', /has "hooks" twice/],
+        ['{"hooks": {"SessionEnd": [], "SessionEnd": []}}', /has "SessionEnd" twice/],
+      ]
     ) {
       writeUser(world, text);
       failed(await world.cli(project, "install"), cause);
