@@ -50,7 +50,7 @@ export function apply(
   const repository = repositoryOf(context, store, project);
   return exclusive(context, context.stores[0], `apply ${project.checkout}`, async () => {
     for (const { store, folder, journal } of interruptedApplies(context, project)) {
-      if (!dryRun) await recoverApply(context, store, project, folder, journal);
+      if (!dryRun) await recoverApply({ context, store, project }, folder, journal);
       else context.system.note("an earlier apply was cut short, and would first be undone");
     }
     return await withChanges(worktree, async (changeSet, root) => {
@@ -72,7 +72,7 @@ export function apply(
       const isChange = [plan.steps, ...Object.values(plan.schedule)].some(({ length }) =>
         length > 0
       );
-      const saved = isChange ? await carryOut(context, store, project, plan) : undefined;
+      const saved = isChange ? await carryOut({ context, store, project }, plan) : undefined;
       await history.record(plan.applications);
       const isWhole = plan.conflicts.length === 0 && changes.length > 0;
       worktree.save({

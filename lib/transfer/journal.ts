@@ -36,17 +36,23 @@ const Journal = z.object({
 });
 type Journal = z.infer<typeof Journal>;
 
+/** The project that is applied to, and the store that keeps its earlier versions. */
+interface Site {
+  context: Context;
+  store: Store;
+  project: Project;
+}
+
+const schedulerAt = ({ context, store, project }: Site) =>
+  repositoryOf(context, store, project).scheduler;
+
 /** Saves what the plan changes, then carries it out whole or not at all. Returns the saved copy. */
 export async function carryOut(
-  context: Context,
-  store: Store,
-  project: Project,
-  plan: ApplyPlan,
+  site: Site,
+  { steps, schedule }: ApplyPlan,
 ): Promise<string> {
-  const { system } = context;
-  const { checkout } = project;
-  const { steps, schedule } = plan;
-  const { scheduler } = repositoryOf(context, store, project);
+  const { context, store, project: { checkout } } = site;
+  const [{ system }, scheduler] = [context, schedulerAt(site)];
   const folder = store.prepare().path(
     "saved",
     `${new Date().toISOString().slice(0, 10)}-${randomId()}`,
@@ -101,7 +107,7 @@ export async function carryOut(
     }
     await scheduler.afterWriting(schedule);
   } catch (error) {
-    await undo(unstoppable(context), store, project, folder, journal);
+    await undo({ ...site, context: unstoppable(context) }, folder, journal);
     throw error;
   }
   deleteTree(at(folder, JOURNAL_FILE));
@@ -125,32 +131,26 @@ export function interruptedApplies(context: Context, { checkout }: Project) {
 
 /** Undoes an apply that was cut short, unless the user has committed or updated since. */
 export async function recoverApply(
-  context: Context,
-  store: Store,
-  project: Project,
+  site: Site,
   folder: string,
   journal: Journal,
 ): Promise<void> {
-  const hasMoved =
-    journal.position !== await repositoryOf(context, store, project).scheduler.position();
+  const hasMoved = journal.position !== await schedulerAt(site).position();
   if (hasMoved) deleteTree(at(folder, JOURNAL_FILE));
-  else await undo(context, store, project, folder, journal);
+  else await undo(site, folder, journal);
   const outcome = hasMoved
     ? `but the checkout has moved on; the earlier versions are in ${folder}`
     : "and has been undone";
-  context.system.note(`an earlier apply was cut short, ${outcome}`);
+  site.context.system.note(`an earlier apply was cut short, ${outcome}`);
 }
 
 /** Puts back every file, apart from those that the user has edited since. Safe to repeat. */
 async function undo(
-  context: Context,
-  store: Store,
-  project: Project,
+  site: Site,
   folder: string,
   journal: Journal,
 ): Promise<void> {
-  const { system } = context;
-  const { checkout } = project;
+  const { context: { system }, project: { checkout } } = site;
   const saved = at(folder, "files");
   const edited = new Set<string>();
   for (const { path, before, during } of journal.steps) {
@@ -176,7 +176,7 @@ async function undo(
   // Files first, so that they are safe if the system fails; and again, as its undo may revert them.
   await putBack();
   try {
-    await repositoryOf(context, store, project).scheduler.undo(without(journal.schedule, edited));
+    await schedulerAt(site).undo(without(journal.schedule, edited));
   } finally {
     await putBack();
   }

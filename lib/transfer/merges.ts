@@ -1,5 +1,6 @@
 import { mergeVersions } from "../files/merge.ts";
 import { type Version, versionAt } from "../files/version.ts";
+import { together } from "../process.ts";
 import type { Properties } from "../vcs/backend.ts";
 import { type Change, sameProperties } from "../worktree/changes.ts";
 import { scratchIn } from "../worktree/context.ts";
@@ -26,14 +27,13 @@ export async function mergeChange(
 ): Promise<[Outcome<Version>, Outcome<Properties>]> {
   /** A rename that is still pending has its committed version under the old name. */
   const committed = <T>(read: (folder: string, path: string) => Promise<T>) => {
-    const find = async (now: string, former = now) => {
+    const find = async (former = path) => {
       const folder = await target.committed();
-      return await read(folder, (await versionAt(folder, now)).kind === "absent" ? former : now);
+      return await read(folder, (await versionAt(folder, path)).kind === "absent" ? former : path);
     };
-    if (!target.pending.has(path)) return undefined;
-    return async (): Promise<
-      [T, T]
-    > => [await find(path, last?.from), await find(path, change.from)];
+    return target.pending.has(path)
+      ? () => together([find(last?.from), find(change.from)])
+      : undefined;
   };
   const content = await mergeAgain<Version>(
     {
