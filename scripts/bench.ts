@@ -6,9 +6,9 @@ import { VCS_NAMES } from "../lib/vcs/backend.ts";
 import { type Figures, markdownTable } from "./bench/figures.ts";
 import { Rig } from "./bench/rig.ts";
 import { burst, commands, includes, lifeCycle, longList } from "./bench/scenarios.ts";
-import { copyRealTree, filesOf, writeSeededTree } from "./bench/trees.ts";
+import { copyRealTree, IGNORED, realFilesOf, writeSeededTree } from "./bench/trees.ts";
 import { EXECUTABLE } from "./compile.ts";
-import { Playground } from "./playground/home.ts";
+import { Playground, writeFiles } from "./playground/home.ts";
 import { makeProject } from "./playground/projects.ts";
 
 const flags = parseArgs(Deno.args, {
@@ -28,7 +28,7 @@ const subjects = [
     })),
   ...real.map((from) => ({
     label: basename(from),
-    size: filesOf(from).length,
+    size: realFilesOf(from).length,
     write: (to: string) => copyRealTree(from, to),
   })),
 ];
@@ -73,9 +73,11 @@ for (const { label, size, write } of subjects) {
     console.error(`${label}, ${size} files, ${vcs}`);
     const playground = new Playground([EXECUTABLE]);
     try {
+      // By default svn would leave out a real tree's compiled files.
+      writeFiles(playground.home, { ".subversion/config": "[miscellany]\nglobal-ignores =\n" });
       const project = await makeProject(playground, vcs, write, {
         svnserve: true,
-        ignored: ["node_modules", ".env", ".worktreeinclude"],
+        ignored: IGNORED,
       });
       // As in a repository that has been in use: objects packed, and fetched within the day.
       if (vcs === "git") {

@@ -44,13 +44,20 @@ export function filesOf(root: string): string[] {
   return files.sort();
 }
 
-/** Copies a real tree, without the files that would make the systems treat it differently. */
-export function copyRealTree(from: string, to: string): void {
-  for (
-    const path of filesOf(from).filter((path) =>
-      !/(^|\/)\.(git|hg|worktreeinclude|claude)|[\r\n]/.test(path)
+/** The names that the benchmark's projects ignore. */
+export const IGNORED = ["node_modules", ".env", ".worktreeinclude"];
+
+/** The files of a real tree, without those that the systems would ignore or treat differently. */
+export function realFilesOf(root: string): string[] {
+  return filesOf(root).filter((path) =>
+    path.split("/").every((name) =>
+      !IGNORED.includes(name) && !/^\.(git|hg|claude)|[\r\n]/.test(name)
     )
-  ) {
+  );
+}
+
+export function copyRealTree(from: string, to: string): void {
+  for (const path of realFilesOf(from)) {
     ensureDirSync(dirname(at(to, path)));
     Deno.copyFileSync(at(from, path), at(to, path));
   }
