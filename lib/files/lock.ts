@@ -7,22 +7,25 @@ export interface Lock {
 }
 
 export interface LockOptions {
+  /** Needs the file to be there, and opens it only for reading. */
   shared?: boolean;
+  /** Leaves the file in place, for those who share it. */
+  lasting?: boolean;
   signal?: AbortSignal;
 }
 
 /** Waits for an operating-system lock, which ends with its process however that ends. */
 export async function lock(path: string, options: LockOptions = {}): Promise<Lock> {
-  const { shared = false, signal } = options;
+  const { shared = false, lasting = shared, signal } = options;
   while (true) {
     signal?.throwIfAborted();
-    const file = Deno.openSync(path, { create: true, read: true, write: true });
+    const file = Deno.openSync(path, { create: !shared, read: true, write: !shared });
     await untilAborted(file.lock(!shared), () => file.close(), signal);
     // The holder deletes the file as it lets go; a lock on a deleted file guards nothing.
     if (infoOf(path)?.ino === file.statSync().ino) {
       return {
         release() {
-          if (!shared) deleteTree(path);
+          if (!lasting) deleteTree(path);
           file.close();
         },
       };

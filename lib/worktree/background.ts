@@ -6,11 +6,11 @@ import { runTolerantly } from "./commands.ts";
 import type { Context } from "./context.ts";
 import { hasJobs, type Job, takeJobs } from "./jobs.ts";
 import { kept, type SweepOptions } from "./judge.ts";
-import { BACKGROUND_LOCK, clearLeftovers } from "./leftovers.ts";
+import { clearLeftovers } from "./leftovers.ts";
 import { log } from "./log.ts";
 import { announceKept, awaitClientEnd } from "./session.ts";
 import { fillSpares } from "./spares.ts";
-import type { Store } from "./store.ts";
+import { BACKGROUND_LOCK, type Store } from "./store.ts";
 import { sweep, type Verdict } from "./sweep.ts";
 import { settingsOf } from "./trust.ts";
 import { Worktree } from "./worktree.ts";
@@ -59,6 +59,7 @@ async function withStores<T>(
   if (!first) return await action();
   const held = await lock(first.prepare().path("locks", BACKGROUND_LOCK), {
     shared,
+    lasting: true,
     signal: context.system.signal,
   });
   return await holding(held, () => withStores(context, rest, shared, action));

@@ -6,7 +6,7 @@ import { namesIn } from "../files/read.ts";
 import { randomId } from "../text.ts";
 import type { Context } from "./context.ts";
 import { Client, FORMAT, ProjectSchema, TreeRecord } from "./record.ts";
-import type { Store } from "./store.ts";
+import { BACKGROUND_LOCK, type Store } from "./store.ts";
 
 export const SpareOrder = z.object({
   project: ProjectSchema,
@@ -37,6 +37,8 @@ export type Job = Omit<z.infer<typeof Job>, "format">;
 /** Never fails: the command has done its part, and a later sweep finds what is left. */
 export function enqueue(context: Context, store: Store, job: Job): void {
   try {
+    // Made here, so that a background process which finds its job taken by `gc` writes nothing.
+    Deno.writeTextFileSync(store.prepare().path("locks", BACKGROUND_LOCK), "", { append: true });
     store.write("jobs", `${Date.now()}-${randomId()}.json`, { format: FORMAT, ...job });
     context.wantsBackground();
   } catch (error) {

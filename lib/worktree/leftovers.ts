@@ -6,9 +6,8 @@ import { keepDays } from "../settings/layers.ts";
 import { DAY, HOUR } from "../text.ts";
 import { type Context, scratchOwner } from "./context.ts";
 import { Processes } from "./processes.ts";
-import type { Area, Store } from "./store.ts";
+import { type Area, BACKGROUND_LOCK, type Store } from "./store.ts";
 
-export const BACKGROUND_LOCK = "background";
 export const JOURNAL_FILE = "journal.json";
 
 /** Deletes the small files that killed processes left in the store, and expired saved copies. */

@@ -26,6 +26,9 @@ const AREAS = [
 ] as const;
 export type Area = typeof AREAS[number];
 
+/** Background processes share this lock, and `gc` takes it alone. */
+export const BACKGROUND_LOCK = "background";
+
 const RESERVE_BYTES = 64 * 1024;
 
 /** One root, with wthook's own files in it. */

@@ -4,7 +4,7 @@ import { lock } from "../../lib/files/lock.ts";
 import { at } from "../../lib/files/paths.ts";
 import { fingerprint, namesIn, textOf } from "../../lib/files/read.ts";
 import { delay } from "../../lib/process.ts";
-import { BACKGROUND_LOCK } from "../../lib/worktree/leftovers.ts";
+import { BACKGROUND_LOCK } from "../../lib/worktree/store.ts";
 import { payload, type Playground } from "../playground/home.ts";
 import type { Checkout } from "../playground/projects.ts";
 import { sh } from "../shell.ts";
@@ -85,7 +85,7 @@ export class Rig {
       cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
     const [before, state] = [busy(), join(this.playground.root, ".wthook")];
     while (namesIn(join(state, "jobs")).length > 0) await delay(20);
-    (await lock(join(state, "locks", BACKGROUND_LOCK))).release();
+    (await lock(join(state, "locks", BACKGROUND_LOCK), { lasting: true })).release();
     return busy() - before;
   }
 

@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { dirname, join } from "@std/path";
 import { attempt } from "../../scripts/shell.ts";
-import { failed, linux, MANY_FILES, snapshot, succeeded } from "../support/harness.ts";
+import { eventually, failed, linux, MANY_FILES, snapshot, succeeded } from "../support/harness.ts";
 
 const AS_ROOT = Deno.build.os === "linux" && Deno.uid() !== 0 ? ["sudo", "-n"] : [];
 
@@ -73,3 +73,21 @@ linux.each("files are shared copy-on-write where the filesystem can", async (wor
   }
   succeeded(await world.tryRemove(tree));
 }, { files: MANY_FILES });
+
+linux("a background process that waits for gc has nothing open for writing", async (world) => {
+  const { folder, run } = await mount(world, "-t", "tmpfs", "tmpfs");
+  succeeded(await world.hook("SessionEnd", {}));
+  await world.gc();
+  const path = join(folder, "root/.wthook/locks/background");
+  const held = Deno.openSync(path);
+  world.onClose(() => held.close());
+  await held.lock(true);
+  try {
+    succeeded(await world.hook("SessionEnd", {}));
+    const waiter = new RegExp(`-> FLOCK .*:${held.statSync().ino} `);
+    await eventually(() => waiter.test(Deno.readTextFileSync("/proc/locks")), "the background");
+    for (const mode of ["ro", "rw"]) await run("mount", "-o", `remount,${mode}`, folder);
+  } finally {
+    await held.unlock();
+  }
+});
