@@ -156,3 +156,9 @@ export function* batches(args: string[]): Generator<string[]> {
   }
   if (batch.length > 0) yield batch;
 }
+
+/** Does the work at most once, and only when it is first asked for. */
+export function once<T>(work: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined;
+  return () => result ??= work();
+}

@@ -1,7 +1,9 @@
 import type { Environment, Tool } from "./platform.ts";
 
 /** Absolute paths of the programs that this run may start. */
-export type Programs = Partial<Record<Tool | "git" | "svn" | "svnversion" | "hg", string>>;
+export type Programs = Partial<
+  Record<Tool | "git" | "svn" | "svnversion" | "svnadmin" | "hg", string>
+>;
 
 export interface Link {
   path: string;
@@ -23,6 +25,8 @@ export interface System {
   env: Environment;
   programs: Programs;
   launcher: Launcher;
+  /** False in the background, where nobody would see a refused password. */
+  mayUseServer: boolean;
   /** Aborted when the process is asked to stop. */
   signal?: AbortSignal;
   /** Reports something that the user should know, though nothing failed. Never a secret. */

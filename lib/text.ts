@@ -19,6 +19,13 @@ export function printable(text: string): string {
   );
 }
 
+/** A command as the user would type it. Double quotes are the ones that cmd reads too. */
+export function asCommand(words: string[]): string {
+  const quoted = (word: string) =>
+    /["$`!]|\\(\\|$)/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : `"${word}"`;
+  return words.map((word) => /^[\w./:@+=-]+$/.test(word) ? word : quoted(word)).join(" ");
+}
+
 export function withoutCredentials(text: string): string {
   return text.replace(/(\w:\/\/)[^/\s]*@/g, "$1");
 }
@@ -27,6 +34,13 @@ export function withoutCredentials(text: string): string {
 export async function digest(content: string | Uint8Array<ArrayBuffer>): Promise<string> {
   const bytes = typeof content === "string" ? encode(content) : content;
   return hex(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes), 0, 16));
+}
+
+/** The same for content that is too large to hold. Node's module is slow to load, but streams. */
+export async function digestOfChunks(chunks: Iterable<Uint8Array>): Promise<string> {
+  const hash = (await import("node:crypto")).createHash("sha256");
+  for (const chunk of chunks) hash.update(chunk);
+  return hex(hash.digest().subarray(0, 16));
 }
 
 export function hex(bytes: Uint8Array): string {
@@ -48,7 +62,7 @@ export function duration(milliseconds: number): string {
 
 /** One character for each byte, so that text tools work on any encoding and change nothing. */
 export function asByteString(bytes: Uint8Array): string {
-  return new TextDecoder("utf-16le").decode(Uint16Array.from(bytes));
+  return new TextDecoder("utf-16le").decode(new Uint16Array(bytes));
 }
 
 export function asBytes(byteString: string): Uint8Array<ArrayBuffer> {

@@ -1,9 +1,11 @@
 // Times wthook against the usual commands, and prints Markdown tables.
 //   scripts/run bench [--sizes 50,15000,150000] [--tree FOLDER] [--vcs git,svn,hg] [--rounds N] [--quick]
+// With `--sizes ""`, only the tables that need no tree.
 import { parseArgs } from "@std/cli/parse-args";
 import { basename, resolve } from "@std/path";
 import { VCS_NAMES } from "../lib/vcs/backend.ts";
 import { type Figures, markdownTable } from "./bench/figures.ts";
+import { growth } from "./bench/growth.ts";
 import { Rig } from "./bench/rig.ts";
 import { burst, commands, includes, lifeCycle, longList } from "./bench/scenarios.ts";
 import { copyRealTree, IGNORED, realFilesOf, writeSeededTree } from "./bench/trees.ts";
@@ -111,4 +113,17 @@ for (const { label, size, write } of subjects) {
       markdownTable([`ms, ${rounds} rounds`, ...systems], rows)
     }`,
   );
+}
+
+if (!flags.quick) {
+  const playground = new Playground([EXECUTABLE]);
+  try {
+    console.log(
+      `\n### Large changes\n\n${
+        markdownTable(["", "CPU (s)", "Memory (MB)"], await growth(playground))
+      }`,
+    );
+  } finally {
+    await playground.close();
+  }
 }

@@ -1,8 +1,9 @@
+import { apply, type ApplyResult } from "../apply/apply.ts";
 import { Failure } from "../errors.ts";
 import { hasContent } from "../files/version.ts";
+import { sameProperties } from "../merge/properties.ts";
 import { counted, printable } from "../text.ts";
-import { apply, type ApplyResult } from "../transfer/apply.ts";
-import { tellLeftOut } from "./diff.ts";
+import { tellLeftBehind } from "./diff.ts";
 import type { Handler } from "./invocation.ts";
 import { logged } from "./logged.ts";
 import { printLines, tell } from "./output.ts";
@@ -14,11 +15,15 @@ export const run: Handler = (invocation, outer) => {
   return logged(outer, { event: "apply", name }, async (context) => {
     const { project } = requiredOrigin(invocation);
     const worktree = namedWorktree(invocation, context, ["active", "trashed"]);
-    const result = await apply(worktree, project, { dryRun, markers });
+    const result = await apply(worktree, project, {
+      dryRun,
+      markers,
+      acrossBranches: flags["across-branches"] === true,
+    });
     const { conflicts, done, saved } = result;
     const changes = changeLines(result);
     if (done || dryRun) printLines(changes);
-    tellLeftOut(result.leftOut);
+    tellLeftBehind(result.leftBehind);
     if (saved) tell(`the earlier versions are saved in ${saved}`);
     if (conflicts.length > 0) {
       throw new Failure(
@@ -28,7 +33,16 @@ export const run: Handler = (invocation, outer) => {
         done
           ? "resolve the markers, and merge what has none by hand"
           : "update your checkout if it is behind, or apply with --markers",
-        conflicts.map(({ path, reason }) => `  ${printable(path)}: ${reason}`).join("\n"),
+        conflicts.map(({ path, reason }) => `  ${printable(path || ".")}: ${reason}`).join("\n"),
+      );
+    }
+    const missed = result.leftBehind.filter(({ isProjectChange }) => isProjectChange);
+    if (missed.length > 0) {
+      throw new Failure(
+        `${counted(missed.length, "change")} cannot be carried; the rest ${
+          dryRun ? "would be" : "was"
+        } applied`,
+        `take what is named above from ${worktree.location} by hand`,
       );
     }
     const summary = changes.length === 0
@@ -39,18 +53,27 @@ export const run: Handler = (invocation, outer) => {
   });
 };
 
-function changeLines({ steps, schedule: { renames, properties } }: ApplyResult): string[] {
+function changeLines(
+  { steps, schedule: { added, removed, renames, properties } }: ApplyResult,
+): string[] {
   const sources = new Map(renames.map(({ from, to }) => [to, from]));
   const moved = new Set(sources.values());
   const files = steps.filter(({ path, before, after }) =>
     !moved.has(path) && (hasContent(before) || hasContent(after))
   );
+  const written = new Set(steps.map(({ path }) => path));
+  const onlyScheduled = (letter: string, paths: string[]) =>
+    paths.filter((path) => !written.has(path)).map((path) => `${letter} ${path}`);
   return [
     ...files.map(({ path, before, after }) =>
       sources.has(path)
         ? `R ${sources.get(path)} => ${path}`
         : `${!hasContent(before) ? "A" : !hasContent(after) ? "D" : "M"} ${path}`
     ),
-    ...properties.map(({ path }) => `P ${path || "."}`),
+    ...onlyScheduled("A", added),
+    ...onlyScheduled("D", removed),
+    ...properties.filter(({ before, after }) => !sameProperties(before, after)).map(({ path }) =>
+      `P ${path || "."}`
+    ),
   ];
 }

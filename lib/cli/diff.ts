@@ -1,6 +1,9 @@
+import { withChanges } from "../apply/apply.ts";
+import { patchOf, type Stat, statOf } from "../apply/patch.ts";
+import { hasContent } from "../files/version.ts";
+import { sameProperties } from "../merge/properties.ts";
 import { asBytes, counted, decode, printable } from "../text.ts";
-import { withChanges } from "../transfer/apply.ts";
-import { type FilePatch, patchOf } from "../transfer/patch.ts";
+import type { Change, LeftBehind } from "../work/changes.ts";
 import type { Handler } from "./invocation.ts";
 import { aligned, painter, type Style } from "./layout.ts";
 import { print, printLines, tell, writeBytes } from "./output.ts";
@@ -8,24 +11,28 @@ import { namedWorktree } from "./subject.ts";
 
 export const run: Handler = async (invocation, context) => {
   const worktree = namedWorktree(invocation, context, ["active", "trashed"]);
+  const { stat } = invocation.flags;
   // Printed afterwards, so that a pager does not hold the tree's lock.
-  const { patches, leftOut } = await withChanges(worktree, ({ changes, leftOut }) => ({
-    patches: changes.map(patchOf).filter(({ text }) => text),
-    leftOut,
+  const { stats, patches, leftBehind } = await withChanges(worktree, ({ changes, leftBehind }) => ({
+    stats: stat ? statLines(changes) : [],
+    patches: stat ? [] : changes.map(patchOf).filter(Boolean),
+    leftBehind,
   }));
-  if (invocation.flags.stat) printStat(patches);
-  else if (Deno.stdout.isTerminal()) {
-    patches.forEach((patch) => show(patch, painter(invocation.env)));
-  } else for (const { text } of patches) writeBytes(Deno.stdout, asBytes(text));
-  tellLeftOut(leftOut);
+  printLines(stats);
+  for (const patch of patches) {
+    if (Deno.stdout.isTerminal()) show(patch, painter(invocation.env));
+    else writeBytes(Deno.stdout, asBytes(patch));
+  }
+  tellLeftBehind(leftBehind);
 };
 
-const MOST_NAMED = 10;
-
-export function tellLeftOut(leftOut: string[]): void {
-  if (leftOut.length === 0) return;
-  const more = leftOut.length > MOST_NAMED ? ` and ${leftOut.length - MOST_NAMED} more` : "";
-  tell(`note: left in the worktree alone: ${leftOut.slice(0, MOST_NAMED).join(", ")}${more}`);
+export function tellLeftBehind(leftBehind: LeftBehind[]): void {
+  for (const [reason, items] of Map.groupBy(leftBehind, ({ reason }) => reason)) {
+    tell(
+      `note: left in the worktree alone: ${items.map(({ what }) => what).join(", ")}`,
+      `  ${reason}`,
+    );
+  }
 }
 
 const LINE_STYLES: [RegExp, Style][] = [[/^(diff|---|\+\+\+) /, "bold"], [/^@@/, "cyan"], [
@@ -34,7 +41,7 @@ const LINE_STYLES: [RegExp, Style][] = [[/^(diff|---|\+\+\+) /, "bold"], [/^@@/,
 ], [/^-/, "red"]];
 
 /** A pipe gets the exact bytes. A terminal gets nothing that could drive it. */
-function show({ text }: FilePatch, paint: ReturnType<typeof painter>): void {
+function show(text: string, paint: ReturnType<typeof painter>): void {
   const lines = decode(asBytes(text)).trimEnd().split(/\r?\n/).map((line) =>
     paint(
       LINE_STYLES.find(([pattern]) => pattern.test(line))?.[1],
@@ -44,18 +51,21 @@ function show({ text }: FilePatch, paint: ReturnType<typeof painter>): void {
   print(lines.join("\n"));
 }
 
-function printStat(patches: FilePatch[]): void {
-  if (patches.length === 0) return;
-  const rows = patches.map(({ change: { path, from }, insertions, deletions, isBinary }) => [
+function statLines(changes: Change[]): string[] {
+  const files = changes.filter(({ base, work, baseProperties, workProperties }) =>
+    hasContent(base) || hasContent(work) || !sameProperties(baseProperties, workProperties)
+  );
+  if (files.length === 0) return [];
+  const stats = files.map(statOf);
+  const rows = files.map(({ path, from }, index) => [
     ` ${from ? `${from} => ` : ""}${path || "."}`,
-    isBinary ? "| binary" : `| +${insertions} -${deletions}`,
+    stats[index] ? `| +${stats[index].insertions} -${stats[index].deletions}` : "| binary",
   ]);
-  const sum = (key: "insertions" | "deletions") =>
-    patches.reduce((total, patch) => total + patch[key], 0);
+  const sum = (key: keyof Stat) => stats.reduce((total, stat) => total + (stat?.[key] ?? 0), 0);
   const totals = [
-    `${counted(patches.length, "file")} changed`,
+    `${counted(files.length, "file")} changed`,
     counted(sum("insertions"), "insertion"),
     counted(sum("deletions"), "deletion"),
   ];
-  printLines([...aligned(rows), ` ${totals.join(", ")}`]);
+  return [...aligned(rows), ` ${totals.join(", ")}`];
 }

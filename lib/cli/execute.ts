@@ -39,7 +39,15 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
     stores: storesOf(roots),
     allowedRoots: roots.allowed,
     scratches: [],
-    system: { env, programs, launcher, signal, note, progress: showProgress },
+    system: {
+      env,
+      programs,
+      launcher,
+      signal,
+      note,
+      progress: showProgress,
+      mayUseServer: command !== "background",
+    },
     user: env[platform.userVariable] ?? env.LOGNAME ?? basename(machine.locations.home),
     wantsBackground: () => ending.wantsBackground = command !== "background" && command !== "gc",
   };

@@ -10,7 +10,7 @@ function widthOf(text: string): number {
 export function aligned(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(printable));
   const widths = (cells[0] ?? []).map((_, column) =>
-    Math.max(...cells.map((row) => widthOf(row[column]!)))
+    cells.reduce((widest, row) => Math.max(widest, widthOf(row[column]!)), 0)
   );
   return cells.map((row) =>
     row.map((cell, column) => cell + " ".repeat(widths[column]! - widthOf(cell))).join("  ")

@@ -1,6 +1,6 @@
 import { basename } from "@std/path";
+import { interruptedApplies } from "../apply/journal.ts";
 import { duration } from "../text.ts";
-import { interruptedApplies } from "../transfer/journal.ts";
 import type { Context } from "../worktree/context.ts";
 import { inventory, type Item } from "../worktree/inventory.ts";
 import { describeWork, hasWork } from "../worktree/work.ts";

@@ -22,7 +22,7 @@ export const run: Handler = (invocation, outer) => {
       (argument !== "" && exists(asPath));
     const path = named?.place ??
       (isPath ? asPath : namedWorktree(invocation, context, ["active", "missing"]).place);
-    const result = await remove(context, path);
+    const result = await remove(context, path, { attended: true });
     tell(
       result === "gone"
         ? `${path} is gone already`

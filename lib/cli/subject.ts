@@ -1,11 +1,12 @@
 // What a command is about: the project, its Claude Code settings, or a named worktree.
+import { resolve } from "@std/path";
 import { closestString } from "@std/text/closest-string";
 import { settingsPaths } from "../claude/settings.ts";
 import { Failure } from "../errors.ts";
 import { realPath } from "../files/read.ts";
-import { isWithin } from "../platform.ts";
+import { isSamePath, isWithin } from "../platform.ts";
 import type { Context } from "../worktree/context.ts";
-import { findByName, type Standing, standingOf } from "../worktree/inventory.ts";
+import { findByName, pathOf, type Standing, standingOf } from "../worktree/inventory.ts";
 import { noProjectFailure, type Origin } from "../worktree/locate.ts";
 import { Worktree } from "../worktree/worktree.ts";
 import type { Invocation } from "./invocation.ts";
@@ -26,12 +27,22 @@ export function claudeFiles({ origin, env, cwd, machine, roots, event }: Invocat
 }
 
 export function namedWorktree(
-  { args: [name = ""], origin }: Invocation,
+  { args: [name = ""], origin, cwd }: Invocation,
   context: Context,
   standings: Standing[],
 ): Worktree {
-  const found = findByName(context, origin?.project, name, standings);
+  const all = Worktree.all(context).filter((worktree) => standings.includes(standingOf(worktree)!));
+  const path = realPath(resolve(cwd, name));
+  const found = findByName(context, origin?.project, name, standings) ??
+    all.find((worktree) => name && isSamePath(pathOf(worktree), path));
   if (found) return found;
+  const elsewhere = all.find(({ record }) => record.name === name);
+  if (elsewhere) {
+    throw new Failure(
+      `the worktree "${name}" was made from ${elsewhere.record.project.path}`,
+      `name it by its path: ${pathOf(elsewhere)}`,
+    );
+  }
   const names = namesOf(context, origin, standings);
   const where = standings.includes("active") ? "" : " in the trash";
   throw new Failure(

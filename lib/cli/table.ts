@@ -53,18 +53,19 @@ export const COMMANDS = {
   diff: {
     summary: "Print a worktree's work as a unified diff",
     example: "wthook diff fix-login --stat",
-    argument: "NAME",
+    argument: "NAME|PATH",
     takesWorktree: true,
     flags: { stat: { help: "Only sum up each file" } },
   },
   apply: {
     summary: "Merge a worktree's work into your checkout as pending changes",
     example: "wthook apply fix-login --dry-run",
-    argument: "NAME",
+    argument: "NAME|PATH",
     takesWorktree: true,
     flags: {
       "dry-run": { help: "Only report what would change" },
       "markers": { help: "Apply despite conflicts, with conflict markers" },
+      "across-branches": { help: "Apply work from another svn or hg branch" },
     },
   },
   remove: {

@@ -166,3 +166,13 @@ export async function copyVersion(system: System, { kind, source }: Version, to:
   else if (kind === "link") await system.launcher.symlink([linkLike(source, to)]);
   else if (kind === "folder") Deno.mkdirSync(to);
 }
+
+/** Like `copyVersion`, for a file that is about to go: a hard link does, where there can be one. */
+export async function keepVersion(system: System, version: Version, to: string): Promise<void> {
+  try {
+    if (version.kind === "file") return Deno.linkSync(version.source, to);
+  } catch {
+    // It is on another filesystem, or on one without hard links.
+  }
+  await copyVersion(system, version, to);
+}

@@ -58,3 +58,9 @@ export function inCone(cone: string[], path: string, isFolder: boolean): boolean
   return cone.length === 0 ||
     cone.some((wanted) => isAtOrBelow(wanted, folder) || isAtOrBelow(folder, wanted));
 }
+
+/** Equal for the names that are one file where letter case and Unicode form are ignored. */
+export const foldName = (path: string): string => path.normalize("NFC").toLowerCase();
+
+/** Whether a program printed a name that is not UTF-8, and so cannot be spelt again. */
+export const isMisread = (path: string): boolean => path.includes("\ufffd");

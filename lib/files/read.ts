@@ -1,5 +1,6 @@
+import { equals } from "@std/bytes/equals";
 import { basename, dirname, join, resolve } from "@std/path";
-import { decode, digest } from "../text.ts";
+import { decode, digest, digestOfChunks } from "../text.ts";
 
 /** The result of `read`, or undefined where its path leads nowhere. */
 export function unlessAbsent<T>(read: () => T): T | undefined {
@@ -51,16 +52,37 @@ export function versionOf(path: string): string {
   return info ? `${info.ino}:${info.size}:${info.mtime?.getTime()}` : "absent";
 }
 
-export const LARGEST_READ_BYTES = 256 * 1024 * 1024;
+const CHUNK_BYTES = 4 * 1024 * 1024;
 
-/** Equal for equal content, wherever it is; but a file too large to read equals only itself. */
-export async function fingerprint(path: string): Promise<string> {
-  const info = infoOf(path);
+/** A file's content, piece by piece. Each piece is valid only until the next. */
+export function* chunksOf(path: string): Generator<Uint8Array> {
+  const file = Deno.openSync(path);
+  try {
+    const buffer = new Uint8Array(Math.min(CHUNK_BYTES, file.statSync().size + 1));
+    for (let size; (size = file.readSync(buffer)) !== null;) yield buffer.subarray(0, size);
+  } finally {
+    file.close();
+  }
+}
+
+/** Equal for equal kind, content and executable bit. */
+export async function fingerprint(path: string, info = infoOf(path)): Promise<string> {
   if (!info) return "absent";
   if (info.isSymlink) return `link:${Deno.readLinkSync(path)}`;
   if (info.isDirectory) return "folder";
-  if (!info.isFile || info.size > LARGEST_READ_BYTES) return `version:${versionOf(path)}`;
-  return `${isExecutable(info) ? "program" : "file"}:${await digest(Deno.readFileSync(path))}`;
+  if (!info.isFile) return `version:${versionOf(path)}`;
+  const content = info.size > CHUNK_BYTES
+    ? digestOfChunks(chunksOf(path))
+    : digest(Deno.readFileSync(path));
+  return `${isExecutable(info) ? "program" : "file"}:${await content}`;
+}
+
+/** Quicker than two fingerprints. False for anything but two small files. */
+export function areSameSmallFiles(a: string, b: string): boolean {
+  const [one, other] = [infoOf(a), infoOf(b)];
+  const areAlike = one?.isFile && other?.isFile && one.size === other.size &&
+    one.size <= CHUNK_BYTES && isExecutable(one) === isExecutable(other);
+  return !!areAlike && equals(Deno.readFileSync(a), Deno.readFileSync(b));
 }
 
 export const isExecutable = (info: Deno.FileInfo): boolean => ((info.mode ?? 0) & 0o100) !== 0;

@@ -1,6 +1,6 @@
 import { asByteString, encode } from "../text.ts";
-import { at, obstacleAbove } from "./paths.ts";
-import { fingerprint, infoOf, isExecutable, LARGEST_READ_BYTES } from "./read.ts";
+import { ancestorsOf, at, foldName, nameOf, obstacleAbove, parentOf } from "./paths.ts";
+import { chunksOf, fingerprint, infoOf, isExecutable, namesIn } from "./read.ts";
 
 /** What is at one path in one tree. */
 export interface Version {
@@ -14,19 +14,49 @@ export interface Version {
 
 /** Whatever lies behind a link counts as absent. */
 export async function versionAt(root: string, path: string): Promise<Version> {
-  const source = at(root, path);
-  const info = obstacleAbove(root, path) ? undefined : infoOf(source);
-  if (!info) return { kind: "absent", print: "absent", executable: false, source };
+  return obstacleAbove(root, path)
+    ? absent({ source: at(root, path) })
+    : await versionOfFile(at(root, path));
+}
+
+async function versionOfFile(source: string): Promise<Version> {
+  const info = infoOf(source);
+  if (!info) return absent({ source });
   const kind = info.isSymlink ? "link" : info.isDirectory ? "folder" : "file";
   return {
     kind,
-    print: await fingerprint(source),
+    print: await fingerprint(source, info),
     executable: kind === "file" && isExecutable(info),
     source,
   };
 }
 
-export function absent({ source }: Version): Version {
+/**
+ * `versionAt` for many paths, while no folder turns into a link. Two that differ only in letter
+ * case are told apart on any disk.
+ */
+export function versionReader(paths: string[]): typeof versionAt {
+  const names = new Set(paths.flatMap((path) => [...ancestorsOf(path), path]));
+  const twins = new Set(
+    [...Map.groupBy(names, foldName).values()].filter(({ length }) => length > 1).flat(),
+  );
+  const checked = new Set<string>();
+  return async (root, path) => {
+    const [source, parent] = [at(root, path), at(root, parentOf(path))];
+    const isMisspelt = twins.size > 0 &&
+      [...ancestorsOf(path), path].some((name) =>
+        twins.has(name) && !namesIn(at(root, parentOf(name))).includes(nameOf(name))
+      );
+    if (isMisspelt || (!checked.has(parent) && obstacleAbove(root, path))) {
+      return absent({ source });
+    }
+    const version = await versionOfFile(source);
+    if (path && version.kind !== "absent") checked.add(parent);
+    return version;
+  };
+}
+
+export function absent({ source }: Pick<Version, "source">): Version {
   return { kind: "absent", print: "absent", executable: false, source };
 }
 
@@ -36,12 +66,29 @@ export function sameContent(a: Version, b: Version): boolean {
   return a.print.replace(/^program:/, "file:") === b.print.replace(/^program:/, "file:");
 }
 
+/** A larger file counts as binary. */
+const LARGEST_TEXT_BYTES = 256 * 1024 * 1024;
+
+const mayBeText = ({ isFile, size }: Deno.FileInfo) => isFile && size <= LARGEST_TEXT_BYTES;
+
+/** The length of `linesOf`, found without holding the content. */
+export function lineCountOf(version: Version): number | undefined {
+  if (version.kind !== "file") return linesOf(version)?.length;
+  if (!mayBeText(Deno.lstatSync(version.source))) return undefined;
+  let [count, isLineOpen] = [0, false];
+  for (const chunk of chunksOf(version.source)) {
+    if (chunk.includes(0)) return undefined;
+    for (let index = 0; index < chunk.length; index++) if (chunk[index] === 10) count++;
+    isLineOpen = chunk.at(-1) !== 10;
+  }
+  return count + Number(isLineOpen);
+}
+
 /** The content as lines with their endings, one character to a byte. Undefined if it is binary. */
 export function linesOf(version: Version): string[] | undefined {
   if (!hasContent(version)) return [];
   const { kind, source } = version;
-  const info = Deno.lstatSync(source);
-  if (kind === "file" && (!info.isFile || info.size > LARGEST_READ_BYTES)) return undefined;
+  if (kind === "file" && !mayBeText(Deno.lstatSync(source))) return undefined;
   const bytes = kind === "link" ? encode(Deno.readLinkSync(source)) : Deno.readFileSync(source);
   return bytes.includes(0) ? undefined : splitLines(asByteString(bytes));
 }

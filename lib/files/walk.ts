@@ -35,10 +35,20 @@ export function readableChildrenOf(root: string, folder: string): Entry[] | unde
   }
 }
 
-/** Visits what is below `folder`, entering the folders for which `visit` is true, and no link. */
-export function walk(root: string, folder: string, visit: (entry: Entry) => boolean): void {
-  for (const entry of childrenOf(root, folder)) {
-    if (visit(entry) && entry.kind === "folder") walk(root, entry.path, visit);
+/**
+ * Visits what is below `folder`, entering the folders for which `visit` is true, and no link. With
+ * `onClosed`, a folder that cannot be read is no error.
+ */
+export function walk(
+  root: string,
+  folder: string,
+  visit: (entry: Entry) => boolean,
+  onClosed?: (folder: string) => void,
+): void {
+  const children = onClosed ? readableChildrenOf(root, folder) : childrenOf(root, folder);
+  if (!children) onClosed?.(folder);
+  for (const entry of children ?? []) {
+    if (visit(entry) && entry.kind === "folder") walk(root, entry.path, visit, onClosed);
   }
 }
 
@@ -51,6 +61,6 @@ export function ownBytes(root: string, enter: (entry: Entry) => boolean = () => 
       if ((nlink ?? 1) <= 1) bytes += size;
     }
     return enter(entry);
-  });
+  }, () => {});
   return bytes;
 }

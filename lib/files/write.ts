@@ -1,12 +1,16 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import { dirname } from "@std/path";
+import { basename, dirname } from "@std/path";
 import { platform } from "../platform.ts";
 import { delay } from "../process.ts";
+import { encode } from "../text.ts";
 import { deleteTree } from "./delete.ts";
 import { infoOf } from "./read.ts";
 
-/** Where `replaceFile` prepares the new content. */
-export const draftOf = (path: string): string => `${path}.wthook-new`;
+/** A name beside the path for its new content. It fits wherever the path's own name does. */
+export function draftOf(path: string): string {
+  const isLong = encode(basename(path)).length > 240;
+  return `${isLong ? [...path].slice(0, -20).join("") : path}.wthook-new`;
+}
 
 /** Replaces a file in one step, keeping its mode. The caller sees to it that nobody else writes. */
 export function replaceFile(path: string, content: string, modeIfNew = 0o600): void {

@@ -18,11 +18,12 @@ export function grantFor(invocation: Invocation): Grant {
   ];
   // With such a variable set, Deno starts nothing under a narrowed grant; svn may need it.
   if (Object.keys(env).some((name) => /^(LD|DYLD)_/i.test(name))) return { write, run: true };
-  const { git, svn, svnversion, hg, copy, processes, shell } = programs;
+  const { git, svn, svnversion, svnadmin, hg, copy, processes, shell } = programs;
   const run = [
     git,
     svn,
     svnversion,
+    svnadmin,
     hg,
     copy,
     processes,

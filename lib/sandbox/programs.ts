@@ -18,8 +18,10 @@ export function findPrograms({ user, managed, locations }: Machine, env: Environ
       [purpose]: inFolders(name, platform.toolFolders(env)) ?? onPath(name, env),
     });
   }
-  programs.svnversion = programs.svn &&
-    (inFolders("svnversion", [dirname(programs.svn)]) ?? onPath("svnversion", env));
+  for (const name of ["svnversion", "svnadmin"] as const) {
+    programs[name] = programs.svn &&
+      (inFolders(name, [dirname(programs.svn)]) ?? onPath(name, env));
+  }
   return programs;
 }
 

@@ -1,4 +1,5 @@
 import type { System } from "../system.ts";
+import type { Delivery } from "./delivery.ts";
 
 export const VCS_NAMES = ["git", "svn", "hg"] as const;
 export type VcsName = typeof VCS_NAMES[number];
@@ -46,6 +47,8 @@ export interface Tree {
   id: string;
   name: string;
   path: string;
+  /** A folder outside the tree for the backend's own files. It is deleted along with the tree. */
+  extras: string;
   base?: Base;
   /** The git branch that the tree was given. */
   branch?: string;
@@ -101,6 +104,8 @@ export interface Survey extends Unversioned {
   restaged: string[];
   /** Paths with a conflict that has not been resolved. */
   unresolved: string[];
+  /** Paths for which the tree holds the token of a lock on the server. */
+  locks: string[];
   /** Anything else that only the tree holds, such as "a merge in progress". */
   other: string[];
   /** The submodules, externals or subrepositories that this survey covers. */
@@ -121,6 +126,7 @@ export function emptySurvey(): Survey {
     allOnDisk: true,
     restaged: [],
     unresolved: [],
+    locks: [],
     commitsNeedTree: false,
   };
 }
@@ -135,53 +141,6 @@ export function addPart(whole: Survey, path: string, part: Survey): void {
   whole.commits += part.commits;
   whole.commitsNeedTree ||= part.commits > 0;
   whole.allOnDisk &&= part.allOnDisk && part.commits === 0;
-}
-
-/** A versioned item's svn properties. Each character of a value is one byte. */
-export type Properties = Record<string, string>;
-
-export interface Rename {
-  from: string;
-  to: string;
-}
-
-/** How a tree's versioned files may differ from what it started from or took in since. */
-export interface Changes {
-  paths: string[];
-  /** Those of `paths` that are gone, or no longer versioned. Any other that is not on disk lies outside a sparse tree. */
-  deleted: string[];
-  renames: Rename[];
-  /** Folders with the base versions of `paths`, one for each line of history that was taken in. */
-  bases: string[];
-  /** With several bases, a folder with the versions of their common ancestor. */
-  ancestor?: string;
-}
-
-/** What `apply` does to the set of versioned paths. Folders come before their content. */
-export interface Schedule {
-  added: string[];
-  removed: string[];
-  renames: Rename[];
-  properties: { path: string; before: Properties; after: Properties }[];
-}
-
-/** Tells the user's checkout about applied changes. */
-export interface Scheduler {
-  /** Whether changes inside the parts of a survey can be carried too. */
-  reachesParts: boolean;
-  /**
-   * The checkout's versioned paths with uncommitted changes. Fails unless it can now take changes
-   * to `paths`, of which those in `leaving` are deleted or renamed.
-   */
-  pending(paths: string[], leaving: string[]): Promise<string[]>;
-  /** A folder with the committed versions of at least those of `paths` that are pending. */
-  committed(paths: string[]): Promise<string>;
-  /** Changes with every commit and update of the checkout. */
-  position(): Promise<string>;
-  beforeWriting?(schedule: Schedule): Promise<void>;
-  afterWriting(schedule: Schedule): Promise<void>;
-  /** Takes back whatever part of the schedule was carried out. May revert those files. */
-  undo(schedule: Schedule): Promise<void>;
 }
 
 /** A worktree's entry in the project's own repository. Only git keeps one. */
@@ -211,8 +170,8 @@ export interface Repository {
   plan(request: Request): Promise<Plan>;
   /** Looks below these top-level names of the tree or else the checkout, with the user's settings. */
   unversioned(names: string[], tree?: Tree): Promise<Unversioned>;
-  /** Makes paths ignored in a tree where it can do so privately. */
-  ignore?(tree: Tree, paths: string[]): Promise<{ written: string[]; exposed: string[] }>;
+  /** Makes paths ignored in that tree alone. Returns those that it could not. */
+  ignore?(tree: Tree, paths: string[]): Promise<string[]>;
   /** False if the metadata at the tree's path is another checkout's. */
   owns(tree: Tree): boolean;
   /** When someone last committed or updated there. A mere `status` does not count. */
@@ -222,9 +181,8 @@ export interface Repository {
   survey(tree: Tree): Promise<Survey>;
   /** Saves the commits that only the tree holds: on refs, which it returns, or as files there. */
   preserve(tree: Tree, archive: string, hasVanished: boolean): Promise<string[]>;
-  changes(tree: Tree): Promise<Changes>;
-  /** The properties of those paths that are versioned in the checkout at `folder`. */
-  properties?(folder: string, paths: string[]): Promise<Map<string, Properties>>;
-  scheduler: Scheduler;
+  /** The command with which the user frees the locks on these files. */
+  unlockCommand?(files: string[]): string[];
+  delivery: Delivery;
   registry?: Registry;
 }

@@ -24,7 +24,7 @@ export async function dispose(worktree: Worktree): Promise<string[]> {
   deleteTree(stage);
   await repository.registry?.drop(tree);
 
-  deleteTree(store.path("applied", id));
+  [store.path("applied", id), tree.extras].forEach(deleteTree);
   const [manifest, record] = [
     store.path("manifests", `${id}.json`),
     store.path("records", `${id}.json`),

@@ -31,10 +31,12 @@ export interface Findings {
   ignored: string[];
   /** What marks each repository that someone made or used inside the tree: its metadata or HEAD. */
   nested: string[];
+  /** Folders that cannot be read, and that the project does not ignore. */
+  closed: string[];
 }
 
 /** What file managers leave in any folder that is opened. */
-const LITTER = [".DS_Store", "Thumbs.db", "desktop.ini"];
+export const LITTER = [".DS_Store", "Thumbs.db", "desktop.ini"];
 
 /** The system's survey of a tree, and all that is on disk there. */
 export async function surveyWhole(worktree: Worktree, root: string) {
@@ -48,7 +50,7 @@ export async function surveyWhole(worktree: Worktree, root: string) {
 
 export async function examine(worktree: Worktree, root: string): Promise<Findings> {
   const { record } = worktree;
-  const { survey, files, markers } = await surveyWhole(worktree, root);
+  const { survey, files, markers, closed } = await surveyWhole(worktree, root);
   const manifest = new Manifest(worktree, root);
   const findings: Findings = {
     survey,
@@ -58,6 +60,7 @@ export async function examine(worktree: Worktree, root: string): Promise<Finding
     private: [],
     ignored: [],
     nested: [],
+    closed: [],
   };
 
   for (const path of survey.edited) {
@@ -89,13 +92,14 @@ export async function examine(worktree: Worktree, root: string): Promise<Finding
   }
   // A name that is not valid Unicode escapes the walk, but not the system.
   findings.added.push(...survey.untracked.filter((path) => !exists(at(root, path))));
+  for (const path of closed) findings[covers(ignored, path) ? "ignored" : "closed"].push(path);
   findings.nested = [...nested];
   return findings;
 }
 
 /** The files and links of a tree, and apart from them the metadata of the checkouts inside it. */
-export function contentsOf(root: string, vcs: VcsName): { files: string[]; markers: string[] } {
-  const [files, markers]: [string[], string[]] = [[], []];
+export function contentsOf(root: string, vcs: VcsName) {
+  const [files, markers, closed]: [string[], string[], string[]] = [[], [], []];
   walk(root, "", ({ path, name, kind }) => {
     if (METADATA_FOLDERS.includes(name)) {
       if (path !== `.${vcs}`) markers.push(path);
@@ -103,8 +107,8 @@ export function contentsOf(root: string, vcs: VcsName): { files: string[]; marke
     }
     if ((kind === "file" || kind === "link") && !LITTER.includes(name)) files.push(path);
     return true;
-  });
-  return { files, markers };
+  }, (folder) => closed.push(folder));
+  return { files, markers, closed };
 }
 
 /** A bare git repository has no metadata folder, so its HEAD stands in for one. */

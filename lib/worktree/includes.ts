@@ -172,8 +172,7 @@ export async function furnish(
   for (const { path } of redirected) ensureDirSync(dirname(path));
   if (redirected.length > 0) await system.launcher.symlink(redirected);
   const made = [...linked, ...tops];
-  const { written = [], exposed = [] } = made.length > 0 && await repository.ignore?.(tree, made) ||
-    {};
+  const exposed = made.length > 0 && await repository.ignore?.(tree, made) || [];
   // What the user's own checkout shows as new is no more exposed here than there.
   for (const path of exposed.filter((path) => !candidates.untracked.includes(path))) {
     system.note(
@@ -182,7 +181,6 @@ export async function furnish(
   }
   return [
     ...made,
-    ...written,
     ...selection.entries.filter(({ kind }) => kind !== "folder").map(({ path }) => path),
     ...redirected.map(({ path }) => withSlashes(relative(tree.path, path))),
   ];

@@ -28,6 +28,13 @@ export function standingOf(
   return state !== "trashed" && exists(place) ? "active" : "missing";
 }
 
+/** Where the user finds it. */
+export function pathOf(worktree: Worktree): string {
+  const { place, trash, stage, archive } = worktree;
+  const paths = { active: place, missing: place, trashed: trash, spare: stage, archived: archive };
+  return paths[standingOf(worktree) ?? "missing"];
+}
+
 export interface Item {
   worktree: Worktree;
   standing: Standing;
@@ -51,11 +58,10 @@ export async function inventory(context: Context, project?: Project): Promise<It
 }
 
 async function itemsFor(worktree: Worktree, processes?: Processes): Promise<Item[]> {
-  const { context, store, record, place, trash, stage, archive } = worktree;
+  const { context, store, record, place, trash, archive } = worktree;
   const standing = standingOf(worktree);
   if (!standing) return [];
-  const path =
-    { active: place, missing: place, trashed: trash, spare: stage, archived: archive }[standing];
+  const path = pathOf(worktree);
   const clients = standing === "active" ? record.clients : [];
   const bundles = namesIn(archive).map((name) => at(archive, name));
   const item: Item = {
@@ -68,7 +74,8 @@ async function itemsFor(worktree: Worktree, processes?: Processes): Promise<Item
   if (standing === "active") item.work = await workIn(worktree, place);
   if (standing === "spare") item.expiresAt = record.createdAt + SPARE_LIFE_MS;
   if (standing === "trashed") {
-    item.work = record.work ?? await workIn(worktree, trash);
+    // Whether the checkout still has applied work can change at any time.
+    item.work = record.work?.applied === false ? record.work : await workIn(worktree, trash);
     item.expiresAt = expiryOf(worktree, item.work);
   }
   // Listing takes no lock, so the tree may have moved on during the check.

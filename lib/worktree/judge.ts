@@ -1,8 +1,10 @@
+import { isDenial } from "../errors.ts";
 import { deleteTree } from "../files/delete.ts";
 import { exists, modifiedAt, namesIn } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
 import { keepDays } from "../settings/layers.ts";
 import { DAY, duration, HOUR, MINUTE } from "../text.ts";
+import { whyIndispensable } from "../work/indispensable.ts";
 import { dispose } from "./dispose.ts";
 import { heal } from "./heal.ts";
 import { isAutomaticName } from "./names.ts";
@@ -10,7 +12,6 @@ import { Processes } from "./processes.ts";
 import { isUnfinished } from "./record.ts";
 import { SPARE_LIFE_MS, sparesWanted } from "./spares.ts";
 import { expiryOf, moveToTrash } from "./trash.ts";
-import { hasUnsavableCommits } from "./unsavable.ts";
 import { describeWork, hasWork, needsTree, workIn } from "./work.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -121,11 +122,8 @@ export class Judge {
       return kept(`it is in the trash for ${duration(remaining)} more, with ${holds}`);
     }
     if (!hasWork(work)) return await this.free("it held no work");
-    if (await hasUnsavableCommits(worktree)) {
-      return kept(
-        "it has commits that cannot be saved apart from it: restore it, and push or delete them",
-      );
-    }
+    const reason = await whyIndispensable(worktree);
+    if (reason) return kept(reason);
     return await this.free("its time in the trash was over");
   }
 
@@ -157,7 +155,12 @@ export class Judge {
     const { worktree, options: { dryRun, attended } } = this;
     const { location, archive } = worktree;
     const bytes = attended && location ? ownBytes(location) : undefined;
-    const homes = dryRun ? [] : await dispose(worktree);
+    const homes = dryRun ? [] : await dispose(worktree).catch((error) => {
+      const isForeign = error instanceof Deno.errors.PermissionDenied && !isDenial(error);
+      if (!isForeign || worktree.record.state !== "deleting") throw error;
+    });
+    // Such as a container's volume. Nothing that wthook could do later would help.
+    if (!homes) return kept(`another user owns files in it: delete ${worktree.trash} as that user`);
     if (exists(archive)) homes.push(archive);
     return {
       action: "freed",

@@ -79,8 +79,10 @@ export const TreeRecord = z.object({
   refusal: z.optional(z.object({ session: z.optional(text), work: text })),
   /** When clean-up last found work here. */
   checkedAt: z.optional(number),
-  /** The digest of the changes as they were last applied. */
+  /** Set by an apply. Whether the checkout still has the work is checked each time. */
   applied: z.optional(text),
+  /** Where to, if that is not the project's own checkout. */
+  appliedTo: z.optional(ProjectSchema),
   removedAt: z.optional(number),
   /** The tree had been deleted by hand. */
   vanished: z.optional(flag),

@@ -3,6 +3,7 @@ import { Failure } from "../errors.ts";
 import { exists, realPath } from "../files/read.ts";
 import { isSamePath, isWithin } from "../platform.ts";
 import { SYSTEMS } from "../vcs/systems.ts";
+import { unlockAdvice } from "../work/indispensable.ts";
 import type { Context } from "./context.ts";
 import { recover } from "./heal.ts";
 import { enqueue } from "./jobs.ts";
@@ -16,6 +17,8 @@ export interface Removal {
   /** The event's directory. Inside the tree, it means that the user may not have been asked. */
   cwd?: string;
   session?: string;
+  /** Whether somebody reads the notes. */
+  attended?: boolean;
   /** Whether the hook vouches for the commands of this project. */
   trusts?(project: string): boolean;
 }
@@ -64,7 +67,7 @@ function refusal({ allowedRoots }: Context, path: string, why: string): Failure 
   );
 }
 
-async function removeLocked(worktree: Worktree, { cwd, session, trusts }: Removal) {
+async function removeLocked(worktree: Worktree, { cwd, session, attended, trusts }: Removal) {
   const { context, store, place } = worktree;
   await recover(worktree);
   const { record } = worktree;
@@ -78,12 +81,18 @@ async function removeLocked(worktree: Worktree, { cwd, session, trusts }: Remova
   const nobodyWasAsked = !SYSTEMS[record.project.vcs].knownToClient && cwd !== undefined &&
     isWithin(place, realPath(cwd));
   const work = isInPlace && nobodyWasAsked ? await workIn(worktree, place) : undefined;
+  const mayHoldLocks = isInPlace && worktree.repository.unlockCommand &&
+    (attended || work?.other.length);
+  const locks = mayHoldLocks
+    ? await worktree.repository.survey(worktree.at(place)).then(({ locks }) => locks, () => [])
+    : [];
   if (work && needsTree(work)) {
     worktree.save({ refusal: { session, work: describeWork(work) }, usedAt: Date.now() });
     enqueue(context, store, {});
     throw new Failure(
       `kept ${place}, as it holds work (${work.doubt ?? describeWork(work)})`,
       "`wthook apply` takes the work, and `wthook remove` moves the tree to the trash",
+      unlockAdvice(worktree, place, locks),
     );
   }
   if (trusts?.(record.project.path)) {
@@ -94,6 +103,8 @@ async function removeLocked(worktree: Worktree, { cwd, session, trusts }: Remova
     worktree.record = { ...record, vouchedFor: found?.vouchedFor };
   }
   await moveToTrash(worktree);
+  const unlock = unlockAdvice(worktree, worktree.trash, locks);
+  if (unlock) context.system.note(unlock);
   enqueue(context, store, {});
   return isInPlace ? "trashed" : "gone";
 }

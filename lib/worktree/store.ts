@@ -21,6 +21,7 @@ const AREAS = [
   "jobs",
   "scratch",
   "approvals",
+  "extras",
   "applied",
   "saved",
 ] as const;

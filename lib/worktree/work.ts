@@ -1,6 +1,6 @@
 import { asFailure } from "../errors.ts";
 import { counted } from "../text.ts";
-import { isApplied } from "./applied.ts";
+import { isApplied } from "../work/applied.ts";
 import { examine } from "./findings.ts";
 import type { Work } from "./record.ts";
 import type { Worktree } from "./worktree.ts";
@@ -13,7 +13,8 @@ export async function workIn(worktree: Worktree, root: string): Promise<Work> {
     const findings = await examine(worktree, root);
     const { survey, edited, added, nested, ignored } = findings;
     return {
-      changed: new Set([survey.scheduled, edited, added, findings.private].flat()).size,
+      changed:
+        new Set([survey.scheduled, edited, added, findings.private, findings.closed].flat()).size,
       commits: survey.commits,
       other: [
         ...survey.other,

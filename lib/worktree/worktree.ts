@@ -79,7 +79,7 @@ export class Worktree {
   /** The tree as a backend sees it. */
   at(path: string): Tree {
     const { id, name, base, branch, inherited } = this.record;
-    return { id, name, base, branch, inherited, path };
+    return { id, name, base, branch, inherited, path, extras: this.store.path("extras", id) };
   }
 
   save(changes: Partial<TreeRecord>): void {

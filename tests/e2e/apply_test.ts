@@ -10,12 +10,12 @@ import {
   numbered,
   posix,
   snapshot,
+  stateOf,
   succeeded,
   test,
   writeScript,
 } from "../support/harness.ts";
 
-const stateOf = async (checkout) => [snapshot(checkout.path), await checkout.status()];
 const diff = async (world, project, ...flags) =>
   succeeded(await world.cli(project, "diff", "task", ...flags));
 const apply = (world, project, ...flags) => world.cli(project, "apply", "task", ...flags);
@@ -213,9 +213,14 @@ test.each("a conflict changes nothing, unless markers are asked for", async (wor
     "<<<<<<< checkout\nline 5 user\n=======\nline 5 tree\n>>>>>>> worktree\n",
   );
   const expected = { ...before[0], "src/main.txt": marked, "new.txt": "" };
-  assertEquals(snapshot(project.path), expected);
+  // svn keeps the three versions beside a file in conflict.
+  const files = () =>
+    Object.fromEntries(
+      Object.entries(snapshot(project.path)).filter(([path]) => !path.startsWith("src/main.txt.")),
+    );
+  assertEquals(files(), expected);
   await apply(world, project, "--markers");
-  assertEquals([snapshot(project.path), (await world.list())[0].applied], [expected, false]);
+  assertEquals([files(), (await world.list())[0].applied], [expected, false]);
 }, { files: ORIGINALS });
 
 test.each(

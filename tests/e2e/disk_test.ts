@@ -1,26 +1,14 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { dirname, join } from "@std/path";
 import { attempt } from "../../scripts/shell.ts";
+import { mount } from "../support/disks.ts";
 import { eventually, failed, linux, MANY_FILES, snapshot, succeeded } from "../support/harness.ts";
-
-const AS_ROOT = Deno.build.os === "linux" && Deno.uid() !== 0 ? ["sudo", "-n"] : [];
-
-async function mount(world, ...source) {
-  const folder = world.path("disk");
-  Deno.mkdirSync(folder);
-  const run = (...argv) => world.sh(world.folder, ...AS_ROOT, ...argv);
-  await run("mount", ...source, folder);
-  world.onClose(() => run("umount", "-l", folder));
-  await run("chown", String(Deno.uid()), folder);
-  await run("chmod", "755", folder);
-  world.settings({ root: join(folder, "root") });
-  return { folder, run };
-}
 
 linux.each(
   "a root on another filesystem works, and a full or read-only one loses nothing",
   async (world, project) => {
     const { folder, run } = await mount(world, "-t", "tmpfs", "-o", "size=12m", "tmpfs");
+    world.settings({ root: world.path("disk", "root") });
     const [worked, idle] = [
       await world.create(project, "worked"),
       await world.create(project, "idle"),
@@ -76,6 +64,7 @@ linux.each("files are shared copy-on-write where the filesystem can", async (wor
 
 linux("a background process that waits for gc has nothing open for writing", async (world) => {
   const { folder, run } = await mount(world, "-t", "tmpfs", "tmpfs");
+  world.settings({ root: world.path("disk", "root") });
   succeeded(await world.hook("SessionEnd", {}));
   await world.gc();
   const path = join(folder, "root/.wthook/locks/background");

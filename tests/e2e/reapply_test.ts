@@ -9,6 +9,7 @@ import {
   IS_STRESS,
   numbered,
   posix,
+  REVERT,
   snapshot,
   succeeded,
   test,
@@ -230,12 +231,6 @@ test.svn("a take-back is carried after the tree was updated", async (world, proj
   assertEquals(marks(project), ["fix"]);
 });
 
-const REVERT = {
-  git: ["reset", "-q", "--hard"],
-  svn: ["revert", "-qR", "."],
-  hg: ["update", "-qC", "."],
-};
-
 test.each(
   "deletions and renames that are taken back leave a clean checkout",
   async (world, project) => {
@@ -272,7 +267,7 @@ test.each(
     await tree.run(...forget[tree.vcs], "README.md");
     editLine(tree, 2, "edit");
     const result = await apply(world, project);
-    assertEquals(succeeded(result), "M src/main.txt\n");
+    assertEquals([result.code, result.stdout], [1, "M src/main.txt\n"]);
     assertMatch(result.stderr, /left in the worktree alone: the removal of README.md/);
     assertMatch(await world.gc(), /it has work/);
   },

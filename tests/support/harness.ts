@@ -254,3 +254,17 @@ export const editLine = (checkout, number, text, path = "src/main.txt") =>
       `line ${number} ${text}`,
     ),
   });
+
+/** Each system's words for dropping all pending changes. */
+export const REVERT = {
+  git: ["reset", "-q", "--hard"],
+  svn: ["revert", "-qR", "."],
+  hg: ["update", "-qC", "."],
+};
+
+export const stateOf = async (checkout) => [snapshot(checkout.path), await checkout.status()];
+
+/** The words that run a command with no more rights over files than a plain user has. */
+export const UNPRIVILEGED = Deno.build.os === "linux" && Deno.uid() === 0
+  ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner"]
+  : [];

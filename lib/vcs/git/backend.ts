@@ -1,20 +1,18 @@
 import { basename, join } from "@std/path";
-import { ancestorsOf } from "../../files/paths.ts";
-import { exists, modifiedAt } from "../../files/read.ts";
+import { modifiedAt } from "../../files/read.ts";
 import type { Backend } from "../backend.ts";
 import { hasMetadata } from "../marker.ts";
 import { planCheckout, settle } from "./checkout.ts";
 import { Git, GitProject } from "./client.ts";
 import { preserveCommits } from "./commits.ts";
+import { deliveryOf } from "./delivery.ts";
 import { ignorePaths, unversioned } from "./ignore.ts";
 import { gitDirOf } from "./layout.ts";
 import { registryOf } from "./registry.ts";
 import { surveyTree } from "./survey.ts";
-import { changesIn, schedulerOf } from "./transfer.ts";
 
 export const git: Backend = {
-  canIgnore: (checkout, path) =>
-    ["", ...ancestorsOf(path)].some((folder) => !exists(join(checkout, folder, ".gitignore"))),
+  canIgnore: () => true,
   async hasUnpushedCommits(folder, system) {
     const unpushed = ["rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/wthook"];
     return await Git.at(system, folder, gitDirOf(folder) ?? folder).run(unpushed) !== "";
@@ -33,8 +31,7 @@ export const git: Backend = {
       settle: (tree) => settle(git, tree),
       survey: (tree) => surveyTree(git, tree),
       preserve: (tree, _, hasVanished) => preserveCommits(git, tree, hasVanished),
-      changes: (tree) => changesIn(git, tree),
-      scheduler: schedulerOf(git),
+      delivery: deliveryOf(git),
       registry: registryOf(git),
     };
   },

@@ -1,6 +1,6 @@
 import { join } from "@std/path";
 import { type Environment, platform } from "../../platform.ts";
-import { type Outcome, required, run, type RunOptions } from "../../process.ts";
+import { once, type Outcome, required, run, type RunOptions } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import type { Project, Tree, Workshop } from "../backend.ts";
@@ -117,6 +117,9 @@ export class GitProject {
     this.repository = new Git(this.system, this.common, [`--git-dir=${this.common}`]);
     this.checkout = new Git(this.system, project.checkout);
   }
+
+  /** The settings as the user's checkout has them. */
+  readonly config = once(() => this.checkout.config());
 
   /** git resolves a relative remote address from the top of the checkout. */
   get withRemotes(): Git {

@@ -52,7 +52,7 @@ export async function commitsOnlyIn(git: Git, tips: string[], except: string[]):
 /** Puts a ref on each line of commits that would go with the tree's entry. */
 export async function preserveCommits(
   git: GitProject,
-  tree: Tree,
+  tree: Pick<Tree, "id" | "name" | "base">,
   hasVanished: boolean,
 ): Promise<string[]> {
   if (!exists(join(git.entryOf(tree), "HEAD"))) return [];

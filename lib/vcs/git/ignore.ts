@@ -1,10 +1,15 @@
-import { ancestorsOf, at, child, nameOf } from "../../files/paths.ts";
-import { exists, textOf } from "../../files/read.ts";
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { join } from "@std/path";
+import { ancestorsOf } from "../../files/paths.ts";
+import { textOf } from "../../files/read.ts";
+import { replaceFile } from "../../files/write.ts";
+import { withSlashes } from "../../platform.ts";
 import { batches, required, together } from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
 import type { Tree, Unversioned } from "../backend.ts";
-import { type GitProject, isTrue, nulTerminated } from "./client.ts";
+import { type GitProject, nulTerminated } from "./client.ts";
 import { isBareRepository } from "./layout.ts";
+import { setOwnConfig } from "./own_config.ts";
 
 export async function unversioned(
   git: GitProject,
@@ -33,46 +38,28 @@ function isBareHolder({ project, common }: GitProject): boolean {
 
 const literal = (path: string) => `/${path.replace(/[\\*?[\] ]/g, "\\$&").replace(/[\r\n]/g, "?")}`;
 
-const HEADER = "# Written by wthook to keep the files that it copied out of commits.\n" +
-  "# To commit this file, first delete the line that names it.";
+/** `info/exclude` is shared with the user's checkout, so the tree gets an excludes file of its own. */
+export async function ignorePaths(git: GitProject, tree: Tree, paths: string[]): Promise<string[]> {
+  const exposed = await notIgnored(git, tree, paths);
+  if (exposed.length === 0) return [];
+  // git reads one such file, so this one repeats the user's.
+  const own = textOf(git.userFile(await git.config(), "core.excludesfile", "ignore")) ?? "";
+  const file = join(tree.extras, "excludes");
+  ensureDirSync(tree.extras);
+  replaceFile(file, [own, ...exposed.map(literal), ""].join("\n"));
+  await setOwnConfig(git, tree, [["core.excludesFile", withSlashes(file)]]);
+  // A "!" pattern of the project's beats it.
+  return await notIgnored(git, tree, exposed);
+}
 
-/** `info/exclude` is shared with the user's checkout, so it is no place for these. */
-export async function ignorePaths(git: GitProject, tree: Tree, paths: string[]) {
-  const inTree = git.in(tree);
+async function notIgnored(git: GitProject, tree: Tree, paths: string[]): Promise<string[]> {
   // The "./" keeps a leading colon from being read as pathspec magic.
   const input = nulTerminated(paths.map((path) => `./${path}`));
-  const outcome = await inTree.try(["check-ignore", "--no-index", "-z", "--stdin"], { input });
+  const outcome = await git.in(tree).try(["check-ignore", "--no-index", "-z", "--stdin"], {
+    input,
+  });
   const ignored = new Set(
     nulSeparated(outcome.code === 1 ? "" : required("git check-ignore", outcome)),
   );
-
-  const rules = new Map<string, string[]>();
-  const homeless: string[] = [];
-  for (const path of paths.filter((path) => !ignored.has(`./${path}`))) {
-    const folder = [...ancestorsOf(path), ""].find((folder) =>
-      !exists(at(tree.path, child(folder, ".gitignore")))
-    );
-    if (folder === undefined) homeless.push(path);
-    else {rules.set(folder, [
-        ...rules.get(folder) ?? [],
-        literal(folder ? path.slice(folder.length + 1) : path),
-      ]);}
-  }
-  const written = [...rules].map(([folder, lines]) =>
-    write(tree, child(folder, ".gitignore"), lines)
-  );
-  if (homeless.length === 0) return { written, exposed: [] };
-
-  const config = await inTree.config();
-  if (!isTrue(config.get("extensions.worktreeconfig"))) return { written, exposed: homeless };
-  const own = textOf(git.userFile(config, "core.excludesfile", "ignore")) ?? "";
-  const file = write(tree, ".wthook-ignore", [own, ...homeless.map(literal)]);
-  await inTree.run(["config", "--worktree", "core.excludesFile", file]);
-  return { written: [...written, file], exposed: [] };
-}
-
-function write(tree: Tree, file: string, rules: string[]): string {
-  const content = [HEADER, ...rules, `/${nameOf(file)}`, ""].join("\n");
-  Deno.writeTextFileSync(at(tree.path, file), content, { createNew: true });
-  return file;
+  return paths.filter((path) => !ignored.has(`./${path}`));
 }

@@ -8,6 +8,7 @@ import type { GitProject } from "./client.ts";
 import { currentBranch, preserveCommits } from "./commits.ts";
 import { discardFromEntry, freeHead } from "./debris.ts";
 import { gitDirOf, writeGitLink } from "./layout.ts";
+import { dropOwnConfig } from "./own_config.ts";
 import { endWorktreeConfig } from "./sparse.ts";
 import { fillSubmodules, reconnectSubmodules } from "./submodules.ts";
 
@@ -33,7 +34,7 @@ export function registryOf(git: GitProject): Registry {
     async vacate(path) {
       for (const id of namesIn(join(git.common, "worktrees"))) {
         if (!isRegisteredAt(id, path)) continue;
-        await preserveCommits(git, { id, name: "vanished", path }, true);
+        await preserveCommits(git, { id, name: "vanished" }, true);
         await git.withEntries(async () =>
           exists(path) || await git.repository.run([...REMOVE, path])
         );
@@ -122,6 +123,7 @@ export function registryOf(git: GitProject): Registry {
         // git cannot remove an entry that it was killed in the middle of adding.
         if (!(path && exists(path)) && exists(git.entryOf(tree))) await discardFromEntry(git, tree);
         if (tree.branch) await dropBranchIfUnused(git, tree.branch);
+        await dropOwnConfig(git, tree);
         await endWorktreeConfig(git);
       });
     },

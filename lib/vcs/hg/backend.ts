@@ -5,10 +5,10 @@ import { isMarked } from "../marker.ts";
 import { planCheckout } from "./checkout.ts";
 import { Hg } from "./client.ts";
 import { preserveCommits } from "./commits.ts";
+import { deliveryOf } from "./delivery.ts";
 import { ignorePaths, unversioned } from "./ignore.ts";
 import { startHg } from "./server.ts";
 import { surveyClone } from "./survey.ts";
-import { changesIn, schedulerOf } from "./transfer.ts";
 
 export const hg: Backend = {
   canIgnore: () => true,
@@ -23,7 +23,7 @@ export const hg: Backend = {
       unversioned: (names, tree) => unversioned(tree ? cloneOf(tree) : user, names),
       ignore(tree, paths) {
         ignorePaths(tree.path, paths);
-        return Promise.resolve({ written: [], exposed: [] });
+        return Promise.resolve([]);
       },
       owns: (tree) => isMarked(tree, ".hg"),
       lastActivity: (tree) => modifiedAt(at(tree.path, ".hg/store/undo")),
@@ -32,8 +32,7 @@ export const hg: Backend = {
         await preserveCommits(cloneOf(tree), user, tree.inherited ?? [], archive);
         return [];
       },
-      changes: (tree) => changesIn(workshop, cloneOf(tree), user, tree),
-      scheduler: schedulerOf(user, workshop),
+      delivery: deliveryOf(user, workshop),
     };
   },
 };

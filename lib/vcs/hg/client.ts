@@ -48,7 +48,7 @@ export class Hg {
 
   async files(...flags: string[]): Promise<string[]> {
     const output = await this.runIfAny(["files", "-0", "--hidden", ...flags]);
-    return nulSeparated(output).map((path) => withSlashes(path));
+    return nulSeparated(output).map((path) => withoutStandIn(withSlashes(path)));
   }
 
   async unresolved(): Promise<string[]> {
@@ -122,3 +122,8 @@ export function anyOf(nodes: string[]): string {
 }
 
 export const exactly = (paths: string[]): string[] => paths.map((path) => `path:${path}`);
+
+/** The largefiles extension versions a small stand-in for each large file. */
+export const standInOf = (path: string): string => `.hglf/${path}`;
+
+export const withoutStandIn = (path: string): string => path.replace(/^\.hglf\//, "");

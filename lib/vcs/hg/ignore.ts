@@ -19,7 +19,7 @@ export async function unversioned(
     entries.flatMap((entry) =>
       entry.kind === "folder" && folders.has(entry.path)
         ? strangers(childrenOf(hg.folder, entry.path))
-        : versioned.has(entry.path) || /[\r\n]/.test(entry.name)
+        : versioned.has(entry.path) || entry.path === ".hglf" || /[\r\n]/.test(entry.name)
         ? []
         : [entry]
     );

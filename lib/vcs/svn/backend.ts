@@ -3,9 +3,8 @@ import type { Backend } from "../backend.ts";
 import { isMarked } from "../marker.ts";
 import { planCheckout } from "./checkout.ts";
 import { databaseOf, Svn } from "./client.ts";
-import { schedulerOf } from "./scheduler.ts";
+import { deliveryOf } from "./delivery.ts";
 import { surveyCopy, unversionedBelow } from "./survey.ts";
-import { changesIn, propertiesOf } from "./transfer.ts";
 
 export const svn: Backend = {
   // svn's ignore lists are either versioned or shared by all of the user's working copies.
@@ -23,9 +22,10 @@ export const svn: Backend = {
       survey: (tree) => surveyCopy(new Svn(system, tree.path)),
       // Every svn commit is on the server.
       preserve: () => Promise.resolve([]),
-      changes: (tree) => changesIn(new Svn(system, tree.path), workshop),
-      properties: (folder, paths) => propertiesOf(new Svn(system, folder), paths),
-      scheduler: schedulerOf(checkout, workshop),
+      unlockCommand: (
+        files,
+      ) => ["svn", "unlock", ...files.map((file) => file.includes("@") ? `${file}@` : file)],
+      delivery: deliveryOf(checkout, workshop),
     };
   },
 };

@@ -30,7 +30,7 @@ export async function planCheckout(
   request: Request,
 ): Promise<Plan> {
   const source = new Svn(system, request.baseRef === "head" ? request.caller : project.checkout);
-  const { url, revision: ownRevision } = (await source.info(["."]))[0]!;
+  const { url, revision: ownRevision } = (await source.info([""]))[0]!;
   const cone = request.sparsePaths;
   const server = serverOf(source, url);
   const revision = await targetRevision(source, server, request);

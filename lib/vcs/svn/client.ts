@@ -19,6 +19,8 @@ export interface Status {
   holdsLock: boolean;
   inChangelist: boolean;
   isFileExternal: boolean;
+  isSwitched: boolean;
+  isCopy: boolean;
   movedFrom?: string;
 }
 
@@ -28,6 +30,9 @@ export interface Info {
   url: string;
   repository: string;
   revision: string;
+  /** The revision of its last commit. */
+  changedIn: number;
+  copiedFrom?: { url: string; revision: string };
   schedule: string;
   depth: string;
   /** Names a file's pristine. */
@@ -97,13 +102,18 @@ export class Svn {
       : [{ ...status, item: "unversioned" }];
   }
 
-  async info(flags: string[] = []): Promise<Info[]> {
-    // One entry at a time: the listing of a whole tree would take gigabytes as one document.
-    const output = await this.run(["info", "--xml", ...flags]);
-    return Array.from(
-      output.matchAll(/<entry\b.*?<\/entry>/gs),
-      ([entry]) => infoOf(rootOf(entry)),
-    );
+  /** Passes over the paths that are not versioned. */
+  async info(paths: string[], flags: string[] = []): Promise<Info[]> {
+    const infos: Info[] = [];
+    for (const batch of batches(paths.map(target))) {
+      const outcome = await this.try(["info", "--xml", ...flags, ...batch]);
+      const xml = /W155010/.test(outcome.stderr) ? outcome.stdout : required("svn info", outcome);
+      // One entry at a time: the listing of a whole tree would take gigabytes as one document.
+      for (const [entry] of xml.matchAll(/<entry\b.*?<\/entry>/gs)) {
+        infos.push(infoOf(rootOf(entry)));
+      }
+    }
+    return infos;
   }
 
   /** Such as "12" for a copy at one revision, or "4:12SP" if mixed, switched and sparse. */
@@ -147,18 +157,25 @@ function statusOf(entry: XmlElement, inChangelist: boolean): Status {
     holdsLock: elements(status, "lock").length > 0,
     inChangelist,
     isFileExternal: "file-external" in flags,
+    isSwitched: "switched" in flags,
+    isCopy: "copied" in flags,
     movedFrom: flags["moved-from"] && pathOf(flags["moved-from"]),
   };
 }
 
 function infoOf(entry: XmlElement): Info {
   const [local] = elements(entry, "wc-info");
+  const [url, revision] = ["url", "rev"].map((name) =>
+    elements(local, `copy-from-${name}`)[0]?.text
+  );
   return {
     path: pathIn(entry),
     isFolder: entry.attributes.kind === "dir",
     url: elements(entry, "url")[0]?.text ?? "",
     repository: elements(elements(entry, "repository")[0], "root")[0]?.text ?? "",
     revision: entry.attributes.revision ?? "",
+    changedIn: Number(elements(entry, "commit")[0]?.attributes.revision),
+    copiedFrom: url && revision ? { url, revision } : undefined,
     schedule: elements(local, "schedule")[0]?.text ?? "normal",
     depth: elements(local, "depth")[0]?.text ?? "infinity",
     checksum: elements(local, "checksum")[0]?.text,

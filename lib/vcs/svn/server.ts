@@ -47,7 +47,7 @@ export async function targetRevision(source: Svn, server: Server, request: Reque
 export async function update(copy: Svn, revision: string, externals: string[]): Promise<void> {
   const paths = externals.length > 0 ? ["", ...externals] : [];
   const entries =
-    (await together(paths.map((path) => new Svn(copy.system, at(copy.folder, path)).info(["."]))))
+    (await together(paths.map((path) => new Svn(copy.system, at(copy.folder, path)).info([""]))))
       .flat();
   const others = new Map(entries.map((entry) => [entry.repository, entry]));
   others.delete(entries[0]?.repository ?? "");

@@ -3,7 +3,7 @@ import { destination, type Info, type Svn, UPDATE } from "./client.ts";
 
 /** Checks out from the server what the source has: its revisions, depths and switched paths. */
 export async function checkOutLike(source: Svn, copy: Svn): Promise<void> {
-  const listed = await source.info(["-R", "."]);
+  const listed = await source.info([""], ["-R"]);
   const added = new Set(
     listed.filter(({ schedule }) => schedule === "add").map(({ path }) => path),
   );
@@ -44,7 +44,7 @@ export async function checkOutLike(source: Svn, copy: Svn): Promise<void> {
 
   // A deletion that the user has committed is newer than the revision of its folder.
   const known = new Set(listed.map(({ path }) => path));
-  const extra = (await copy.info(["-R", "."])).map(({ path }) => path)
+  const extra = (await copy.info([""], ["-R"])).map(({ path }) => path)
     .filter((path) => !known.has(path) && byPath.has(parentOf(path)));
   await copy.runOn([...UPDATE, "-r", "0"], extra);
 }

@@ -1,7 +1,7 @@
 import { at, covers, inCone, parentOf } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
-import { type Svn, target, UPDATE } from "./client.ts";
+import { type Svn, UPDATE } from "./client.ts";
 
 /** The outermost folders that a sparse checkout of `cone` does without. */
 export function foldersOutside(root: string, cone: string[]): string[] {
@@ -21,7 +21,7 @@ export async function exclude(copy: Svn, folders: string[]): Promise<void> {
   if (folders.length === 0) return;
   const versioned = new Set<string>();
   for (const parent of new Set(folders.map(parentOf))) {
-    const listed = await copy.info(["--depth", "immediates", target(parent)]);
+    const listed = await copy.info([parent], ["--depth", "immediates"]);
     for (const { path, depth } of listed) if (depth !== "exclude") versioned.add(path);
   }
   await copy.runOn(

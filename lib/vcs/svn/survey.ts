@@ -10,7 +10,7 @@ import { rootsOf } from "./working_copy.ts";
 const STOCK_IGNORES = "*.o *.lo *.la *.al .libs *.so *.so.[0-9]* *.a *.pyc *.pyo __pycache__ " +
   "*.rej *~ #*# .#* .*.swp .DS_Store [Tt]humbs.db";
 
-export function fullStatus(svn: Svn): Promise<Status[]> {
+function fullStatus(svn: Svn): Promise<Status[]> {
   if (!exists(databaseOf(svn.folder))) {
     throw new Failure(`${svn.folder} is no longer a working copy`, "copy your files out of it");
   }
@@ -38,6 +38,11 @@ function unversionedIn(statuses: Status[]): Unversioned {
   return { untracked: pathsOf("unversioned"), ignored: pathsOf("ignored") };
 }
 
+const STATUSES = new WeakMap<Survey, Status[]>();
+
+/** All that svn said for a survey, so that it need not be asked again. */
+export const statusesBehind = (survey: Survey): Status[] => STATUSES.get(survey)!;
+
 export async function surveyCopy(svn: Svn): Promise<Survey> {
   const statuses = await fullStatus(svn);
   const roots = rootsOf(statuses);
@@ -49,13 +54,14 @@ export async function surveyCopy(svn: Svn): Promise<Survey> {
     if (status.conflicted) survey.unresolved.push(status.path);
   }
 
-  const locks = statuses.filter(({ holdsLock }) => holdsLock).length;
-  if (locks > 0) survey.other.push(counted(locks, "lock"));
+  survey.locks = statuses.filter(({ holdsLock }) => holdsLock).map(({ path }) => path);
+  if (survey.locks.length > 0) survey.other.push(counted(survey.locks.length, "lock"));
   if (statuses.some(({ inChangelist }) => inChangelist)) survey.other.push("a changelist");
   if (statuses.some(({ busy }) => busy)) survey.other.push("an unfinished svn command");
   if (roots.some((root) => hasShelves(at(svn.folder, child(root, ".svn"))))) {
     survey.other.push("a shelf");
   }
+  STATUSES.set(survey, statuses);
   return survey;
 }
 

@@ -1,26 +1,18 @@
-import { ancestorsOf, covers, obstacleAbove } from "../files/paths.ts";
-import { hasContent, versionAt } from "../files/version.ts";
+import { ancestorsOf, at, covers, foldName, obstacleAbove } from "../files/paths.ts";
+import { exists } from "../files/read.ts";
+import { hasContent } from "../files/version.ts";
 import { childrenOf } from "../files/walk.ts";
-import type { ApplyPlan, Step } from "./plan.ts";
-import type { Target } from "./target.ts";
+import type { Checkout } from "../work/checkout.ts";
+import { type Draft, dropSteps } from "./steps.ts";
 
 /** Adds the folders that have to come or go, and drops the steps that something is in the way of. */
 export async function settleFolders(
-  target: Target,
+  { folder: checkout, read, versioned, ignoredBelow }: Checkout,
   root: string,
-  steps: Map<string, Step>,
-  plan: ApplyPlan,
+  draft: Draft,
 ): Promise<void> {
-  const checkout = target.folder;
-  const drop = (path: string, reason: string) => {
-    const rename = plan.schedule.renames.find(({ to }) => to === path);
-    plan.conflicts.push({ path, reason });
-    plan.applications = plan.applications.filter((application) => application.path !== path);
-    plan.schedule.renames = plan.schedule.renames.filter((other) => other !== rename);
-    plan.schedule.properties = plan.schedule.properties.filter((entry) => entry.path !== path);
-    steps.delete(path);
-    if (rename) steps.delete(rename.from);
-  };
+  const { steps } = draft;
+  const drop = (path: string, reason: string) => dropSteps(draft, path, reason);
   const leaves = (path: string) => steps.get(path)?.after.kind === "absent";
 
   for (const { path, after } of [...steps.values()]) {
@@ -32,7 +24,7 @@ export async function settleFolders(
   }
   for (const { path, after } of [...steps.values()]) {
     for (const folder of ancestorsOf(path).filter((folder) => !steps.has(folder))) {
-      const [before, inTree] = [await versionAt(checkout, folder), await versionAt(root, folder)];
+      const [before, inTree] = [await read(checkout, folder), await read(root, folder)];
       const comes = after.kind !== "absent" && before.kind === "absent";
       const goes = after.kind === "absent" && before.kind === "folder" && inTree.kind === "absent";
       if (comes || goes) steps.set(folder, { path: folder, before, after: inTree });
@@ -49,15 +41,25 @@ export async function settleFolders(
     if (after.kind !== "absent") drop(path, "a folder with other files in your checkout");
     else if (steps.delete(path)) staying.push(path);
   }
+  // Where letter case is ignored, a folder that stays is in the way of its new spelling.
+  const blocked = new Set(
+    [...steps.values()].filter(({ path, before }) =>
+      before.kind === "absent" && staying.some((folder) => foldName(folder) === foldName(path)) &&
+      exists(at(checkout, path))
+    ).map(({ path }) => path),
+  );
+  for (const path of [...steps.keys()].filter((path) => covers(blocked, path))) {
+    drop(path, "its folder changes in letter case, but has other files in your checkout");
+  }
   if (staying.length === 0 || steps.size === 0) return;
 
   // Ignored files, such as build output, keep a folder on disk but not under version control.
-  const ignored = new Set(await target.ignoredBelow(staying));
+  const ignored = new Set(await ignoredBelow(staying));
   const released = new Set<string>();
   for (const folder of staying.filter((folder) => !covers(ignored, folder))) {
     const isReleased = childrenOf(checkout, folder)
       .every(({ path }) => leaves(path) || ignored.has(path) || released.has(path));
     if (isReleased) released.add(folder);
   }
-  plan.schedule.removed.push(...[...released].reverse());
+  draft.schedule.removed.push(...[...released].filter((folder) => versioned.has(folder)).reverse());
 }

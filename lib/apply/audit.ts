@@ -1,0 +1,92 @@
+// Checks an apply against the system's own answers, and trusts nothing that planned it.
+import { Failure } from "../errors.ts";
+import { at, covers, METADATA_FOLDERS, nameOf } from "../files/paths.ts";
+import { isFolder } from "../files/read.ts";
+import { hasContent } from "../files/version.ts";
+import { walk } from "../files/walk.ts";
+import type { Delivery } from "../vcs/delivery.ts";
+import { type ChangeSet, pathsOf } from "../work/changes.ts";
+import { LITTER } from "../worktree/findings.ts";
+import { LOCAL_SETTINGS } from "../worktree/includes.ts";
+import type { ApplyPlan } from "./plan.ts";
+
+const BUG_HINT = "the worktree still has all of its work; please report this as a fault in wthook";
+
+export interface Account {
+  delivered: string[];
+  conflicts: string[];
+  /** A folder stands for all that it holds. */
+  leftBehind: string[];
+}
+
+/** The changed paths that are in none of the three lists, or in several. */
+export function unaccounted(
+  changed: string[],
+  { delivered, conflicts, leftBehind }: Account,
+): string[] {
+  const [arrived, clashing, left] = [delivered, conflicts, leftBehind].map((paths) =>
+    new Set(paths)
+  );
+  return [...new Set(changed)].filter((path) =>
+    [arrived!.has(path), clashing!.has(path), covers(left!, path)].filter(Boolean).length !== 1
+  );
+}
+
+export async function ensureAccountedFor(
+  root: string,
+  changeSet: ChangeSet,
+  plan: ApplyPlan,
+): Promise<void> {
+  const { reported, unchanged, changes, leftBehind, findings: { manifest, survey } } = changeSet;
+  // A rename is in conflict under both of its names.
+  const clashing = new Set(plan.conflicts.map(({ path }) => path));
+  const conflicts = new Set([
+    ...clashing,
+    ...pathsOf(changes.filter(({ path }) => clashing.has(path))),
+  ]);
+  const untracked = new Set(survey.untracked);
+  const changed = reported.flatMap((path) =>
+    untracked.has(path) && isFolder(at(root, path)) ? filesBelow(root, path) : path
+  );
+  const lost: string[] = [];
+  for (
+    const path of unaccounted(changed, {
+      delivered: [...plan.delivered, ...unchanged].filter((path) => !conflicts.has(path)),
+      conflicts: [...conflicts],
+      leftBehind: leftBehind.flatMap(({ path }) => path ?? []),
+    })
+  ) {
+    const isNoWork = path === LOCAL_SETTINGS || LITTER.includes(nameOf(path)) ||
+      await manifest.isUntouched(path);
+    if (!isNoWork) lost.push(path);
+  }
+  if (lost.length > 0) {
+    throw new Failure(
+      `cannot account for the change to ${lost.join(", ")}, so nothing was applied`,
+      BUG_HINT,
+    );
+  }
+}
+
+function filesBelow(root: string, folder: string): string[] {
+  const files: string[] = [];
+  walk(root, folder, ({ path, name, kind }) => {
+    if (METADATA_FOLDERS.includes(name)) return false;
+    if (kind === "file" || kind === "link") files.push(path);
+    return true;
+  }, () => {});
+  return files;
+}
+
+/** Fails unless the system now versions the files that came, and none of those that went. */
+export async function ensureScheduled(delivery: Delivery, { steps }: ApplyPlan): Promise<void> {
+  const moving = steps.filter(({ before, after }) =>
+    hasContent(before) !== hasContent(after) && after.kind !== "folder"
+  );
+  if (moving.length === 0) return;
+  const { versioned } = await delivery.status(moving.map(({ path }) => path));
+  const wrong = moving.find(({ path, after }) => versioned.has(path) !== hasContent(after));
+  if (wrong) {
+    throw new Failure(`${wrong.path} could not be scheduled, so nothing was applied`, BUG_HINT);
+  }
+}

@@ -1,0 +1,82 @@
+// What stops an apply before it has changed anything.
+import { Failure } from "../errors.ts";
+import { ancestorsOf } from "../files/paths.ts";
+import { isSamePath } from "../platform.ts";
+import { together } from "../process.ts";
+import type { Project, Repository } from "../vcs/backend.ts";
+import { scheduledPaths } from "../vcs/delivery.ts";
+import type { ChangeSet } from "../work/changes.ts";
+import type { Checkout } from "../work/checkout.ts";
+import { Worktree } from "../worktree/worktree.ts";
+import type { ApplyPlan } from "./plan.ts";
+
+export async function ensureSameRepository(
+  { record }: Worktree,
+  root: string,
+  project: Project,
+  { delivery }: Repository,
+): Promise<void> {
+  if (isSamePath(project.path, record.project.path)) return;
+  const [ours = [], theirs = []] = project.vcs === record.project.vcs
+    ? await together([project.checkout, root].map((folder) => delivery.repositoryIds(folder)))
+    : [];
+  if (ours.some((id) => theirs.includes(id))) return;
+  throw new Failure(
+    `${project.checkout} is not a checkout of the same repository as the worktree`,
+    `run this in ${record.project.checkout}`,
+  );
+}
+
+export function ensureReady(
+  checkout: Checkout,
+  { findings: { survey } }: ChangeSet,
+  root: string,
+): void {
+  if (survey.unresolved.length > 0) {
+    const paths = survey.unresolved.map((path) => path || ".").join(", ");
+    throw new Failure(
+      `the worktree has an unresolved conflict in ${paths}`,
+      `resolve it in ${root}, then retry`,
+    );
+  }
+  if (checkout.obstacle) throw checkout.obstacle;
+  const [blocked] = checkout.unresolved;
+  if (blocked !== undefined) {
+    throw new Failure(
+      `${blocked || "."} has an unresolved conflict in your checkout`,
+      "resolve it, then retry",
+    );
+  }
+}
+
+export function ensureSameBranch(checkout: Checkout, { changes, branches }: ChangeSet): void {
+  for (const { path } of changes) {
+    // The innermost place at which either side follows a branch of its own.
+    const top = ["", ...ancestorsOf(path), path].findLast((top) =>
+      branches.has(top) || checkout.branches.has(top)
+    );
+    if (top === undefined) continue;
+    const [theirs, ours] = [branches, checkout.branches].map((known) => {
+      const start = ["", ...ancestorsOf(top), top].findLast((start) => known.has(start))!;
+      return [known.get(start), top.slice(start ? start.length + 1 : 0)].filter(Boolean).join("/");
+    });
+    if (theirs === ours) continue;
+    throw new Failure(
+      `the worktree is on ${theirs}, but your checkout is on ${ours}`,
+      `run \`wthook apply\` with the worktree's path in a checkout of ${theirs}, or add --across-branches`,
+    );
+  }
+}
+
+export function ensureNothingStagedIsLost(
+  { restaged }: Checkout,
+  { schedule, marked }: ApplyPlan,
+): void {
+  const replaced = [...scheduledPaths(schedule), ...marked.map(({ path }) => path)];
+  const path = restaged.find((path) => replaced.includes(path));
+  if (path === undefined) return;
+  throw new Failure(
+    `you have staged another version of ${path} than is on disk, and it would be lost`,
+    "commit or unstage that, then retry",
+  );
+}

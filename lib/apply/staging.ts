@@ -1,0 +1,84 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { dirname } from "@std/path";
+import { Failure } from "../errors.ts";
+import { copyVersion } from "../files/copy.ts";
+import { deleteTree } from "../files/delete.ts";
+import { at, child, METADATA_FOLDERS, obstacleAbove } from "../files/paths.ts";
+import { exists, isFolder, namesIn } from "../files/read.ts";
+import type { Version } from "../files/version.ts";
+import { setMode } from "../files/write.ts";
+import type { System } from "../system.ts";
+
+const RESERVE_BYTES = 256 * 1024;
+
+/**
+ * A folder on the checkout's own disk. New versions are written there in full before anything
+ * changes, and the user's files wait there. So all else, and an undo, is renames that need no space.
+ */
+export class Staging {
+  readonly #folder: string;
+
+  constructor(private readonly checkout: string) {
+    // No commit can pick up what lies among the system's own files.
+    const metadata = METADATA_FOLDERS.find((name) => isFolder(at(checkout, name))) ?? "";
+    this.#folder = at(checkout, child(metadata, ".wthook-apply"));
+  }
+
+  open(): void {
+    Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    if (!exists(at(this.#folder, ".gitignore"))) {
+      Deno.writeTextFileSync(at(this.#folder, ".gitignore"), "*\n");
+    }
+  }
+
+  close(): void {
+    deleteTree(this.#folder);
+  }
+
+  /** Sets room aside for the system's own records, as svn cannot even unlock on a full disk. */
+  reserve(...slots: string[]): void {
+    for (const slot of slots) {
+      Deno.writeFileSync(at(this.#folder, slot), new Uint8Array(RESERVE_BYTES));
+    }
+  }
+
+  discard(...slots: string[]): void {
+    for (const slot of slots) deleteTree(at(this.#folder, slot));
+  }
+
+  has(slot: string): boolean {
+    return exists(at(this.#folder, slot));
+  }
+
+  /** A file keeps the mode of the one that it replaces, apart from the executable bit. */
+  async write(system: System, slot: string, version: Version, replaced?: Version): Promise<void> {
+    const draft = at(this.#folder, slot);
+    await copyVersion(system, version, draft);
+    if (version.kind !== "file" || replaced?.kind !== "file") return;
+    const plain = Deno.lstatSync(replaced.source).mode! & 0o666;
+    setMode(draft, version.executable ? plain | (plain & 0o444) >> 2 : plain);
+  }
+
+  /** Takes out a file, a link or an empty folder that has just been read there. */
+  takeOut({ kind, source }: Version, slot: string): void {
+    if (kind === "absent" || (kind === "folder" && namesIn(source).length > 0)) return;
+    Deno.renameSync(source, at(this.#folder, slot));
+  }
+
+  putIn(slot: string, path: string): void {
+    const obstacle = obstacleAbove(this.checkout, path);
+    if (obstacle) {
+      throw new Failure(`${obstacle} is in the way of ${path}`, "move it away, then retry");
+    }
+    const [draft, file] = [at(this.#folder, slot), at(this.checkout, path)];
+    try {
+      Deno.renameSync(draft, file);
+    } catch (error) {
+      if (!exists(dirname(file))) {
+        ensureDirSync(dirname(file));
+        return Deno.renameSync(draft, file);
+      }
+      if (!isFolder(draft) || !isFolder(file)) throw error;
+    }
+  }
+}

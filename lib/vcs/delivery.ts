@@ -1,0 +1,139 @@
+// The part of a backend that brings work home.
+import { Failure } from "../errors.ts";
+import type { Version } from "../files/version.ts";
+import type { Conversion } from "../merge/lines.ts";
+import type { Properties } from "../merge/properties.ts";
+import { once } from "../process.ts";
+import type { Survey, Tree } from "./backend.ts";
+
+/** A folder with some paths as one revision has them. */
+export interface Snapshot {
+  folder: string;
+  properties?: Map<string, Properties>;
+}
+
+export interface Rename {
+  from: string;
+  to: string;
+}
+
+/** A new path that is to have the history of another. */
+export interface Copy {
+  /** The source, if the checkout has it. */
+  from?: string;
+  to: string;
+  /** The source in the repository. */
+  origin?: string;
+  /** Whether `from` is a folder that goes whole. */
+  isMove?: boolean;
+}
+
+/** The lasting lines of history that a checkout follows: at "", and at each path that differs. */
+export type Branches = Map<string, string>;
+
+/** How a tree's versioned files may differ from what it started from or took in since. */
+export interface Changes {
+  paths: string[];
+  /** Those of `paths` that are gone, or no longer versioned. */
+  deleted: string[];
+  renames: Rename[];
+  copies: Copy[];
+  /** The base versions of `paths`, once for each line of history that was taken in. */
+  bases: Snapshot[];
+  /** With several bases, their common ancestor. */
+  ancestor?: Snapshot;
+  branches: Branches;
+}
+
+/** The state of the user's checkout, as far as some paths are concerned. */
+export interface CheckoutStatus {
+  versioned: Set<string>;
+  /** With a change that is not yet committed. */
+  pending: Set<string>;
+  unresolved: string[];
+  /** With a staged version that is neither the committed one nor the one on disk. */
+  restaged: string[];
+  branches: Branches;
+  /** Why it can take no change just now. */
+  obstacle?: Failure;
+}
+
+/** What `apply` does to the set of versioned paths. Folders come before their content. */
+export interface Schedule {
+  added: string[];
+  /** Those of `added` whose pending deletion is taken back. */
+  restored: string[];
+  removed: string[];
+  renames: Rename[];
+  copies: Copy[];
+  properties: { path: string; before: Properties; after: Properties }[];
+}
+
+export const emptySchedule = (): Schedule => (
+  { added: [], restored: [], removed: [], renames: [], copies: [], properties: [] }
+);
+
+export function scheduledPaths({ added, removed, renames }: Schedule): string[] {
+  return [...removed, ...renames.flatMap(({ from, to }) => [from, to]), ...added];
+}
+
+/** A file that was given conflict markers, with the three versions that clash. */
+export interface MarkedFile {
+  path: string;
+  base: Version;
+  ours: Version;
+  work: Version;
+}
+
+/** Each committed version of a path, newest first. Undefined if they are out of reach. */
+export type History = (path: string) => Promise<Snapshot[] | undefined>;
+
+/** How far back a history goes: in all, and for one path. */
+export const MOST_COMMITS = 2000;
+export const MOST_VERSIONS = 20;
+
+export interface Delivery {
+  /** Whether changes inside externals, submodules and the like can be carried too. */
+  reachesParts: boolean;
+  /** Follows on the tree's survey. The edited files in `except` are of no interest. */
+  changes(tree: Tree, survey: Survey, except: Set<string>): Promise<Changes>;
+  /** The properties of those paths that are versioned in the checkout at `folder`. */
+  properties?(folder: string, paths: string[]): Promise<Map<string, Properties>>;
+  /** Any two checkouts of one repository have one of these in common. */
+  repositoryIds(folder: string): Promise<string[]>;
+
+  // The rest is about the user's checkout.
+  status(paths: string[]): Promise<CheckoutStatus>;
+  /** Has at least those of the paths that are pending. */
+  committed(paths: string[]): Promise<Snapshot>;
+  historySince(revision: string, paths: string[]): History;
+  conversions(paths: string[]): Promise<Map<string, Conversion>>;
+  /** Changes with every commit and update. */
+  position(): Promise<string>;
+  /** Schedules what cannot be scheduled after the fact, and leaves the files as it found them. */
+  beforeWriting?(schedule: Schedule): Promise<void>;
+  /** `source` is the folder of the tree that the files came from. */
+  afterWriting(schedule: Schedule, source?: string): Promise<void>;
+  /** Takes back what adding and removing those paths again would not. May revert the files. */
+  undo?(schedule: Schedule): Promise<void>;
+  /** Has the system refuse to commit these files until the user resolves them. */
+  recordConflicts?(files: MarkedFile[]): Promise<void>;
+}
+
+/** The history of a system that has it on disk, from its commits and the paths that each changed. */
+export function localHistory(
+  log: () => Promise<{ commit: string; paths: string[] }[]>,
+  snapshot: (commit: string) => Promise<Snapshot>,
+): History {
+  const commits = once(async () =>
+    (await log()).map(({ commit, paths }) => (
+      { paths: new Set(paths), snapshot: once(() => snapshot(commit)) }
+    ))
+  );
+  return async (path) => {
+    const touching = (await commits()).filter(({ paths }) => paths.has(path));
+    const snapshots: Snapshot[] = [];
+    for (const { snapshot } of touching.slice(0, MOST_VERSIONS)) snapshots.push(await snapshot());
+    return snapshots;
+  };
+}

@@ -1,0 +1,87 @@
+import { join, SEPARATOR } from "@std/path";
+import { isMisread } from "../../files/paths.ts";
+import { lines, nulSeparated } from "../../text.ts";
+import type { Tree } from "../backend.ts";
+import type { Changes, Snapshot } from "../delivery.ts";
+import { Git, GitProject, nulTerminated } from "./client.ts";
+import { commitsOnlyIn, currentBranch, refsWithoutOwnCommits } from "./commits.ts";
+import { FULL_SIGHT, unmasked } from "./survey.ts";
+
+export async function changesIn(
+  git: GitProject,
+  tree: Tree,
+  except: Set<string>,
+): Promise<Changes> {
+  const { view } = await unmasked(git, git.in(tree), git.entryOf(tree));
+  const bases = await basesOf(git, tree);
+  // Any git branch may be a topic, so none counts as a lasting line of history.
+  const changes: Changes = {
+    paths: [],
+    deleted: [],
+    renames: [],
+    copies: [],
+    bases: [],
+    branches: new Map(),
+  };
+  for (const base of bases) {
+    const diff = ["diff-index", "-z", "--name-status", "-M", "--ignore-submodules=dirty"];
+    const fields = nulSeparated(await view.run([...diff, base, "--"], FULL_SIGHT)).values();
+    for (const [status] of fields) {
+      const path = fields.next().value!;
+      changes.paths.push(path);
+      if (status === "D" || status === "R") changes.deleted.push(path);
+      if (status !== "R") continue;
+      const to = fields.next().value!;
+      changes.paths.push(to);
+      changes.renames.push({ from: path, to });
+    }
+  }
+  changes.paths = changes.paths.filter((path) => !except.has(path));
+  for (const base of bases) changes.bases.push(await exported(git, view, base, changes.paths));
+  const ancestor = bases.length > 1 && await view.answer(["merge-base", "--octopus", ...bases]);
+  if (ancestor) changes.ancestor = await exported(git, view, ancestor, changes.paths);
+  return changes;
+}
+
+/** The newest commits in HEAD's history that are not the tree's own. */
+async function basesOf(git: GitProject, tree: Tree): Promise<string[]> {
+  const inTree = git.in(tree);
+  const own = [tree.branch, await currentBranch(inTree)].map((name) => `refs/heads/${name}`);
+  // A ref that holds commits made here is where the work was pushed to, not where it came from.
+  const others = (await refsWithoutOwnCommits(inTree, ["refs/heads", "refs/remotes"])).filter((
+    ref,
+  ) => !own.includes(ref));
+  const upstream = [
+    tree.base?.revision,
+    await git.checkout.commit("HEAD"),
+    "refs/remotes/origin/HEAD",
+  ]
+    .filter((revision) => revision !== undefined).concat(others);
+  const found = await commitsOnlyIn(inTree, ["HEAD", ...upstream.map((ref) => `^${ref}`)], [
+    "--boundary",
+  ]);
+  if (found.length === 0) return ["HEAD"];
+  const boundary = found.filter((line) => line.startsWith("-")).map((line) => line.slice(1));
+  if (boundary.length === 0) return [tree.base?.revision ?? "HEAD"];
+  return lines(await inTree.run(["merge-base", "--independent", ...boundary]));
+}
+
+/** The commit's versions of these paths, as a checkout would write them. */
+export async function exported(
+  project: GitProject,
+  git: Git,
+  commit: string,
+  paths: string[],
+): Promise<Snapshot> {
+  const folder = project.workshop.scratch();
+  const view = git.withIndex(join(project.workshop.scratch(), "index"));
+  await view.run(["read-tree", commit], FULL_SIGHT);
+  const wanted = new Set(paths.filter((path) => !isMisread(path)));
+  const present = nulSeparated(await view.run(["ls-files", "-z"])).filter((path) =>
+    wanted.has(path)
+  );
+  await view.run(["checkout-index", "-z", "--stdin", `--prefix=${folder}${SEPARATOR}`], {
+    input: nulTerminated(present),
+  });
+  return { folder };
+}

@@ -1,0 +1,68 @@
+import { at, covers } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import { together } from "../../process.ts";
+import type { Workshop } from "../backend.ts";
+import type { Branches, Changes, Copy, Rename } from "../delivery.ts";
+import { exportBase, pathsBelow } from "./base.ts";
+import { type Info, isChanged, isUnversioned, type Status, Svn } from "./client.ts";
+import { outermost, rootsOf } from "./working_copy.ts";
+
+/** What was committed from a working copy is on the server, so its work is what is pending. */
+export async function changesIn(
+  svn: Svn,
+  workshop: Workshop,
+  statuses: Status[],
+): Promise<Changes> {
+  const changed = statuses.filter(isChanged);
+  const unversioned = new Set(statuses.filter(isUnversioned).map(({ path }) => path));
+  const [base, branches] = await together([
+    exportBase(svn, workshop, rootsOf(statuses), changed),
+    branchesOf(svn, statuses),
+  ]);
+
+  const whole = changed.filter(({ item }) => !["normal", "modified"].includes(item));
+  const paths = changed.map(({ path }) => path).concat(
+    outermost(whole.map(({ path }) => path)).flatMap((top) => [
+      ...pathsBelow(base.folder, top),
+      ...pathsBelow(svn.folder, top, unversioned),
+    ]),
+  );
+  const renames = changed.flatMap(({ path, movedFrom }): Rename[] =>
+    movedFrom
+      ? pathsBelow(base.folder, movedFrom)
+        .map((from) => ({ from, to: path + from.slice(movedFrom.length) }))
+      : []
+  );
+  const removed = new Set(changed.filter(({ item }) => item === "deleted").map(({ path }) => path));
+  const deleted = paths.filter((path) => covers(removed, path) || !exists(at(svn.folder, path)));
+  return {
+    paths,
+    deleted,
+    renames,
+    copies: await copiesAmong(svn, whole),
+    bases: [base],
+    branches,
+  };
+}
+
+async function copiesAmong(svn: Svn, changed: Status[]): Promise<Copy[]> {
+  const tops = changed.filter(({ item, isCopy }) => isCopy && item === "added");
+  if (tops.length === 0) return [];
+  const [top, ...infos] = await svn.info(["", ...tops.map(({ path }) => path)]);
+  return infos.flatMap(({ path, copiedFrom }) => {
+    if (!copiedFrom) return [];
+    const { url, revision } = copiedFrom;
+    const isInside = url.startsWith(`${top!.url}/`);
+    const from = isInside ? decodeURIComponent(url.slice(top!.url.length + 1)) : undefined;
+    return [{ from, to: path, origin: `${url}@${revision}` }];
+  });
+}
+
+export async function branchesOf(svn: Svn, statuses: Status[]): Promise<Branches> {
+  const switched = statuses.filter(({ isSwitched }) => isSwitched).map(({ path }) => path);
+  const infos = await svn.info(["", ...switched]);
+  return new Map(infos.map((info) => [info.path, `^${pathInRepository(info)}`]));
+}
+
+export const pathInRepository = ({ url, repository }: Info): string =>
+  decodeURIComponent(url.slice(repository.length));

@@ -1,0 +1,72 @@
+import { Failure } from "../../errors.ts";
+import { ancestorsOf, at, covers } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import { lines } from "../../text.ts";
+import type { Workshop } from "../backend.ts";
+import type { CheckoutStatus, Delivery } from "../delivery.ts";
+import { exportBase } from "./base.ts";
+import { branchesOf, changesIn } from "./changes.ts";
+import { isChanged, isUnversioned, type Status, Svn } from "./client.ts";
+import { recordConflicts } from "./conflicts.ts";
+import { historySince } from "./history.ts";
+import { conversionOf, ordinary, propertiesOf } from "./properties.ts";
+import { scheduleAhead, scheduleRest, unschedule } from "./schedule.ts";
+import { statusesBehind } from "./survey.ts";
+import { rootsOf } from "./working_copy.ts";
+
+export function deliveryOf(svn: Svn, workshop: Workshop): Delivery {
+  const { system, scratch } = workshop;
+  return {
+    reachesParts: true,
+    changes: (tree, survey, except) =>
+      changesIn(
+        new Svn(system, tree.path),
+        workshop,
+        statusesBehind(survey).filter(({ path }) => !except.has(path)),
+      ),
+    properties: async (folder, paths) =>
+      ordinary(await propertiesOf(new Svn(system, folder), paths)),
+    repositoryIds: async (folder) =>
+      lines(await new Svn(system, folder).run(["info", "--show-item", "repos-uuid", "."])),
+    status: (paths) => statusOf(svn, paths),
+    async committed(paths) {
+      const statuses = await svn.status();
+      const wanted = new Set(paths.flatMap((path) => [...ancestorsOf(path), path]));
+      const changed = statuses.filter((status) => isChanged(status) && wanted.has(status.path));
+      return await exportBase(svn, workshop, rootsOf(statuses), changed);
+    },
+    historySince: (revision, paths) => historySince(svn, workshop, revision, paths),
+    async conversions(paths) {
+      const found = await propertiesOf(svn, paths);
+      return new Map(paths.map((path) => [path, conversionOf(found.get(path))]));
+    },
+    position: async () => (await svn.summary())?.replace("M", "") ?? "",
+    beforeWriting: (schedule) => scheduleAhead(svn, schedule),
+    afterWriting: (schedule) => scheduleRest(svn, schedule, scratch),
+    undo: (schedule) => unschedule(svn, schedule),
+    recordConflicts: (files) => recordConflicts(svn, files, scratch),
+  };
+}
+
+async function statusOf(svn: Svn, paths: string[]): Promise<CheckoutStatus> {
+  const statuses = await svn.status();
+  const where = (test: (status: Status) => boolean) =>
+    new Set(statuses.filter(test).map(({ path }) => path));
+  const [changed, conflicted] = [where(isChanged), where(({ conflicted }) => conflicted)];
+  // svn lists only the top of a folder that was deleted or moved.
+  const whole = where((status) => isChanged(status) && status.item !== "normal");
+  const strangers = where((status) => isUnversioned(status) || status.item === "deleted");
+  const missing = where(({ item }) => item === "missing");
+  const isVersioned = (path: string) =>
+    !covers(strangers, path) && (missing.has(path) || exists(at(svn.folder, path)));
+  return {
+    versioned: new Set(paths.filter(isVersioned)),
+    pending: new Set(paths.filter((path) => changed.has(path) || covers(whole, path))),
+    unresolved: paths.filter((path) => covers(conflicted, path)),
+    restaged: [],
+    branches: await branchesOf(svn, statuses),
+    obstacle: statuses.some(({ busy }) => busy)
+      ? new Failure(`another svn is at work in ${svn.folder}`, "wait for it, or run `svn cleanup`")
+      : undefined,
+  };
+}

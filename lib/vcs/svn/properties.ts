@@ -1,0 +1,106 @@
+import type { XmlElement } from "@rgrove/parse-xml";
+import { join, relative, resolve } from "@std/path";
+import { ancestorsOf, at } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import type { Conversion } from "../../merge/lines.ts";
+import { differingProperties, type Properties } from "../../merge/properties.ts";
+import { withSlashes } from "../../platform.ts";
+import { batches, required } from "../../process.ts";
+import { asBytes, asByteString, encode } from "../../text.ts";
+import type { Schedule } from "../delivery.ts";
+import { databaseOf, elements, rootOf, Svn, target } from "./client.ts";
+
+const MANY_PATHS = 500;
+
+/** The properties of those paths that are versioned. With "BASE", as they were committed. */
+export async function propertiesOf(
+  svn: Svn,
+  paths: string[],
+  revision?: "BASE",
+): Promise<Map<string, Properties>> {
+  const found = new Map<string, Properties>();
+  const wanted = new Set(paths);
+  // An external is a working copy of its own.
+  const tops = ["", ...new Set(paths.flatMap(ancestorsOf))]
+    .filter((folder) => exists(databaseOf(at(svn.folder, folder))));
+  // One walk of the whole working copy costs less than naming many of its files.
+  const isWhole = paths.length > MANY_PATHS;
+  const flags = [...isWhole ? ["-R"] : [], ...revision ? ["-r", revision] : []];
+  const named = isWhole ? tops : paths.filter((path) => revision || exists(at(svn.folder, path)));
+  for (const batch of batches(named.map(target))) {
+    // svn warns of an unversioned path, goes on, and then exits with 1.
+    const outcome = await svn.try([
+      "proplist",
+      "-v",
+      "--xml",
+      ...flags,
+      ...batch,
+    ]);
+    const xml = /E200009/.test(outcome.stderr) ? outcome.stdout : required("svn proplist", outcome);
+    for (const [item] of xml.matchAll(/<target\b.*?<\/target>/gs)) {
+      const element = rootOf(item);
+      // For a revision, svn prints the whole path.
+      const path = withSlashes(relative(svn.folder, resolve(svn.folder, element.attributes.path!)));
+      if (wanted.has(path)) found.set(path, propertiesIn(element));
+    }
+  }
+  return found;
+}
+
+export function propertiesIn(target: XmlElement | undefined): Properties {
+  return Object.fromEntries(
+    elements(target, "property").map(({ attributes, text }) => [
+      attributes.name!,
+      attributes.encoding === "base64" ? atob(text) : asByteString(encode(text)),
+    ]),
+  );
+}
+
+/** svn derives `svn:special` from a file's kind, so it is nothing to carry. */
+export function ordinary(found: Map<string, Properties>): Map<string, Properties> {
+  return new Map([...found].map(([path, { "svn:special": _, ...rest }]) => [path, rest]));
+}
+
+/** Makes one call for all the paths that get the same value. */
+export async function setProperties(
+  svn: Svn,
+  changes: Schedule["properties"],
+  scratch: () => string,
+): Promise<void> {
+  const edits = changes.flatMap(({ path, before, after }) =>
+    differingProperties(before, after).map((name) => ({ path, name, value: after[name] }))
+  );
+  for (
+    const group of Map.groupBy(edits, ({ name, value }) => JSON.stringify([name, value])).values()
+  ) {
+    const [{ name, value }, paths] = [group[0]!, group.map(({ path }) => path)];
+    if (value === undefined) {
+      await svn.runOn(["propdel", "-q", "--", name], paths);
+      continue;
+    }
+    const file = join(scratch(), "value");
+    Deno.writeFileSync(file, asBytes(value));
+    const encoding = name.startsWith("svn:") ? ["--encoding", "UTF-8"] : [];
+    await svn.runOn(["propset", "-q", "--force", ...encoding, "-F", file, "--", name], paths);
+  }
+}
+
+const SYNONYMS = [
+  ["Rev", "Revision", "LastChangedRevision"],
+  ["Date", "LastChangedDate"],
+  ["Author", "LastChangedBy"],
+  ["URL", "HeadURL"],
+  ["Id"],
+  ["Header"],
+];
+
+export function conversionOf(properties: Properties = {}): Conversion {
+  const listed = properties["svn:keywords"]?.match(/\S+/g) ?? [];
+  const keywords = listed.flatMap((word) =>
+    word.includes("=")
+      ? word.slice(0, word.indexOf("="))
+      : SYNONYMS.find((names) => names.some((name) => name.toLowerCase() === word.toLowerCase())) ??
+        []
+  );
+  return { keywords, lineEndings: "svn:eol-style" in properties };
+}

@@ -1,0 +1,207 @@
+import { at, covers, foldName, isMisread, isPlainPath, parentOf, topsOf } from "../files/paths.ts";
+import { exists, isFolder } from "../files/read.ts";
+import { type Version, versionAt, versionReader } from "../files/version.ts";
+import { type Properties, sameProperties } from "../merge/properties.ts";
+import { versionMerger } from "../merge/versions.ts";
+import { together } from "../process.ts";
+import type { Changes, Rename, Snapshot } from "../vcs/delivery.ts";
+import { scratchIn } from "../worktree/context.ts";
+import type { Findings } from "../worktree/findings.ts";
+import { LOCAL_SETTINGS } from "../worktree/includes.ts";
+import { Worktree } from "../worktree/worktree.ts";
+
+/** One path that the worktree has changed. */
+export interface Change {
+  path: string;
+  /** Where `base` was, if it has been renamed. */
+  from?: string;
+  base: Version;
+  work: Version;
+  baseProperties: Properties;
+  workProperties: Properties;
+}
+
+/** Work that `apply` does not carry. */
+export interface LeftBehind {
+  what: string;
+  path?: string;
+  reason: string;
+  /** False for what was never meant for a commit. */
+  isProjectChange: boolean;
+}
+
+export interface ChangeSet extends Pick<Changes, "copies" | "branches"> {
+  findings: Findings;
+  changes: Change[];
+  leftBehind: LeftBehind[];
+  /** Every path that the system calls changed, and those of them that are as on the base. */
+  reported: string[];
+  unchanged: string[];
+}
+
+const REASONS = {
+  included: "included files stay out of commits",
+  personal: "only your own ignore list hides it, so it is not for a commit",
+  state: "that is no change to a file",
+  nested: "it lies in another repository",
+  name: "its name is not UTF-8, or is one that version control keeps for itself",
+  absent: "it is not on disk, as in a sparse checkout",
+  closed: "it cannot be read",
+  special: "it is neither a file nor a link",
+  untracked: "the file itself is still there",
+  hidden: "only what is on disk is carried",
+};
+type Reason = keyof typeof REASONS;
+const NOT_FOR_COMMITS: Reason[] = ["included", "personal", "state"];
+
+function left(reason: Reason, path?: string, what = path!): LeftBehind {
+  return {
+    what,
+    path,
+    reason: REASONS[reason],
+    isProjectChange: !NOT_FOR_COMMITS.includes(reason),
+  };
+}
+
+/** All of a tree's own work against its base, without included files and the edits in `except`. */
+export async function changeSetOf(
+  worktree: Worktree,
+  root: string,
+  findings: Findings,
+  except = new Set<string>(),
+): Promise<ChangeSet> {
+  const { survey, manifest } = findings;
+  const { delivery } = worktree.repository;
+  const found = await delivery.changes(worktree.at(root), survey, except);
+  const [deleted, added] = [new Set(found.deleted), new Set(findings.added)];
+  const edited = new Set([...findings.edited, ...survey.scheduled]);
+  const isOnlySetup = new Set(survey.edited.filter((path) => !edited.has(path)));
+  const whyBarred = await barriersOf(worktree, root, findings, found.bases[0]!);
+
+  const leftBehind = [
+    ...findings.private.map((path) => left("included", path)),
+    ...findings.closed.map((path) => left("closed", path)),
+    ...findings.nested.map((marker) => left("nested", parentOf(marker) || marker)),
+  ];
+  const named = new Set(leftBehind.map(({ path }) => path));
+  const paths: string[] = [];
+  for (const path of new Set([...found.paths, ...edited, ...added])) {
+    if (named.has(path) || except.has(path) || isOnlySetup.has(path)) continue;
+    if (manifest.included.has(path) && await manifest.isUntouched(path)) continue;
+    const reason = whyBarred(path);
+    if (reason) leftBehind.push(left(reason, path));
+    else paths.push(path);
+  }
+
+  const read = versionReader(paths);
+  const properties = await delivery.properties?.(root, paths);
+  const changes = new Map<string, Change>();
+  const unchanged: string[] = [];
+  for (const path of paths.sort()) {
+    const [base, work] = await together([
+      baseVersion(worktree, found, path, read),
+      read(root, path),
+    ]);
+    const change: Change = {
+      path,
+      base,
+      work,
+      baseProperties: found.bases[0]!.properties?.get(path) ?? {},
+      workProperties: properties?.get(path) ?? {},
+    };
+    const differs = base.print !== work.print ||
+      !sameProperties(change.baseProperties, change.workProperties);
+    // As after `git rm --cached`. Only a new file by the same name is an edit.
+    const isUntracked = deleted.has(path) && work.kind !== "absent" && work.kind === base.kind &&
+      !(added.has(path) && differs);
+    if (work.kind === "absent" && !deleted.has(path) && !edited.has(path)) {
+      leftBehind.push(left("absent", path));
+    } else if (work.print.startsWith("version:")) leftBehind.push(left("special", path));
+    else if (isUntracked) {
+      leftBehind.push(left("untracked", path, `the removal of ${path} from version control`));
+    } else if (differs) changes.set(path, change);
+    else if (survey.restaged.includes(path)) {
+      leftBehind.push(left("hidden", path, `the staged ${path}`));
+    } else unchanged.push(path);
+  }
+  joinRenames(changes, found.renames);
+
+  leftBehind.push(...survey.other.map((what) => left("state", undefined, what)));
+  if (!survey.allOnDisk) {
+    leftBehind.push(left("hidden", undefined, "commits that are not checked out"));
+  }
+  return {
+    findings,
+    changes: [...changes.values()],
+    copies: found.copies,
+    branches: found.branches,
+    leftBehind,
+    reported: [found.paths, survey.edited, survey.scheduled, survey.untracked].flat(),
+    unchanged,
+  };
+}
+
+/** Tells from a path alone why it cannot be carried. */
+async function barriersOf(worktree: Worktree, root: string, findings: Findings, base: Snapshot) {
+  const { repository } = worktree;
+  const { survey, manifest, added, nested, closed } = findings;
+  const foreign = new Set([
+    ...repository.delivery.reachesParts ? [] : survey.parts,
+    ...nested.map(parentOf),
+  ]);
+  const tops = topsOf(added.filter((path) => !isMisread(path)));
+  const ignored = new Set(
+    tops.length > 0 ? (await repository.unversioned(tops, worktree.at(root))).ignored : [],
+  );
+  const [personal, unreadable] = [
+    new Set(added.filter((path) => covers(ignored, path))),
+    new Set(closed),
+  ];
+  return (path: string): Reason | undefined => {
+    if (covers(foreign, path)) return "nested";
+    if (covers(unreadable, path)) return "closed";
+    if (path && (!isPlainPath(path) || (isMisread(path) && !exists(at(root, path))))) return "name";
+    if (personal.has(path)) return "personal";
+    const isIncluded = (manifest.included.has(path) || path === LOCAL_SETTINGS) &&
+      !isFolder(at(root, path)) && !exists(at(base.folder, path));
+    return isIncluded ? "included" : undefined;
+  };
+}
+
+/** Makes one change of each deleted file and the new one that it became. */
+function joinRenames(changes: Map<string, Change>, renames: Rename[]): void {
+  // A name that changes only in letter case is one file on many disks, whatever the system says.
+  const gone = [...changes.values()].filter(({ work }) => work.kind === "absent");
+  const byName = new Map(gone.map(({ path }) => [foldName(path), path]));
+  const respelt = [...changes.keys()].map((to) => ({ from: byName.get(foldName(to)) ?? to, to }));
+  for (const { from, to } of [...respelt, ...renames]) {
+    const [source, target] = [changes.get(from), changes.get(to)];
+    const isMove = source?.work.kind === "absent" && target?.base.kind === "absent" &&
+      source.base.kind === target.work.kind && source.base.kind !== "folder";
+    if (!isMove) continue;
+    changes.delete(from);
+    changes.set(to, { ...target, from, base: source.base, baseProperties: source.baseProperties });
+  }
+}
+
+/** Where several lines of history were taken in, the base is their merge. */
+async function baseVersion(
+  { context, store }: Worktree,
+  { bases, ancestor }: Changes,
+  path: string,
+  read: typeof versionAt,
+): Promise<Version> {
+  let version = await read(bases[0]!.folder, path);
+  if (ancestor === undefined) return version;
+  const common = await read(ancestor.folder, path);
+  const { merge } = versionMerger(() => scratchIn(context, store));
+  for (const { folder } of bases.slice(1)) {
+    const merged = await merge(common, version, await read(folder, path));
+    if (!merged.conflict) version = merged.value;
+  }
+  return version;
+}
+
+export const pathsOf = (
+  changes: Change[],
+): string[] => [...new Set(changes.flatMap(({ path, from = path }) => [from, path]))];

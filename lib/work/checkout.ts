@@ -1,0 +1,50 @@
+import { ancestorsOf, topsOf } from "../files/paths.ts";
+import { type Version, versionAt, versionReader } from "../files/version.ts";
+import { VERBATIM } from "../merge/lines.ts";
+import type { Merger } from "../merge/merger.ts";
+import type { Properties } from "../merge/properties.ts";
+import { versionMerger } from "../merge/versions.ts";
+import { once } from "../process.ts";
+import type { Project } from "../vcs/backend.ts";
+import type { CheckoutStatus, History, Snapshot } from "../vcs/delivery.ts";
+import { repositoryOf, scratchIn } from "../worktree/context.ts";
+import { Worktree } from "../worktree/worktree.ts";
+
+/** The user's checkout, as far as some paths of a tree concern it. Rare questions are asked late. */
+export interface Checkout extends CheckoutStatus {
+  folder: string;
+  properties?: Map<string, Properties>;
+  read: typeof versionAt;
+  committed(): Promise<Snapshot>;
+  history: History;
+  ignoredBelow(folders: string[]): Promise<string[]>;
+  mergerFor(path: string): Merger<Version>;
+}
+
+export async function openCheckout(
+  { context, store, record }: Worktree,
+  project: Project,
+  files: string[],
+): Promise<Checkout> {
+  const repository = repositoryOf(context, store, project);
+  const { delivery } = repository;
+  const folder = project.checkout;
+  const paths = [...new Set([...files, ...files.flatMap(ancestorsOf)])];
+  const status = await delivery.status(paths);
+  const versioned = paths.filter((path) => status.versioned.has(path));
+  const conversions = once(() => delivery.conversions(paths.filter(Boolean)));
+  return {
+    ...status,
+    folder,
+    properties: await delivery.properties?.(folder, versioned),
+    read: versionReader(paths),
+    committed: once(() => delivery.committed([...status.pending])),
+    history: delivery.historySince(record.base!.revision, paths),
+    ignoredBelow: async (folders) => (await repository.unversioned(topsOf(folders))).ignored,
+    mergerFor: (path) =>
+      versionMerger(
+        () => scratchIn(context, store),
+        async () => (await conversions()).get(path) ?? VERBATIM,
+      ),
+  };
+}

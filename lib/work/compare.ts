@@ -1,0 +1,175 @@
+import { absent, hasContent, linesOf, type Version } from "../files/version.ts";
+import { mergeAgain, type Ours } from "../merge/again.ts";
+import { markersIn } from "../merge/lines.ts";
+import type { Merged } from "../merge/merger.ts";
+import { type Properties, propertyMerger, sameProperties } from "../merge/properties.ts";
+import { together } from "../process.ts";
+import type { Snapshot } from "../vcs/delivery.ts";
+import { Worktree } from "../worktree/worktree.ts";
+import { type Change, type ChangeSet, pathsOf } from "./changes.ts";
+import type { Checkout } from "./checkout.ts";
+import { Rounds } from "./rounds.ts";
+
+/** What merging one change into the checkout comes to. */
+export interface Comparison {
+  change: Change;
+  /** Where the user has the file: at the change's path, or under an earlier name. */
+  held: string;
+  /** The name that its earlier rounds are kept under. */
+  follows: string;
+  ours: Version;
+  ownProperties: Properties;
+  merged: Merged<Version> & { base: Version };
+  mergedProperties: Merged<Properties>;
+}
+
+export interface Conflict {
+  path: string;
+  reason: string;
+}
+
+/** Merges each change, and each that was taken back, with what the checkout has. Writes nothing there. */
+export async function compare(
+  { repository: { delivery } }: Worktree,
+  root: string,
+  checkout: Checkout,
+  rounds: Rounds,
+  { changes, leftBehind }: ChangeSet,
+  except = new Set<string>(),
+): Promise<(Comparison | Conflict)[]> {
+  const { folder, read } = checkout;
+  const [involved, newNames] = [new Set(pathsOf(changes)), rounds.newNames];
+
+  /** Where the user has a renamed file: under its old name, or one that an earlier apply gave it. */
+  async function formerOf(from: string): Promise<string | undefined> {
+    for (const path of [from, ...newNames.get(from)?.filter((path) => !involved.has(path)) ?? []]) {
+      if (hasContent(await read(folder, path))) return path;
+    }
+    return undefined;
+  }
+
+  async function compareOne(change: Change): Promise<Comparison | Conflict> {
+    const { path, from } = change;
+    if (from === undefined) return await merge(checkout, rounds, change, path);
+    const [former, isTaken] = [await formerOf(from), (await read(folder, path)).kind !== "absent"];
+    if (former && isTaken) {
+      return { path, reason: `renamed from ${former}, but your checkout has both` };
+    }
+    if (former || isTaken || rounds.last(path)?.from === from) {
+      return await merge(checkout, rounds, change, former ?? path);
+    }
+    if (!rounds.last(from)) {
+      return { path, reason: `renamed from ${from}, which is missing in your checkout` };
+    }
+    // An earlier apply took the old name away, so this is just a new file.
+    const asNew = { ...change, base: absent(change.base), baseProperties: {} };
+    return await merge(checkout, rounds, asNew, path);
+  }
+
+  const results: (Comparison | Conflict)[] = [];
+  for (const change of changes) results.push(await compareOne(change));
+  const settled = new Set([
+    ...involved,
+    ...except,
+    ...leftBehind.map(({ path }) => path),
+    ...results.map((result) => "held" in result ? result.held : result.path),
+  ]);
+  const takenBack = rounds.paths.filter((path) => !settled.has(path) && checkout.pending.has(path));
+  const found = await delivery.properties?.(root, takenBack);
+  for (const path of takenBack) {
+    const [work, properties] = [await read(root, path), found?.get(path) ?? {}];
+    const change = {
+      path,
+      base: work,
+      work,
+      baseProperties: properties,
+      workProperties: properties,
+    };
+    results.push(await compareOne(change));
+  }
+  return results;
+}
+
+async function merge(
+  checkout: Checkout,
+  rounds: Rounds,
+  change: Change,
+  held: string,
+): Promise<Comparison | Conflict> {
+  const { path, from, base, work, baseProperties, workProperties } = change;
+  const { read } = checkout;
+  const follows = from !== undefined && rounds.last(path)?.from === from ? path : held;
+  const ours = await read(checkout.folder, held);
+  const markers = (version: Version) => markersIn(linesOf(version) ?? []);
+  if (rounds.last(follows) && ours.print !== work.print && markers(ours) > markers(work)) {
+    return { path, reason: "it still has the conflict markers of an earlier apply" };
+  }
+
+  /** One side of the path, as the checkout has it and had it. */
+  const userSide = <T>(
+    now: T,
+    valueIn: (snapshot: Snapshot, name: string) => T | Promise<T>,
+  ): Ours<T> => ({
+    now,
+    async committed() {
+      if (!checkout.pending.has(held)) return now;
+      // A rename that is still pending has its committed version under the old name.
+      const snapshot = await checkout.committed();
+      const isThere = (await read(snapshot.folder, held)).kind !== "absent";
+      return await valueIn(snapshot, isThere ? held : from ?? held);
+    },
+    async history() {
+      const snapshots = await checkout.history(held);
+      return snapshots && await together(snapshots.map((snapshot) => valueIn(snapshot, held)));
+    },
+  });
+
+  const merged = await mergeAgain(
+    checkout.mergerFor(held),
+    change,
+    userSide(ours, ({ folder }, name) => read(folder, name)),
+    () => rounds.versions(follows, from ?? path),
+  );
+  // A deletion that is taken back brings the base's properties with it.
+  const ownProperties = checkout.properties?.get(held) ??
+    (ours.kind === "absent" && merged.value.kind !== "absent" ? baseProperties : {});
+  const earlier = rounds.properties(follows);
+  if (merged.value.kind === "absent") {
+    const isKnown = [baseProperties, ...earlier.map(({ work }) => work)]
+      .some((known) => sameProperties(ownProperties, known));
+    if (
+      !isKnown && checkout.versioned.has(held) && ours.kind !== "absent" && base.kind !== "absent"
+    ) {
+      return {
+        path,
+        reason: "deleted in the worktree, but its properties changed in your checkout",
+      };
+    }
+    const isNews = !sameProperties(earlier.at(-1)?.work ?? baseProperties, workProperties);
+    if (work.kind !== "absent" && isNews && !merged.conflict) {
+      return { path, reason: "its properties changed, but it is missing in your checkout" };
+    }
+  }
+  const mergedProperties = merged.value.kind === "absent" || work.kind === "absent"
+    ? { value: ownProperties }
+    : await mergeAgain(
+      propertyMerger,
+      { base: baseProperties, work: workProperties },
+      userSide(ownProperties, ({ properties }, name) => properties?.get(name) ?? {}),
+      () => Promise.resolve(ours.kind === "absent" ? [] : earlier),
+    );
+  return { change, held, follows, ours, ownProperties, merged, mergedProperties };
+}
+
+/** What has to be scheduled for a path whose content is right already. */
+export function unscheduled(
+  { versioned }: Checkout,
+  { change: { path, base, from }, ours, merged }: Comparison,
+): "added" | "removed" | undefined {
+  if (merged.conflict && merged.value === ours) return undefined;
+  if (merged.value.kind === "absent") {
+    return ours.kind === "absent" && versioned.has(path) ? "removed" : undefined;
+  }
+  const isNew = base.kind === "absent" || from !== undefined;
+  return isNew && ours.kind === merged.value.kind && !versioned.has(path) ? "added" : undefined;
+}

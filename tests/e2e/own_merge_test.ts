@@ -1,0 +1,86 @@
+// Random changes on both sides, merged by wthook and by the system itself.
+import { assert, assertEquals } from "@std/assert";
+import * as fc from "fast-check";
+import { IS_STRESS, posix, snapshot } from "../support/harness.ts";
+import { edited, edits, linesLostOrInvented, text } from "../support/random_edits.ts";
+
+const side = fc.record({
+  edits,
+  deed: fc.constantFrom("edit", "edit", "edit", "edit", "delete", "rename", "mode", "add"),
+});
+const CASES = await fc.sample(fc.record({ base: text, ours: side, theirs: side }), {
+  seed: 10,
+  numRuns: IS_STRESS ? 600 : 60,
+});
+const contentOf = ({ base }, { edits }) => edited(base, edits).join("");
+
+async function change(checkout, who) {
+  const [deleted, renamed, programs] = [[], [], []];
+  for (const [index, one] of CASES.entries()) {
+    const [path, { deed }] = [`f${index}.txt`, one[who]];
+    if (deed === "delete") deleted.push(path);
+    else checkout.write({ [deed === "add" ? `f${index}.new` : path]: contentOf(one, one[who]) });
+    if (deed === "rename") renamed.push(path);
+    if (deed === "mode") programs.push(path);
+  }
+  await checkout.run("rm", ...deleted);
+  Deno.mkdirSync(checkout.file(who));
+  if (checkout.vcs === "svn") await checkout.run("add", who);
+  await checkout.run("mv", ...renamed, who);
+  if (checkout.vcs === "svn") await checkout.run("propset", "svn:executable", "*", ...programs);
+  else for (const path of programs) Deno.chmodSync(checkout.file(path), 0o755);
+  await checkout.addAll();
+}
+
+/** Has the system merge the same changes, and returns its files and its list of conflicts. */
+async function ownMerge(project) {
+  const [ours, theirs] = [await project.colleague("ours"), await project.colleague("theirs")];
+  await change(ours, "ours");
+  await change(theirs, "theirs");
+  await theirs.publish();
+  if (project.vcs !== "svn") await ours.commit();
+  const [merge, conflicts, pattern] = {
+    git: [[["pull", "--no-rebase", "--no-edit"]], ["status", "--porcelain"], /^(U.|.U|AA|DD).*/gm],
+    svn: [[["update", "--accept", "postpone"]], ["status"], /^(C|.{6}C).*/gm],
+    hg: [[["pull"], ["merge", "--tool", ":merge"]], ["resolve", "--list"], /^U.*/gm],
+  }[project.vcs];
+  for (const step of merge) {
+    await ours.run(...step).catch((error) => assert(/exited with 1/.test(error), error));
+  }
+  return [snapshot(ours.path), (await ours.run(...conflicts)).match(pattern).join("\n")];
+}
+
+posix.each(
+  "a clean merge is the system's own, and never loses or invents a line",
+  async (world, project) => {
+    const tree = await world.create(project);
+    await change(tree, "theirs");
+    await change(project, "ours");
+    const { stderr } = await world.cli(project, "apply", "task", "--markers");
+    const [result, [expected, clashes]] = [snapshot(project.path), await ownMerge(project)];
+
+    let compared = 0;
+    for (const [index, one] of CASES.entries()) {
+      const name = new RegExp(`\\bf${index}\\.`);
+      if (name.test(stderr)) continue;
+      const filesIn = (all) => Object.entries(all).filter(([path]) => name.test(path)).sort();
+      const [base, ours, theirs] = [
+        one.base.join(""),
+        contentOf(one, one.ours),
+        contentOf(one, one.theirs),
+      ];
+      if (!name.test(clashes)) {
+        assertEquals(filesIn(result), filesIn(expected), JSON.stringify(one));
+        compared++;
+      } else if ([one.ours, one.theirs].every(({ deed }) => deed !== "delete" && deed !== "add")) {
+        const [[, merged], ...others] = filesIn(result);
+        assertEquals([linesLostOrInvented(merged.replace(/^x:/, ""), base, ours, theirs), others], [
+          [],
+          [],
+        ], JSON.stringify(one));
+      }
+    }
+    assert(compared > CASES.length / 3, `only ${compared} were clean on both sides:\n${stderr}`);
+  },
+  { files: Object.fromEntries(CASES.map(({ base }, index) => [`f${index}.txt`, base.join("")])) },
+);
