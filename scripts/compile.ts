@@ -26,7 +26,8 @@ export async function bundle(entry: string, folder: string, ...flags: string[]):
 }
 
 export function compileArguments(script: string, output: string): string[] {
-  return ["compile", ...RUNTIME_FLAGS, "--output", output, script];
+  // The code cache would lie in the shared temporary folder, where another user could plant one.
+  return ["compile", "--no-code-cache", ...RUNTIME_FLAGS, "--output", output, script];
 }
 
 /** Compiles on the pinned Deno if its runtime can be had, else as a check build. Says which. */
@@ -37,7 +38,8 @@ export async function compile(script: string, output: string): Promise<"release"
   if (!/denort|base binary/i.test(pinned.stderr)) throw new Error(pinned.stderr);
   const old = await checkRuntime();
   const env = { DENORT_BIN: old, DENO_DIR: join(TOOLS, "check-cache") };
-  await sh([old, ...args.toSpliced(1, 0, "--unstable-fs")], { cwd: DIST, env });
+  // This runtime has no code cache.
+  await sh([old, ...args.with(1, "--unstable-fs")], { cwd: DIST, env });
   return "check";
 }
 

@@ -4,10 +4,10 @@ import { at, covers, METADATA_FOLDERS, nameOf } from "../files/paths.ts";
 import { isFolder } from "../files/read.ts";
 import { hasContent } from "../files/version.ts";
 import { walk } from "../files/walk.ts";
+import { LOCAL_SETTINGS } from "../setup/includes.ts";
 import type { Delivery } from "../vcs/delivery.ts";
 import { type ChangeSet, pathsOf } from "../work/changes.ts";
 import { LITTER } from "../worktree/findings.ts";
-import { LOCAL_SETTINGS } from "../worktree/includes.ts";
 import type { ApplyPlan } from "./plan.ts";
 
 const BUG_HINT = "the worktree still has all of its work; please report this as a fault in wthook";

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { Failure } from "../errors.ts";
 import { keepVersion } from "../files/copy.ts";
 import { deleteIfEmpty, deleteTree } from "../files/delete.ts";
-import { readStored } from "../files/json.ts";
+import { FORMAT, readStored } from "../files/json.ts";
 import { at, isAtOrBelow, obstacleAbove, parentOf } from "../files/paths.ts";
 import { exists, namesIn } from "../files/read.ts";
 import { hasContent, versionAt, versionReader } from "../files/version.ts";
@@ -16,7 +16,6 @@ import type { Checkout } from "../work/checkout.ts";
 import { StoredProperties } from "../work/rounds.ts";
 import { type Context, repositoryOf, unstoppable } from "../worktree/context.ts";
 import { JOURNAL_FILE } from "../worktree/leftovers.ts";
-import { FORMAT } from "../worktree/record.ts";
 import type { Store } from "../worktree/store.ts";
 import { ensureScheduled } from "./audit.ts";
 import type { ApplyPlan } from "./plan.ts";
@@ -212,7 +211,7 @@ async function undo(site: Site, folder: string, journal: Journal): Promise<void>
     await clearAll();
     // A revert would write over the user's edits, and needs space only for a file that is missing.
     await putBack(steps.filter(([, { isCommitted }]) => isCommitted));
-    await delivery.undo?.(schedule);
+    await delivery.undo(schedule);
   } finally {
     await clearAll();
     await putBack(steps);
@@ -236,7 +235,7 @@ async function reschedule(
   const own = undone.properties.filter(({ path }) =>
     (was.has(path) || !come.has(path)) && exists(at(checkout, path))
   );
-  const now = await delivery.properties?.(checkout, own.map(({ path }) => path));
+  const now = await delivery.properties?.(own.map(({ path }) => path));
   const schedule = {
     ...emptySchedule(),
     added: paths.filter((path) =>

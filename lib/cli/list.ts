@@ -13,8 +13,8 @@ export const run: Handler = async ({ flags, origin: here, env }, context) => {
   const origin = flags.all ? undefined : here;
   if (flags.names) return printLines(namesOf(context, origin, ["active", "trashed"]));
   context.system.progress("checking worktrees");
-  const order = ["active", "missing", "trashed", "archived", "spare"];
-  const items = (await inventory(context, origin?.project))
+  const order = ["active", "built-in", "missing", "trashed", "archived", "spare"];
+  const items = (await inventory(context, origin?.project, here?.project))
     .sort((a, b) => order.indexOf(a.standing) - order.indexOf(b.standing));
   if (flags.json) printJson(items.map(asJson));
   else if (items.length === 0) {

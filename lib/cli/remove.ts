@@ -1,5 +1,6 @@
 import { isAbsolute, resolve } from "@std/path";
 import { exists } from "../files/read.ts";
+import { builtInTrees } from "../worktree/built_in.ts";
 import { findByName } from "../worktree/inventory.ts";
 import { remove } from "../worktree/remove.ts";
 import type { Handler } from "./invocation.ts";
@@ -20,12 +21,15 @@ export const run: Handler = (invocation, outer) => {
     const asPath = resolve(cwd, argument);
     const isPath = isAbsolute(argument) || /^\.\.?($|[\\/])/.test(argument) ||
       (argument !== "" && exists(asPath));
-    const path = named?.place ??
+    const builtIn = origin && builtInTrees(origin.project).find(({ name }) => name === argument);
+    const path = named?.place ?? builtIn?.path ??
       (isPath ? asPath : namedWorktree(invocation, context, ["active", "missing"]).place);
     const result = await remove(context, path, { attended: true });
     tell(
       result === "gone"
         ? `${path} is gone already`
+        : result === "trashed already"
+        ? `${path} is in the trash already`
         : `removed ${path}; \`wthook restore\` brings back any work`,
     );
     return result;

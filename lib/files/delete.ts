@@ -23,6 +23,13 @@ export function deleteTree(path: string): boolean {
   }
 }
 
+/** The same for a whole tree, without holding up other tasks, which may hold locks. */
+export async function deleteLargeTree(path: string): Promise<void> {
+  // Whatever stops it here is dealt with, or thrown, below.
+  await Deno.remove(path, { recursive: true }).catch(() => {});
+  deleteTree(path);
+}
+
 /** Deletes a folder only if it holds nothing, and says whether it is gone. */
 export function deleteIfEmpty(folder: string): boolean {
   const info = infoOf(folder);

@@ -3,6 +3,9 @@ import type * as z from "zod/mini";
 import { Failure } from "../errors.ts";
 import { textOf, unlessAbsent } from "./read.ts";
 
+/** The version of everything that wthook stores. Files of a newer one are left alone. */
+export const FORMAT = 1;
+
 export const LARGEST_INPUT_BYTES = 1024 * 1024;
 
 /** The text of a file that a person edits, if there is one. */
@@ -13,11 +16,14 @@ export function readEditedFile(path: string): string | undefined {
   if (info.size > LARGEST_INPUT_BYTES) {
     throw new Failure(`${path} is larger than 1 MB`, "shorten it, or move it away");
   }
-  const text = textOf(path);
-  if (text?.includes("\0") || text?.includes("\ufffd")) {
-    throw new Failure(`${path} is not UTF-8 text`, "save it as UTF-8");
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(path));
+    // UTF-16 with no byte order mark is valid UTF-8.
+    if (!text.includes("\0")) return text;
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
   }
-  return text;
+  throw new Failure(`${path} is not UTF-8 text`, "save it as UTF-8");
 }
 
 /** Parses JSON that may have comments and trailing commas. An empty file is an empty object. */

@@ -64,3 +64,17 @@ export const foldName = (path: string): string => path.normalize("NFC").toLowerC
 
 /** Whether a program printed a name that is not UTF-8, and so cannot be spelt again. */
 export const isMisread = (path: string): boolean => path.includes("\ufffd");
+
+/** The paths by the part that they lie in, relative to it. "" has those in no part. */
+export function byPart(paths: string[], parts: string[]): Map<string, string[]> {
+  const groups = Map.groupBy(
+    paths,
+    (path) => parts.find((part) => path.startsWith(`${part}/`)) ?? "",
+  );
+  return new Map(
+    [...groups].map(([part, inside]) => [
+      part,
+      inside.map((path) => part ? path.slice(part.length + 1) : path),
+    ]),
+  );
+}

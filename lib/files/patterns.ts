@@ -11,20 +11,40 @@ export class Patterns {
   readonly lines: string[];
   readonly #matcher: ReturnType<typeof matcherOf>;
   readonly #routes: Route[];
+  /** From the first "!" pattern on, the last first. */
+  readonly #overrides: { isNegative: boolean; matcher: ReturnType<typeof matcherOf> }[];
 
   constructor(lines: string[]) {
     this.lines = lines.filter((line) => line.trim() && !line.startsWith("#"));
     this.#matcher = matcherOf(this.lines.map((line) => line.normalize("NFC")));
     this.#routes = this.lines.filter((line) => !line.startsWith("!")).map(routeOf);
+    const first = this.lines.findIndex((line) => line.startsWith("!"));
+    this.#overrides = this.lines.slice(first < 0 ? Infinity : first).reverse().map((line) => (
+      {
+        isNegative: line.startsWith("!"),
+        matcher: matcherOf([line.replace(/^!/, "").normalize("NFC")]),
+      }
+    ));
   }
 
   matches(path: string, isFolder = false): boolean {
     return this.#matcher.ignores(path.normalize("NFC") + (isFolder ? "/" : ""));
   }
 
+  /** Whether a "!" pattern takes the path out of a folder that matches, which git would not allow. */
+  excludes(path: string, isFolder = false): boolean {
+    if (this.#overrides.length === 0) return false;
+    const top = ancestorsOf(path).find((folder) => this.matches(folder, true));
+    const name = path.normalize("NFC") + (isFolder ? "/" : "");
+    return top !== undefined &&
+      this.#overrides.find(({ matcher }) =>
+          matcher.ignores(name) && !matcher.ignores(`${top.normalize("NFC")}/`)
+        )?.isNegative === true;
+  }
+
   /** Whether a file matches, and a search would get to it through the ignored folder `top`. */
   reaches(path: string, top: string): boolean {
-    return this.matches(path) &&
+    return this.matches(path) && !this.excludes(path) &&
       ancestorsOf(path).every((folder) =>
         !isAtOrBelow(top, folder) || this.matches(folder, true) || this.pointsInto(folder)
       );
@@ -61,3 +81,7 @@ function leadsBelow(route: Route, names: string[], named: boolean): boolean {
   if (step !== "**") return step(names[0]!) && leadsBelow(rest, names.slice(1), true);
   return leadsBelow(rest, names, named) || leadsBelow(route, names.slice(1), named);
 }
+
+/** The pattern that matches just this path. */
+export const literalPattern = (path: string): string =>
+  `/${path.replace(/[\\*?[\] ]/g, "\\$&").replace(/[\r\n]/g, "?")}`;

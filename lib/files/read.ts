@@ -77,11 +77,13 @@ export async function fingerprint(path: string, info = infoOf(path)): Promise<st
   return `${isExecutable(info) ? "program" : "file"}:${await content}`;
 }
 
+export const SMALL_FILE_BYTES = 16 * 1024 * 1024;
+
 /** Quicker than two fingerprints. False for anything but two small files. */
 export function areSameSmallFiles(a: string, b: string): boolean {
   const [one, other] = [infoOf(a), infoOf(b)];
   const areAlike = one?.isFile && other?.isFile && one.size === other.size &&
-    one.size <= CHUNK_BYTES && isExecutable(one) === isExecutable(other);
+    one.size <= SMALL_FILE_BYTES && isExecutable(one) === isExecutable(other);
   return !!areAlike && equals(Deno.readFileSync(a), Deno.readFileSync(b));
 }
 

@@ -53,14 +53,19 @@ export function walk(
 }
 
 /** The bytes that deleting the folder would free: hard-linked files are held elsewhere too. */
-export function ownBytes(root: string, enter: (entry: Entry) => boolean = () => true): number {
+export async function ownBytes(
+  root: string,
+  enter: (entry: Entry) => boolean = () => true,
+): Promise<number> {
   let bytes = 0;
-  walk(root, "", (entry) => {
-    if (entry.kind === "file") {
-      const { size = 0, nlink } = infoOf(at(root, entry.path)) ?? {};
+  for (const folders = [""]; folders.length > 0;) {
+    for (const entry of readableChildrenOf(root, folders.pop()!) ?? []) {
+      if (entry.kind === "folder" && enter(entry)) folders.push(entry.path);
+      const { size = 0, nlink } = entry.kind === "file" && infoOf(at(root, entry.path)) || {};
       if ((nlink ?? 1) <= 1) bytes += size;
     }
-    return enter(entry);
-  }, () => {});
+    // Lets other tasks go on, as they may hold locks.
+    await Deno.lstat(root).catch(() => {});
+  }
   return bytes;
 }

@@ -8,8 +8,6 @@ export type VcsName = typeof VCS_NAMES[number];
 export const PROBE_MS = 4500;
 
 export interface Backend {
-  /** Whether a path that is copied from this checkout can be made ignored in a worktree alone. */
-  canIgnore(checkout: string, path: string): boolean;
   /** Whether a checkout that someone made inside a worktree has commits that it never pushed. */
   hasUnpushedCommits(folder: string, system: System): Promise<boolean>;
   /** Starts what is slow to start, so that it is ready when it is needed. */
@@ -74,6 +72,8 @@ export interface Request {
 export interface Plan {
   base: Base;
   branch?: string;
+  /** Whether the commit that is checked out may hold a stranger's code. */
+  isUntrusted?: boolean;
   allowsSpares: boolean;
   /** Checks out the base at the tree's path, which does not exist yet. */
   build(tree: Tree): Promise<void>;
@@ -82,7 +82,7 @@ export interface Plan {
   /** Turns a spare into what `build` would give. False if that is in any doubt. */
   adopt(tree: Tree, stamp: string): Promise<boolean>;
   /** The last steps, once the tree is in its place. */
-  open(tree: Tree): Promise<Pick<Tree, "branch" | "inherited">>;
+  open(tree: Tree): Promise<Pick<Tree, "base" | "branch" | "inherited">>;
 }
 
 /** Paths that are not versioned. A folder stands for all that it holds. */
@@ -131,9 +131,16 @@ export function emptySurvey(): Survey {
   };
 }
 
+export function addUnversioned(whole: Unversioned, path: string, part: Unversioned): void {
+  for (const list of ["untracked", "ignored"] as const) {
+    for (const entry of part[list]) whole[list].push(`${path}/${entry}`);
+  }
+}
+
 /** Adds the survey of a submodule or subrepository to its parent's. */
 export function addPart(whole: Survey, path: string, part: Survey): void {
-  for (const list of ["untracked", "ignored", "edited", "scheduled", "parts"] as const) {
+  addUnversioned(whole, path, part);
+  for (const list of ["edited", "scheduled", "parts"] as const) {
     for (const entry of part[list]) whole[list].push(`${path}/${entry}`);
   }
   whole.parts.push(path);
@@ -170,8 +177,17 @@ export interface Repository {
   plan(request: Request): Promise<Plan>;
   /** Looks below these top-level names of the tree or else the checkout, with the user's settings. */
   unversioned(names: string[], tree?: Tree): Promise<Unversioned>;
-  /** Makes paths ignored in that tree alone. Returns those that it could not. */
-  ignore?(tree: Tree, paths: string[]): Promise<string[]>;
+  /** Paths in the checkout that a tree needs in order to behave like it, such as ignored hooks. */
+  alwaysIncluded?(): Promise<string[]>;
+  /**
+   * Makes paths ignored in that tree alone: all of them, or the secrets at least where that shows
+   * as a change. Returns those that it could not.
+   */
+  ignore(tree: Tree, paths: string[], secrets: string[]): Promise<string[]>;
+  /** Why the project's server cannot be used, if it has one. */
+  serverTrouble(): Promise<string | undefined>;
+  /** The id under which the system knows a worktree that wthook did not make. */
+  idAt?(path: string): string;
   /** False if the metadata at the tree's path is another checkout's. */
   owns(tree: Tree): boolean;
   /** When someone last committed or updated there. A mere `status` does not count. */

@@ -97,8 +97,8 @@ export interface Delivery {
   reachesParts: boolean;
   /** Follows on the tree's survey. The edited files in `except` are of no interest. */
   changes(tree: Tree, survey: Survey, except: Set<string>): Promise<Changes>;
-  /** The properties of those paths that are versioned in the checkout at `folder`. */
-  properties?(folder: string, paths: string[]): Promise<Map<string, Properties>>;
+  /** The properties of those paths that are versioned in the tree, or else in the checkout. */
+  properties?(paths: string[], tree?: Tree): Promise<Map<string, Properties>>;
   /** Any two checkouts of one repository have one of these in common. */
   repositoryIds(folder: string): Promise<string[]>;
 
@@ -114,8 +114,8 @@ export interface Delivery {
   beforeWriting?(schedule: Schedule): Promise<void>;
   /** `source` is the folder of the tree that the files came from. */
   afterWriting(schedule: Schedule, source?: string): Promise<void>;
-  /** Takes back what adding and removing those paths again would not. May revert the files. */
-  undo?(schedule: Schedule): Promise<void>;
+  /** Takes back whatever part of the schedule was carried out. May revert those files. */
+  undo(schedule: Schedule): Promise<void>;
   /** Has the system refuse to commit these files until the user resolves them. */
   recordConflicts?(files: MarkedFile[]): Promise<void>;
 }

@@ -4,10 +4,10 @@ import { type Version, versionAt, versionReader } from "../files/version.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
 import { versionMerger } from "../merge/versions.ts";
 import { together } from "../process.ts";
+import { LOCAL_SETTINGS } from "../setup/includes.ts";
 import type { Changes, Rename, Snapshot } from "../vcs/delivery.ts";
 import { scratchIn } from "../worktree/context.ts";
 import type { Findings } from "../worktree/findings.ts";
-import { LOCAL_SETTINGS } from "../worktree/includes.ts";
 import { Worktree } from "../worktree/worktree.ts";
 
 /** One path that the worktree has changed. */
@@ -94,7 +94,7 @@ export async function changeSetOf(
   }
 
   const read = versionReader(paths);
-  const properties = await delivery.properties?.(root, paths);
+  const properties = await delivery.properties?.(paths, worktree.at(root));
   const changes = new Map<string, Change>();
   const unchanged: string[] = [];
   for (const path of paths.sort()) {

@@ -36,7 +36,7 @@ export async function openCheckout(
   return {
     ...status,
     folder,
-    properties: await delivery.properties?.(folder, versioned),
+    properties: await delivery.properties?.(versioned),
     read: versionReader(paths),
     committed: once(() => delivery.committed([...status.pending])),
     history: delivery.historySince(record.base!.revision, paths),

@@ -30,7 +30,7 @@ export interface Conflict {
 
 /** Merges each change, and each that was taken back, with what the checkout has. Writes nothing there. */
 export async function compare(
-  { repository: { delivery } }: Worktree,
+  worktree: Worktree,
   root: string,
   checkout: Checkout,
   rounds: Rounds,
@@ -75,7 +75,7 @@ export async function compare(
     ...results.map((result) => "held" in result ? result.held : result.path),
   ]);
   const takenBack = rounds.paths.filter((path) => !settled.has(path) && checkout.pending.has(path));
-  const found = await delivery.properties?.(root, takenBack);
+  const found = await worktree.repository.delivery.properties?.(takenBack, worktree.at(root));
   for (const path of takenBack) {
     const [work, properties] = [await read(root, path), found?.get(path) ?? {}];
     const change = {

@@ -2,7 +2,7 @@ import { ensureDirSync } from "@std/fs/ensure-dir";
 import * as z from "zod/mini";
 import { copyVersion, keepVersion } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
-import { readStored } from "../files/json.ts";
+import { FORMAT, readStored } from "../files/json.ts";
 import { at } from "../files/paths.ts";
 import { namesIn } from "../files/read.ts";
 import { absent, type Version, versionAt } from "../files/version.ts";
@@ -11,7 +11,6 @@ import type { Sides } from "../merge/again.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
 import { together } from "../process.ts";
 import { digest, randomId } from "../text.ts";
-import { FORMAT } from "../worktree/record.ts";
 import { Worktree } from "../worktree/worktree.ts";
 import type { Change } from "./changes.ts";
 

@@ -2,11 +2,14 @@ import { holding, lock } from "../files/lock.ts";
 import { moveTree } from "../files/write.ts";
 import { isWithin } from "../platform.ts";
 import { personal } from "../settings/layers.ts";
+import { fillTree } from "../setup/fill.ts";
+import { type Candidates, findCandidates } from "../setup/includes.ts";
 import type { Plan } from "../vcs/backend.ts";
+import { builtInTrees } from "./built_in.ts";
 import { type Context, repositoryOf, unstoppable, withNotesTo } from "./context.ts";
 import { dispose } from "./dispose.ts";
 import { heal } from "./heal.ts";
-import { type Candidates, findCandidates, furnish } from "./includes.ts";
+import { findByName } from "./inventory.ts";
 import { enqueue } from "./jobs.ts";
 import { checkRootSuits } from "./locate.ts";
 import { checkName, projectFolderOf } from "./names.ts";
@@ -18,6 +21,7 @@ import { setUp } from "./setup.ts";
 import { saveWithSlot } from "./slots.ts";
 import { claimSpare, SLOW_CREATE_MS, sparesAfter } from "./spares.ts";
 import { settingsFor, UNAPPROVED_NOTE } from "./trust.ts";
+import { needsTree } from "./work.ts";
 import { Worktree } from "./worktree.ts";
 
 /** Makes the worktree, or reopens the one of that name. Returns its path. */
@@ -33,7 +37,10 @@ export async function create(context: Context, order: Order): Promise<string> {
       });
       if (path) return path;
     }
-    return await createNew(context, order);
+    const builtIn = builtInTrees(project).find((tree) => tree.name === name);
+    if (!builtIn) return await createNew(context, order);
+    context.system.note(`${name} is a worktree that Claude Code made, and is reopened where it is`);
+    return builtIn.path;
   });
 }
 
@@ -48,6 +55,12 @@ async function createNew(outer: Context, order: Order): Promise<string> {
   const vouchedFor = order.trustProject || undefined;
   const { settings: { branch } } = await settingsFor(context, project, { name, vouchedFor });
   clearPlace(place);
+  const trashed = findByName(context, project, name, ["trashed"])?.record.work;
+  if (trashed && needsTree(trashed)) {
+    context.system.note(
+      `an earlier ${name} is in the trash with work: \`wthook restore ${name}\` brings it back`,
+    );
+  }
   await repository.registry?.vacate(place);
   if (isWithin(project.path, store.root)) hideFromProject(store.root);
 
@@ -57,8 +70,7 @@ async function createNew(outer: Context, order: Order): Promise<string> {
   try {
     context.system.progress("finding the base");
     const plan = await repository.plan(requestFor(order, branch));
-    const untrusted = plan.base.source === "request" ||
-      (order.origin.untrusted && (order.baseRef === "head" || order.revision !== undefined));
+    const untrusted = plan.isUntrusted;
     const found = await settingsFor(context, project, { name, untrusted, vouchedFor });
     for (const text of notesOn(found, untrusted)) context.system.note(text);
     const identity: Partial<TreeRecord> = {
@@ -103,7 +115,7 @@ interface Making {
 
 /** Takes a spare or a blank all the way to an active tree, or undoes it. False for an unfit spare. */
 async function make(worktree: Worktree, making: Making, hadSpare = false): Promise<boolean> {
-  const { context, store, repository, record: { stamp } } = worktree;
+  const { context, store, repository, record: { stamp, createdAt: builtAt } } = worktree;
   const { order, plan, settings } = making;
   const { system } = context;
   let buildMs = 0;
@@ -124,13 +136,12 @@ async function make(worktree: Worktree, making: Making, hadSpare = false): Promi
     // Secrets are copied while the tree is still in wthook's private folder.
     system.progress("copying included files");
     const candidates = await making.candidates;
-    const included = await furnish(
-      context,
-      repository,
-      staged,
+    const included = await fillTree(context, repository, staged, {
       candidates,
-      order.symlinkDirectories,
-    );
+      symlinkDirectories: order.symlinkDirectories,
+      place: placed.path,
+      builtAt: stamp === undefined ? undefined : builtAt,
+    });
     worktree.save({ landing: true });
     await moveTree(staged.path, placed.path);
     await repository.registry?.follow(placed, staged.path);

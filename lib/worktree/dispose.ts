@@ -1,4 +1,4 @@
-import { deleteTree } from "../files/delete.ts";
+import { deleteLargeTree, deleteTree } from "../files/delete.ts";
 import { exists } from "../files/read.ts";
 import { draftOf, moveTree } from "../files/write.ts";
 import { isUnfinished } from "./record.ts";
@@ -20,11 +20,12 @@ export async function dispose(worktree: Worktree): Promise<string[]> {
   // An unfinished tree's entry does not know where it is, and so can go first: a signal leaves
   // little time, and the user's repository matters more than wthook's own trash.
   if (state === "creating") await repository.registry?.drop(tree);
-  deleteTree(trash);
-  deleteTree(stage);
+  await deleteLargeTree(trash);
+  await deleteLargeTree(stage);
   await repository.registry?.drop(tree);
 
-  [store.path("applied", id), tree.extras].forEach(deleteTree);
+  await deleteLargeTree(store.path("applied", id));
+  deleteTree(tree.extras);
   const [manifest, record] = [
     store.path("manifests", `${id}.json`),
     store.path("records", `${id}.json`),

@@ -10,10 +10,11 @@ import { Patterns } from "../files/patterns.ts";
 import { exists, isFolder } from "../files/read.ts";
 import { walk } from "../files/walk.ts";
 import { delay, together } from "../process.ts";
+import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "../setup/includes.ts";
 import type { Survey, VcsName } from "../vcs/backend.ts";
 import { isBareOriginal } from "../vcs/git/layout.ts";
 import { SYSTEMS } from "../vcs/systems.ts";
-import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "./includes.ts";
+import { isGeneratedFolder } from "../work/generated.ts";
 import { Manifest } from "./manifest.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -74,6 +75,10 @@ export async function examine(worktree: Worktree, root: string): Promise<Finding
     ...bareHeadsAmong(root, files).filter((head) => covers(ignored, head)),
   ];
   const isListed = listedIn(record.project.checkout, manifest);
+  const outputs = new Set(
+    [...ignored].filter((path) => manifest.included.has(path) && isGeneratedFolder(root, path)),
+  );
+  const isOutput = (path: string) => covers(outputs, path);
   const { includesUntracked } = SYSTEMS[record.project.vcs];
 
   for (const path of untracked.size + ignored.size > 0 ? files : []) {
@@ -87,8 +92,11 @@ export async function examine(worktree: Worktree, root: string): Promise<Finding
     );
     if (holder && isIgnored) nested.add(holder);
     else if (manifest.included.has(path)) findings.private.push(path);
-    else if (isIgnored) findings[isListed.anyway(path, top) ? "private" : "ignored"].push(path);
-    else findings[includesUntracked && isListed.byUser(path, top) ? "private" : "added"].push(path);
+    else if (isIgnored) {
+      findings[isListed.anyway(path, top) && !isOutput(path) ? "private" : "ignored"].push(path);
+    } else {findings[includesUntracked && isListed.byUser(path, top) ? "private" : "added"].push(
+        path,
+      );}
   }
   // A name that is not valid Unicode escapes the walk, but not the system.
   findings.added.push(...survey.untracked.filter((path) => !exists(at(root, path))));

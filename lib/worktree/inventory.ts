@@ -4,6 +4,7 @@ import { at } from "../files/paths.ts";
 import { exists, namesIn } from "../files/read.ts";
 import { together } from "../process.ts";
 import type { Project } from "../vcs/backend.ts";
+import { asWorktree, type BuiltInTree, builtInTrees } from "./built_in.ts";
 import type { Context } from "./context.ts";
 import { Processes } from "./processes.ts";
 import type { Work } from "./record.ts";
@@ -14,7 +15,7 @@ import { workIn } from "./work.ts";
 import { Worktree } from "./worktree.ts";
 
 /** A tree's state as the user sees it. */
-export type Standing = "active" | "missing" | "trashed" | "spare" | "archived";
+export type Standing = "active" | "missing" | "trashed" | "spare" | "archived" | "built-in";
 
 /** Undefined for a tree that is half made or half deleted. Asks no version-control program. */
 export function standingOf(
@@ -31,8 +32,14 @@ export function standingOf(
 /** Where the user finds it. */
 export function pathOf(worktree: Worktree): string {
   const { place, trash, stage, archive } = worktree;
-  const paths = { active: place, missing: place, trashed: trash, spare: stage, archived: archive };
-  return paths[standingOf(worktree) ?? "missing"];
+  const paths: Partial<Record<Standing, string>> = {
+    active: place,
+    missing: place,
+    trashed: trash,
+    spare: stage,
+    archived: archive,
+  };
+  return paths[standingOf(worktree)!] ?? place;
 }
 
 export interface Item {
@@ -47,14 +54,34 @@ export interface Item {
   bundles: string[];
 }
 
-export async function inventory(context: Context, project?: Project): Promise<Item[]> {
-  const all = Worktree.all(context, project);
+/** Lists the trees of `project`, or all, and the built-in ones of the project at hand. */
+export async function inventory(
+  context: Context,
+  project?: Project,
+  atHand = project,
+): Promise<Item[]> {
+  const [all, builtIn] = [Worktree.all(context, project), atHand ? builtInTrees(atHand) : []];
   // Looked at first, as the checks below start programs inside the trees.
-  const processes = all.length > 0
+  const processes = all.length + builtIn.length > 0
     ? await Processes.now(context).catch(() => undefined)
     : undefined;
   const limit = pLimit(CHECKS_AT_ONCE);
-  return (await together(all.map((worktree) => limit(() => itemsFor(worktree, processes))))).flat();
+  const builtInItem = async (tree: BuiltInTree): Promise<Item[]> => {
+    const [worktree, { path }] = [asWorktree(context, tree), tree];
+    const inUse = processes && !!processes.useOf([], path);
+    return [{
+      worktree,
+      standing: "built-in",
+      path,
+      bundles: [],
+      inUse,
+      work: await workIn(worktree, path),
+    }];
+  };
+  return (await together([
+    ...all.map((worktree) => limit(() => itemsFor(worktree, processes))),
+    ...builtIn.map((tree) => limit(() => builtInItem(tree))),
+  ])).flat();
 }
 
 async function itemsFor(worktree: Worktree, processes?: Processes): Promise<Item[]> {

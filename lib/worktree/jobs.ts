@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import { asFailure } from "../errors.ts";
 import { deleteTree } from "../files/delete.ts";
-import { readStored } from "../files/json.ts";
+import { FORMAT, readStored } from "../files/json.ts";
 import { namesIn } from "../files/read.ts";
 import { randomId } from "../text.ts";
 import type { Context } from "./context.ts";
-import { Client, FORMAT, ProjectSchema, TreeRecord } from "./record.ts";
+import { Client, ProjectSchema, TreeRecord } from "./record.ts";
 import { BACKGROUND_LOCK, type Store } from "./store.ts";
 
 export const SpareOrder = z.object({

@@ -154,7 +154,7 @@ export class Judge {
   async free(reason: string): Promise<Ruling> {
     const { worktree, options: { dryRun, attended } } = this;
     const { location, archive } = worktree;
-    const bytes = attended && location ? ownBytes(location) : undefined;
+    const bytes = attended && location ? await ownBytes(location) : undefined;
     const homes = dryRun ? [] : await dispose(worktree).catch((error) => {
       const isForeign = error instanceof Deno.errors.PermissionDenied && !isDenial(error);
       if (!isForeign || worktree.record.state !== "deleting") throw error;

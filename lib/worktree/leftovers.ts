@@ -1,4 +1,4 @@
-import { deleteIfEmpty, deleteTree } from "../files/delete.ts";
+import { deleteIfEmpty, deleteLargeTree, deleteTree } from "../files/delete.ts";
 import { lockIfFree } from "../files/lock.ts";
 import { at } from "../files/paths.ts";
 import { exists, modifiedAt, namesIn } from "../files/read.ts";
@@ -19,7 +19,9 @@ export async function clearLeftovers(context: Context, store: Store): Promise<vo
   const scratches = namesIn(store.path("scratch"));
   const processes = scratches.length > 0 ? await Processes.now(context) : undefined;
   for (const name of scratches) {
-    if (processes?.isAlive(scratchOwner(name)) === false) deleteTree(store.path("scratch", name));
+    if (processes?.isAlive(scratchOwner(name)) === false) {
+      await deleteLargeTree(store.path("scratch", name));
+    }
   }
   for (const area of ["records", "manifests", "jobs"] as const) {
     for (const draft of olderThan(HOUR, area).filter((path) => !path.endsWith(".json"))) {
@@ -32,7 +34,7 @@ export async function clearLeftovers(context: Context, store: Store): Promise<vo
   }
   // A folder that still has its journal belongs to an apply that has yet to be undone.
   for (const saved of olderThan(Math.max(1, keepDays(context.machine)) * DAY, "saved")) {
-    if (!namesIn(saved).includes(JOURNAL_FILE)) deleteTree(saved);
+    if (!namesIn(saved).includes(JOURNAL_FILE)) await deleteLargeTree(saved);
   }
   // A tree is recorded well before it is moved into its project's folder.
   const inUse = new Set(store.records().map(({ projectFolder }) => projectFolder));
@@ -41,6 +43,8 @@ export async function clearLeftovers(context: Context, store: Store): Promise<vo
   }
   // A program that outlived a killed wthook can make a tree's folder again after its record went.
   for (const id of namesIn(store.path("spares"))) {
-    if (!exists(store.path("records", `${id}.json`))) deleteTree(store.path("spares", id));
+    if (!exists(store.path("records", `${id}.json`))) {
+      await deleteLargeTree(store.path("spares", id));
+    }
   }
 }

@@ -20,7 +20,10 @@ export interface Origin {
 function nearest(folder: string): Origin | undefined {
   for (const caller of upwards(realPath(folder))) {
     const project = projectAt(caller);
-    if (project) return { project, caller };
+    // Claude Code's own worktrees for pull requests have no record that says so.
+    if (project) {
+      return { project, caller, untrusted: /[\\/]worktrees[\\/]pr-\d+$/.test(caller) || undefined };
+    }
   }
   return undefined;
 }

@@ -1,9 +1,8 @@
 import * as z from "zod/mini";
-import { readStored } from "../files/json.ts";
+import { FORMAT, readStored } from "../files/json.ts";
 import { at } from "../files/paths.ts";
 import { fingerprint, infoOf, modifiedAt } from "../files/read.ts";
 import { scratchIn } from "./context.ts";
-import { FORMAT } from "./record.ts";
 import type { Worktree } from "./worktree.ts";
 
 const Stored = z.object({

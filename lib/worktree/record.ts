@@ -1,8 +1,6 @@
 import * as z from "zod/mini";
+import { FORMAT } from "../files/json.ts";
 import { VCS_NAMES } from "../vcs/backend.ts";
-
-/** The version of everything that wthook stores. Files of a newer one are left alone. */
-export const FORMAT = 1;
 
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
 const folderName = z.string().check(z.regex(/^(?!\.\.?$|\.wthook$)[^\\/]+$/));

@@ -2,8 +2,10 @@ import { isAbsolute } from "@std/path";
 import { Failure } from "../errors.ts";
 import { exists, realPath } from "../files/read.ts";
 import { isSamePath, isWithin } from "../platform.ts";
+import { asCommand } from "../text.ts";
 import { SYSTEMS } from "../vcs/systems.ts";
 import { unlockAdvice } from "../work/indispensable.ts";
+import { builtInAt } from "./built_in.ts";
 import type { Context } from "./context.ts";
 import { recover } from "./heal.ts";
 import { enqueue } from "./jobs.ts";
@@ -25,6 +27,9 @@ export interface Removal {
 
 /** Moves the tree at that path to the trash. A path that is already gone is success. */
 export async function remove(context: Context, path: string, removal: Removal = {}) {
+  if (
+    Worktree.all(context).some(({ trash }) => exists(trash) && isSamePath(trash, realPath(path)))
+  ) return "trashed already";
   const recorded = gate(context, path);
   for (const worktree of recorded) {
     const result = await worktree.locked(() => removeLocked(worktree, removal));
@@ -51,6 +56,12 @@ function gate(context: Context, path: string): Worktree[] {
     )
     : [];
   if (recorded.length > 0 || !existed || !exists(path)) return recorded;
+  if (builtInAt(real)) {
+    throw new Failure(
+      `kept ${path}, as Claude Code made it and wthook did not`,
+      `remove it with \`${asCommand(["git", "worktree", "remove", path])}\``,
+    );
+  }
   throw refusal(
     context,
     path,

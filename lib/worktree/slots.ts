@@ -4,7 +4,7 @@ import { PLACED, type TreeRecord } from "./record.ts";
 import { settingsOf } from "./trust.ts";
 import { Worktree } from "./worktree.ts";
 
-/** Saves the changes together with the smallest number that no other live tree has. */
+/** Saves the changes together with its own slot if that is free, else the smallest that is. */
 export function saveWithSlot(worktree: Worktree, changes: Partial<TreeRecord>): Promise<void> {
   const { context } = worktree;
   return exclusive(context, context.stores[0], "slots", async () => {
@@ -14,7 +14,7 @@ export function saveWithSlot(worktree: Worktree, changes: Partial<TreeRecord>): 
         taken.add(other.record.slot);
       }
     }
-    let slot = 1;
+    let slot = taken.has(worktree.record.slot) ? 1 : worktree.record.slot ?? 1;
     while (taken.has(slot)) slot++;
     worktree.save({ ...changes, slot });
   });
@@ -22,6 +22,7 @@ export function saveWithSlot(worktree: Worktree, changes: Partial<TreeRecord>): 
 
 async function holdsSlot(worktree: Worktree): Promise<boolean> {
   const { state } = worktree.record;
+  if (state !== "deleting" && exists(worktree.trash) && !worktree.record.vanished) return true;
   const isGoing = state === "leaving" || (state === "active" && !exists(worktree.place));
   if (!isGoing) return PLACED.includes(state);
   // An onRemove that has yet to run would drop the next holder's database.

@@ -80,7 +80,7 @@ export async function fillSpares(
     }
     // Bounded, as creates may claim them as fast as they are built.
     for (let built = 0; built < count && sparesOf(context, project).length < count; built++) {
-      if (sample && isTooLarge(sample)) return false;
+      if (sample && await isTooLarge(sample)) return false;
       const request = { name: "", baseRef, sparsePaths, caller: project.checkout, forSpare: true };
       const plan = await repositoryOf(context, store, project).plan(request);
       if (!plan.allowsSpares) return false;
@@ -95,7 +95,7 @@ export async function fillSpares(
           context.system.progress("building a spare");
           spare.save({ base: plan.base });
           await plan.build(spare.at(spare.stage));
-          if (sample && isTooLarge(spare.stage)) return await dispose(spare);
+          if (sample && await isTooLarge(spare.stage)) return await dispose(spare);
           spare.save({ state: "spare", stamp: await plan.stamp(spare.at(spare.stage)) });
         } catch (error) {
           await dispose(new Worktree(unstoppable(context), store, spare.record));
@@ -107,6 +107,6 @@ export async function fillSpares(
   });
 }
 
-function isTooLarge(tree: string): boolean {
-  return ownBytes(tree, ({ name }) => !METADATA_FOLDERS.includes(name)) > LARGEST_TREE_BYTES;
+async function isTooLarge(tree: string): Promise<boolean> {
+  return await ownBytes(tree, ({ name }) => !METADATA_FOLDERS.includes(name)) > LARGEST_TREE_BYTES;
 }

@@ -3,13 +3,13 @@ import { join } from "@std/path";
 import * as z from "zod/mini";
 import { asFailure, Failure } from "../errors.ts";
 import { deleteTree } from "../files/delete.ts";
-import { parseStored } from "../files/json.ts";
+import { FORMAT, parseStored } from "../files/json.ts";
 import { entriesOf, exists, infoOf, namesIn, textOf } from "../files/read.ts";
 import { replaceFile } from "../files/write.ts";
 import { platform } from "../platform.ts";
 import type { Roots } from "../settings/roots.ts";
 import { folderNameOf } from "./names.ts";
-import { FORMAT, TreeRecord } from "./record.ts";
+import { TreeRecord } from "./record.ts";
 
 const AREAS = [
   "records",

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { Failure } from "../errors.ts";
-import { readStored } from "../files/json.ts";
+import { FORMAT, readStored } from "../files/json.ts";
 import { textOf } from "../files/read.ts";
 import {
   commandsIn,
@@ -13,7 +13,6 @@ import { digest } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
 import type { Context } from "./context.ts";
 import { projectFolderOf } from "./names.ts";
-import { FORMAT } from "./record.ts";
 import { isNewerFormat } from "./store.ts";
 import type { Worktree } from "./worktree.ts";
 

@@ -1,3 +1,4 @@
+import { FORMAT } from "../files/json.ts";
 import { holding, lock, lockIfFree } from "../files/lock.ts";
 import { exists, isFolder, realPath } from "../files/read.ts";
 import { isSamePath } from "../platform.ts";
@@ -5,7 +6,7 @@ import { randomId } from "../text.ts";
 import type { Project, Repository, Tree } from "../vcs/backend.ts";
 import { hasMetadata } from "../vcs/marker.ts";
 import { type Context, repositoryOf } from "./context.ts";
-import { FORMAT, isUnfinished, PLACED, type State, type TreeRecord } from "./record.ts";
+import { isUnfinished, PLACED, type State, type TreeRecord } from "./record.ts";
 import type { Store } from "./store.ts";
 
 /** A tree and its record. Change either only while holding the tree's lock. */

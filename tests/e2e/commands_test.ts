@@ -148,6 +148,7 @@ posix.git(
       await world.create(project, "c"),
     ];
     await world.remove(trees[1]);
+    await world.gc();
     await world.create(project, "d");
     assertEquals(await slots(), { a: 1, c: 3, d: 2 });
     await world.gc();

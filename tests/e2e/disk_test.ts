@@ -43,6 +43,7 @@ linux.each("files are shared copy-on-write where the filesystem can", async (wor
   await world.sh(world.folder, "truncate", "-s", "320M", image);
   await world.sh(world.folder, "/sbin/mkfs.xfs", "-q", image);
   await mount(world, "-o", "loop", image);
+  world.settings({ root: world.path("disk", "root") });
   const project = await origin.colleague("disk/project");
   project.write({ ".worktreeinclude": "build\n", "build/big": "x".repeat(1 << 20) });
   const tree = await world.create(project);

@@ -10,6 +10,7 @@ import {
   snapshot,
   succeeded,
   test,
+  untilConflict,
   writeFiles,
   writeScript,
 } from "../support/harness.ts";
@@ -297,7 +298,7 @@ test.git("a rebase under way can be continued after a restore", async (world, pr
   const tree = await world.create(project);
   await tree.commit({ "README.md": "mine\n" });
   await project.commit({ "README.md": "theirs\n" });
-  await tree.run("rebase", "main").catch(() => {});
+  await untilConflict(tree, "rebase", "main");
   const status = await tree.run("status");
   await world.remove(tree);
   await world.gc();

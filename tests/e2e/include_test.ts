@@ -10,6 +10,7 @@ import {
   posix,
   snapshot,
   test,
+  UNPRIVILEGED,
   writeFiles,
   WTHOOK,
 } from "../support/harness.ts";
@@ -17,9 +18,7 @@ import {
 /** What the tree has beyond the project's versioned files. */
 async function extras(world, project, versioned, name = "task", options = {}) {
   const tree = await world.create(project, name, options);
-  const paths = Object.keys(snapshot(tree.path)).filter((path) =>
-    !(path in versioned) && !path.endsWith(".gitignore")
-  );
+  const paths = Object.keys(snapshot(tree.path)).filter((path) => !(path in versioned));
   return { tree, paths: paths.sort() };
 }
 
@@ -171,13 +170,7 @@ test.each(
       paths,
       [...own, ...project.vcs === "git" ? [] : [".claude/settings.local.json"]].sort(),
     );
-    if (project.vcs === "hg") assertEquals(await tree.status(), "");
-    if (project.vcs === "git") {
-      assertEquals(
-        await tree.status(),
-        "?? CLAUDE.local.md\n?? CLAUDE.md",
-      );
-    }
+    if (project.vcs !== "svn") assertEquals(await tree.status(), "");
     tree.write({ ".claude/settings.local.json": '{"permissions":{}}' });
     assertEquals(await world.workOf(), "none");
 
@@ -198,11 +191,10 @@ test.git(
     const config = project.read(".git/config");
     const tree = await world.create(project);
     await tree.addAll();
-    assertEquals([await tree.status(), tree.read("src/b.key"), project.read(".git/config")], [
-      "",
-      "secret",
-      config,
-    ]);
+    assertEquals([await tree.status(), tree.read("src/b.key")], ["", "secret"]);
+    await world.remove(tree);
+    await world.gc();
+    assertEquals(project.read(".git/config"), config);
   },
   { ignored: [] },
 );
@@ -245,18 +237,6 @@ posix.each("a linked .claude comes along as a link", async (world, project) => {
   );
 });
 
-test.git(
-  "a copied file that cannot be ignored privately is pointed out",
-  async (world, project) => {
-    await project.ignore([...IGNORED, "a.key"]);
-    project.write({ ".worktreeinclude": "a.key\n", "a.key": "" });
-    assertStringIncludes(
-      (await world.tryCreate(project, "task")).stderr,
-      "a.key is not ignored on this base",
-    );
-  },
-);
-
 linux.each("a folder or a file that cannot be read fails no create", async (world, project) => {
   project.write({
     ".worktreeinclude": ".env\n*.log\nbuild\n",
@@ -267,12 +247,8 @@ linux.each("a folder or a file that cannot be read fails no create", async (worl
   });
   const closed = ["closed.log", "volume", "build/volume"].map((path) => project.file(path));
   for (const path of closed) Deno.chmodSync(path, 0);
-  // Without these capabilities, root is held to file modes like anyone else.
-  const asUser = Deno.uid() === 0
-    ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
-    : [];
   const result = await attempt(
-    [...asUser, ...WTHOOK, "create", "task"],
+    [...UNPRIVILEGED, ...WTHOOK, "create", "task"],
     world.options({ cwd: project.path }),
   );
   assert(exists(project.at(pathIn(result)).file(".env")));

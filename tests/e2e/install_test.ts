@@ -170,7 +170,6 @@ posix.svn("doctor names each fault with its fix", async (world, project) => {
       /warn .*not approved.*\n +fix: .*wthook trust/,
       /warn .*bgIsolation is "none".*edit the checkout directly.*\n +fix/,
       /warn .*".evn" in .worktreeinclude brings nothing\n +fix/,
-      /warn .*secret.txt is copied but not ignored.*\n +fix/,
       /warn .*WorktreeRemove .*refusing to remove/,
     ]
   ) assertMatch(stdout, finding);

@@ -1,7 +1,7 @@
 // Random changes on both sides, merged by wthook and by the system itself.
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
-import { IS_STRESS, posix, snapshot } from "../support/harness.ts";
+import { IS_STRESS, posix, snapshot, untilConflict } from "../support/harness.ts";
 import { edited, edits, linesLostOrInvented, text } from "../support/random_edits.ts";
 
 const side = fc.record({
@@ -40,13 +40,12 @@ async function ownMerge(project) {
   await theirs.publish();
   if (project.vcs !== "svn") await ours.commit();
   const [merge, conflicts, pattern] = {
-    git: [[["pull", "--no-rebase", "--no-edit"]], ["status", "--porcelain"], /^(U.|.U|AA|DD).*/gm],
-    svn: [[["update", "--accept", "postpone"]], ["status"], /^(C|.{6}C).*/gm],
-    hg: [[["pull"], ["merge", "--tool", ":merge"]], ["resolve", "--list"], /^U.*/gm],
+    git: [["pull", "--no-rebase", "--no-edit"], ["status", "--porcelain"], /^(U.|.U|AA|DD).*/gm],
+    svn: [["update", "--accept", "postpone"], ["status"], /^(C|.{6}C).*/gm],
+    hg: [["merge", "--tool", ":merge"], ["resolve", "--list"], /^U.*/gm],
   }[project.vcs];
-  for (const step of merge) {
-    await ours.run(...step).catch((error) => assert(/exited with 1/.test(error), error));
-  }
+  if (project.vcs === "hg") await ours.run("pull");
+  await untilConflict(ours, ...merge);
   return [snapshot(ours.path), (await ours.run(...conflicts)).match(pattern).join("\n")];
 }
 

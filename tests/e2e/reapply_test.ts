@@ -13,6 +13,7 @@ import {
   snapshot,
   succeeded,
   test,
+  untilConflict,
   writeFiles,
   writeScript,
 } from "../support/harness.ts";
@@ -80,7 +81,7 @@ test.each("an unresolved conflict in the tree stops an apply", async (world, pro
     svn: ["update", "--accept", "postpone"],
     hg: ["pull", "-u", "--config", "ui.merge=:merge"],
   };
-  await tree.run(...update[tree.vcs]).catch(() => {});
+  await untilConflict(tree, ...update[tree.vcs]);
   failed(await apply(world, project), /worktree has an unresolved conflict in README.md/);
   assertEquals(await project.status(), "");
 });

@@ -69,8 +69,16 @@ posix.git(
 );
 
 const STEPS = {
-  publish: (_, project, id) =>
-    project.publish({ [`new/${id}.txt`]: `${id}\n`, "README.md": `${id}\n` }).catch(() => {}),
+  async publish(_, project, id) {
+    await project.commit({ [`new/${id}.txt`]: `${id}\n`, "README.md": `${id}\n` });
+    // A colleague may have got there first.
+    const push = {
+      git: ["push", "-qf", "origin", "HEAD:main"],
+      hg: ["push", "-qf"],
+      svn: ["update", "-q"],
+    };
+    await project.run(...push[project.vcs]);
+  },
   commit: (_, project, id) => project.commit({ [`bulk/0/file${id * 6}.txt`]: "changed\n" }),
   async upstream(_, project, id) {
     await (await project.colleague(`colleague-${id}`)).publish({ [`upstream/${id}.txt`]: "" });

@@ -7,6 +7,7 @@ import { delay } from "../../lib/process.ts";
 import { RUNTIME_FLAGS } from "../../lib/sandbox/permissions.ts";
 import { asByteString, DAY } from "../../lib/text.ts";
 import { BUNDLE, EXECUTABLE } from "../../scripts/compile.ts";
+import { attempt } from "../../scripts/shell.ts";
 import { Playground, writeFiles } from "../../scripts/playground/home.ts";
 import { makeProject } from "../../scripts/playground/projects.ts";
 
@@ -155,10 +156,10 @@ const PLACES = {
 };
 
 function define(place) {
-  const test = (name, body) =>
+  const test = (name, body, ignore = false) =>
     Deno.test({
       name,
-      ignore: !PLACES[place],
+      ignore: ignore || !PLACES[place],
       sanitizeOps: false,
       sanitizeResources: false,
       async fn() {
@@ -171,10 +172,13 @@ function define(place) {
       },
     });
   /** Runs once for each system, with a project made of `files`. */
-  test.each = (name, body, { systems = SYSTEMS, files = {}, ...options } = {}) => {
+  test.each = (name, body, { systems = SYSTEMS, files = {}, ignore, ...options } = {}) => {
     for (const vcs of systems) {
-      test(`${vcs}: ${name}`, async (world) =>
-        await body(world, await world.project(vcs, files, options)));
+      test(
+        `${vcs}: ${name}`,
+        async (world) => await body(world, await world.project(vcs, files, options)),
+        ignore,
+      );
     }
   };
   for (const vcs of SYSTEMS) {
@@ -268,3 +272,13 @@ export const stateOf = async (checkout) => [snapshot(checkout.path), await check
 export const UNPRIVILEGED = Deno.build.os === "linux" && Deno.uid() === 0
   ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner"]
   : [];
+
+/** Runs a command of the system's that is to stop on a conflict, and for no other reason. */
+export async function untilConflict(checkout, ...args) {
+  const argv = [checkout.vcs, ...args];
+  const { stdout, stderr } = await attempt(
+    argv,
+    checkout.playground.options({ cwd: checkout.path }),
+  );
+  assertMatch(stdout + stderr, /conflict/i);
+}

@@ -3,11 +3,12 @@ import type { Context } from "../../worktree/context.ts";
 import type { Invocation } from "../invocation.ts";
 import { type Check, fail, type Finding } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";
-import { checkIncludes, checkProject, checkSettings } from "./project.ts";
+import { checkIncludes, checkProject, checkServer, checkSettings } from "./project.ts";
 import { checkConfinement, checkLog, checkRoot } from "./root.ts";
 
 const CHECKS: Record<string, Check> = {
   project: checkProject,
+  server: checkServer,
   hooks: checkHooks,
   root: checkRoot,
   confinement: checkConfinement,

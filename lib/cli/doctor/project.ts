@@ -1,14 +1,13 @@
 import { worktreeSettings } from "../../claude/settings.ts";
-import { covers } from "../../files/paths.ts";
 import { Patterns } from "../../files/patterns.ts";
 import { topOf } from "../../files/read.ts";
 import { keepDays, personal } from "../../settings/layers.ts";
 import { COMMAND_KEYS } from "../../settings/schema.ts";
+import { findCandidates, selectIncluded } from "../../setup/includes.ts";
 import { counted } from "../../text.ts";
-import { BACKENDS, installedVersion } from "../../vcs/backends.ts";
+import { installedVersion } from "../../vcs/backends.ts";
 import { SYSTEMS } from "../../vcs/systems.ts";
 import { repositoryOf } from "../../worktree/context.ts";
-import { findCandidates, selectIncluded } from "../../worktree/includes.ts";
 import { noProjectFailure } from "../../worktree/locate.ts";
 import { settingsFor } from "../../worktree/trust.ts";
 import { throwProblem } from "../invocation.ts";
@@ -31,6 +30,17 @@ export const checkProject: Check = async ({ origin, cwd, problem }, { system }) 
       ? ok(`${program} (${least} or newer is needed)`)
       : fail(`${program} is too old`, `install ${title} ${least} or newer`),
   ];
+};
+
+export const checkServer: Check = async ({ origin, problem }, context) => {
+  if (!origin || problem) return [];
+  const { project } = origin;
+  const trouble = await repositoryOf(context, context.stores[0], project).serverTrouble();
+  if (!trouble) return [ok("new worktrees start from the newest revision")];
+  return [warn(
+    `${trouble}, so new worktrees start from old revisions`,
+    `update your checkout by hand, and let ${project.vcs} save the credentials`,
+  )];
 };
 
 export const checkSettings: Check = async (invocation, context) => {
@@ -107,8 +117,8 @@ export const checkIncludes: Check = async ({ origin, problem }, outer) => {
     project,
     repositoryOf(context, context.stores[0], project),
   );
-  const { selection: { entries }, tops } = selectIncluded(context, candidates);
-  const [{ includesUntracked }, { canIgnore }] = [SYSTEMS[project.vcs], BACKENDS[project.vcs]];
+  const { selection: { entries } } = selectIncluded(context, candidates);
+  const { includesUntracked } = SYSTEMS[project.vcs];
 
   for (const line of candidates.listed.filter((line) => !line.startsWith("!"))) {
     const pattern = new Patterns([line]);
@@ -118,19 +128,6 @@ export const checkIncludes: Check = async ({ origin, problem }, outer) => {
       warn(
         `"${line}" in .worktreeinclude brings nothing`,
         `correct it or take it out; only ${rule} files are copied`,
-      ),
-    );
-  }
-  const untracked = new Set(candidates.untracked);
-  for (
-    const path of tops.filter((path) =>
-      covers(untracked, path) && !canIgnore(project.checkout, path)
-    )
-  ) {
-    results.push(
-      warn(
-        `${path} is copied but not ignored, so an agent could commit it`,
-        `ignore it in ${project.vcs}, and commit that`,
       ),
     );
   }

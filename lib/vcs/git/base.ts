@@ -1,57 +1,90 @@
 import { join } from "@std/path";
 import { Failure } from "../../errors.ts";
-import { modifiedAt } from "../../files/read.ts";
+import { exists, modifiedAt, textOf } from "../../files/read.ts";
 import type { Outcome } from "../../process.ts";
 import { DAY, lines } from "../../text.ts";
 import { type Base, PROBE_MS, type Request } from "../backend.ts";
 import { whyUnavailable } from "../probe.ts";
 import { type CallOptions, type Config, Git, type GitProject } from "./client.ts";
 
+/** `isCallers` says that the caller, and not the server, had the say. */
 export async function resolveBase(
   git: GitProject,
   request: Request,
   config: Config,
-): Promise<Base> {
-  const caller = new Git(git.system, request.caller);
+): Promise<{ base: Base; isCallers: boolean }> {
+  const caller = git.checkout.at(request.caller);
   if (request.revision !== undefined) {
     const revision = await caller.commit(request.revision);
-    if (revision) return { revision, label: request.revision, source: "given" };
+    if (revision) {
+      return { base: { revision, label: request.revision, source: "given" }, isCallers: true };
+    }
     throw new Failure(
       `git knows no commit "${request.revision}"`,
       "give --base a branch, tag or commit, and fetch it first if it is remote",
     );
   }
   const number = /^pr-(\d+)$/.exec(request.name)?.[1];
-  if (number) return await pullRequest(git, number, config);
-  const fresh = request.baseRef === "fresh" && config.has("remote.origin.url") &&
-    await freshBase(git, request, config);
-  if (fresh) return fresh;
+  if (number) return { base: await pullRequest(git, number, config), isCallers: false };
+  const fresh = request.baseRef === "fresh" && await freshBase(git, request, config);
+  if (fresh) return { base: fresh, isCallers: false };
   const revision = await caller.commit("HEAD");
-  if (revision) return { revision, label: "HEAD", source: request.baseRef };
+  if (revision) {
+    return { base: { revision, label: "HEAD", source: request.baseRef }, isCallers: true };
+  }
   // Let git explain a repository that it will not open.
   await caller.run(["rev-parse", "--git-dir"]);
   throw new Failure(`${request.caller} has no commit to start from`, "make a first commit");
 }
 
 async function freshBase(git: GitProject, request: Request, config: Config) {
-  const isStale = () => Date.now() - modifiedAt(join(git.common, "FETCH_HEAD")) > DAY;
+  const { note } = git.system;
+  if (!config.has("remote.origin.url")) {
+    const hasRemote = [...config.keys()].some((key) => /^remote\..*\.url$/.test(key));
+    if (hasRemote && !request.forSpare) {
+      note('there is no remote "origin", so the base is the local HEAD');
+    }
+    return undefined;
+  }
   const cached = await remoteBase(git, ["HEAD", "main", "master"]);
-  if (request.forSpare || (cached && !isStale())) return cached;
+  // The user's origin/HEAD may have been set to another branch on purpose.
+  const chosen =
+    exists(join(git.common, "refs/remotes/origin/HEAD")) || config.has("extensions.refstorage")
+      ? cached?.label.replace("origin/", "")
+      : undefined;
+  if (request.forSpare || (chosen && wasJustFetched(git, chosen))) return cached;
 
-  const fallBack = (outcome: Outcome) => {
-    git.system.note(
-      `${whyUnavailable(outcome)}, so the base is the local ${cached?.label ?? "HEAD"}`,
-    );
+  const fallBack = (why: string) => {
+    note(`${why}, so the base is the local ${cached?.label ?? "HEAD"}`);
     return cached;
   };
-  const probe = await probeOrigin(git.withRemotes, config, ["HEAD"]);
-  if (probe.code !== 0) return fallBack(probe);
-  const branch = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(probe.stdout)?.[1];
-  if (!branch) return cached;
+  const probe = await probeOrigin(git.withRemotes, config, [
+    "HEAD",
+    ...chosen ? [`refs/heads/${chosen}`] : [],
+  ]);
+  if (probe.code !== 0) return fallBack(whyUnavailable(probe));
+  const branch = probe.stdout.includes(`\trefs/heads/${chosen}\n`)
+    ? chosen
+    : /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(probe.stdout)?.[1];
+  if (!branch) return fallBack("the server names no default branch");
   const fetched = await fetchOrigin(git, config, `refs/heads/${branch}`, branch);
-  if (fetched.code !== 0) return fallBack(fetched);
-  // The user's origin/HEAD may have been set to another branch on purpose.
-  return await remoteBase(git, ["HEAD", branch]);
+  if (fetched.code !== 0) return fallBack(whyUnavailable(fetched));
+  if (branch !== chosen) {
+    if (chosen) note(`origin no longer has ${chosen}, so the base is origin/${branch}`);
+    await git.repository.try([
+      "symbolic-ref",
+      "refs/remotes/origin/HEAD",
+      `refs/remotes/origin/${branch}`,
+    ]);
+  }
+  return await remoteBase(git, [branch]);
+}
+
+/** A fetch that failed, or was for another branch, leaves this file new too. */
+function wasJustFetched(git: GitProject, branch: string): boolean {
+  const file = join(git.common, "FETCH_HEAD");
+  return Date.now() - modifiedAt(file) <= DAY &&
+    !!textOf(file)?.includes(`\tbranch '${branch}' of `);
 }
 
 async function remoteBase(git: GitProject, names: string[]): Promise<Base | undefined> {

@@ -46,7 +46,9 @@ export async function changesIn(
 /** The newest commits in HEAD's history that are not the tree's own. */
 async function basesOf(git: GitProject, tree: Tree): Promise<string[]> {
   const inTree = git.in(tree);
-  const own = [tree.branch, await currentBranch(inTree)].map((name) => `refs/heads/${name}`);
+  const own = [tree.branch, await currentBranch(inTree)].flatMap((
+    name,
+  ) => [`refs/heads/${name}`, `refs/remotes/origin/${name}`]);
   // A ref that holds commits made here is where the work was pushed to, not where it came from.
   const others = (await refsWithoutOwnCommits(inTree, ["refs/heads", "refs/remotes"])).filter((
     ref,

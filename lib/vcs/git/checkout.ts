@@ -1,51 +1,70 @@
 import { join } from "@std/path";
-import { isFolder, modifiedAt, textOf } from "../../files/read.ts";
+import { Failure } from "../../errors.ts";
+import { exists, infoOf, isFolder, modifiedAt, textOf } from "../../files/read.ts";
+import { platform } from "../../platform.ts";
 import { delay, required, together } from "../../process.ts";
-import { digest, SECOND } from "../../text.ts";
+import { digest, lines, SECOND } from "../../text.ts";
 import type { Base, Plan, Request, Tree } from "../backend.ts";
 import { resolveBase } from "./base.ts";
 import { dropBranchIfUnused, enterBranch, validBranchName } from "./branch.ts";
-import { type CallOptions, type Config, Git, type GitProject } from "./client.ts";
+import { type CallOptions, type Config, type GitProject, OFFLINE } from "./client.ts";
+import { gitDirOf } from "./layout.ts";
+import { defaultTips, isMerged } from "./merged.ts";
+import { shareIdentity } from "./own_config.ts";
 import { PIN_REASON } from "./registry.ts";
 import { narrow } from "./sparse.ts";
 import { fillSubmodules } from "./submodules.ts";
 
-// A spare must not reach a server for LFS objects or the blobs of a partial clone.
-const OFFLINE = ["protocol.allow=never", "lfs.url=offline://", "credential.helper="];
-
 export async function planCheckout(git: GitProject, request: Request): Promise<Plan> {
-  const config = await git.repository.config();
+  await ensureOwned(git, request.caller);
+  const config = await git.config();
   const branch = request.branch && validBranchName(request.branch);
-  const [base, existing] = await together([
+  const [{ base, isCallers }, earlier] = await together([
     resolveBase(git, request, config),
-    branch && git.repository.commit(`refs/heads/${branch}`),
+    branch ? earlierTips(git, branch) : undefined,
   ]);
-  const branchTip = branch && existing && await tipToResume(git, branch, base);
-  if (branchTip && branchTip !== base.revision) {
+  const resumed = earlier && await tipToResume(git, branch!, earlier, base);
+  const commit = resumed ?? base.revision;
+  if (commit !== base.revision) {
     git.system.note(`the branch ${branch} already exists, so the worktree starts from it`);
   }
-  const commit = branchTip || base.revision;
+  const isUntrusted = base.source === "request" || (isCallers && request.untrusted) ||
+    ((isCallers || resumed !== undefined) && await holdsRequest(git, commit));
+  // git gives a new worktree the sparse patterns of the one that it is asked from.
+  const callerDir = gitDirOf(request.caller) ?? git.common;
+  const finish = async (tree: Tree) => {
+    if (!request.forSpare) await fillSubmodules(git.in(tree), git.project.checkout);
+  };
   const encrypted = isFolder(join(git.common, "git-crypt"));
-  const conditions = () => checkoutConditions(git, request, config);
+  const conditions = () => checkoutConditions(git, request, config, callerDir);
   const writing: CallOptions = {
     config: [
       ...config.has("checkout.workers") ? [] : ["checkout.workers=0"],
-      ...request.forSpare ? OFFLINE : [],
+      ...request.forSpare ? OFFLINE.config : [],
     ],
   };
   return {
     base,
     branch,
+    isUntrusted,
     // Decrypted files are secrets.
     allowsSpares: !encrypted,
     async build(tree) {
       const flags = ["-q", "--no-checkout", "--detach", "--lock", `--reason=${PIN_REASON}`];
       await git.withEntries(async () => {
-        await git.repository.run(["worktree", "add", ...flags, "--", tree.path, commit]);
+        await git.repository.withGitDir(callerDir).run([
+          "worktree",
+          "add",
+          ...flags,
+          "--",
+          tree.path,
+          commit,
+        ]);
         if (request.sparsePaths.length > 0) await narrow(git, tree, request.sparsePaths, config);
       });
       if (encrypted) await shareKeys(git, tree);
       await git.in(tree).run(["read-tree", "-u", "--reset", "HEAD"], writing);
+      await finish(tree);
     },
     async stamp(tree) {
       await settle(git, tree);
@@ -57,7 +76,7 @@ export async function planCheckout(git: GitProject, request: Request): Promise<P
       const inTree = git.in(tree);
       const status = ["--no-optional-locks", "status", "--porcelain", "-unormal", "--ignored"];
       if (await inTree.answer(status) !== "") return false;
-      if (built === commit) return true;
+      if (built === commit) return await finish(tree).then(() => true);
       // New attributes can change how an otherwise unchanged file is checked out.
       const attributes = [":(glob)**/.gitattributes", ".lfsconfig"];
       if (
@@ -67,47 +86,106 @@ export async function planCheckout(git: GitProject, request: Request): Promise<P
       }
       await inTree.run(["read-tree", "-u", "-m", built, commit], writing);
       await inTree.run(["update-ref", "--no-deref", "-m", "wthook: base", "HEAD", commit]);
+      await finish(tree);
       return true;
     },
     async open(tree) {
       const entered = branch && await enterBranch(git, tree, branch);
-      await fillSubmodules(git.in(tree), git.project.checkout);
+      await shareIdentity(git, tree);
       // Hook managers run scripts from the tree, which in a pull request are a stranger's.
-      if (!request.untrusted && base.source !== "request") await postCheckout(git, tree, commit);
-      return { branch: entered };
+      if (!isUntrusted) await postCheckout(git, tree, commit);
+      return { base, branch: entered };
     },
   };
+}
+
+/** git checks who owns a repository only when it has to find it, so it is asked to. */
+async function ensureOwned(git: GitProject, caller: string): Promise<void> {
+  for (const folder of new Set([git.project.checkout, caller])) {
+    const paths = [folder, join(folder, ".git"), git.common];
+    if (
+      platform.hasModes && paths.every((path) => (infoOf(path)?.uid ?? Deno.uid()) === Deno.uid())
+    ) continue;
+    const { code, stderr } = await git.checkout.at(folder).try(["rev-parse", "--git-dir"]);
+    if (code !== 0) {
+      throw new Failure(
+        `git refuses to work in ${folder}`,
+        "if you trust its owner, follow git's advice",
+        stderr,
+      );
+    }
+  }
+}
+
+/** Where an earlier tree of this name left its branch: here, and on the server. */
+async function earlierTips(git: GitProject, branch: string) {
+  const refs = [`refs/heads/${branch}`, `refs/remotes/origin/${branch}`];
+  const found = lines(
+    await git.repository.run(["for-each-ref", "--format=%(refname) %(objectname)", ...refs]),
+  );
+  const [local, pushed] = refs.map((ref) =>
+    found.find((line) => line.startsWith(`${ref} `))?.slice(ref.length + 1)
+  );
+  return local || pushed ? { local, pushed } : undefined;
 }
 
 /** An existing branch is taken as it is, never reset. Undefined if the base is to be used. */
 async function tipToResume(
   git: GitProject,
   branch: string,
+  { local, pushed }: { local?: string; pushed?: string },
   base: Base,
 ): Promise<string | undefined> {
-  // An earlier tree's branch may have been merged since that tree went.
-  await git.withEntries(() => dropBranchIfUnused(git, branch));
-  const tip = await git.repository.commit(`refs/heads/${branch}`);
+  const { repository } = git;
+  // It may have been merged since that tree went.
+  if (local) await git.withEntries(() => dropBranchIfUnused(git, branch));
+  let tip = local && await repository.commit(`refs/heads/${branch}`);
+  if (!tip && pushed && base.source !== "given") {
+    const targets = [base.revision, ...await defaultTips(repository)];
+    const merged = await together(
+      [...new Set(targets)].map((into) => isMerged(repository, pushed, into)),
+    );
+    if (!merged.includes(true)) tip = pushed;
+  }
   if (!tip || base.source !== "request") return tip;
-  const hasRequest = await git.repository.succeeds([
-    "merge-base",
-    "--is-ancestor",
-    base.revision,
-    tip,
-  ]);
-  return hasRequest ? tip : undefined;
+  return await repository.succeeds(["merge-base", "--is-ancestor", base.revision, tip])
+    ? tip
+    : undefined;
+}
+
+/** Whether the commit holds a pull request that neither the user nor the default branch has taken. */
+async function holdsRequest(git: GitProject, commit: string): Promise<boolean> {
+  const list = ["for-each-ref", "--count=1", `--merged=${commit}`];
+  const requests = "refs/remotes/origin/pull/";
+  if (await git.repository.run([...list, requests]) === "") return false;
+  const trusted = [await git.checkout.commit("HEAD") ?? [], await defaultTips(git.repository)]
+    .flat();
+  return await git.repository.run([
+    ...list,
+    ...trusted.map((tip) => `--no-merged=${tip}`),
+    requests,
+  ]) !== "";
 }
 
 /** A digest of all but the commit that decides which bytes a checkout has. */
-function checkoutConditions(git: GitProject, request: Request, config: Config): Promise<string> {
+function checkoutConditions(
+  git: GitProject,
+  request: Request,
+  config: Config,
+  callerDir: string,
+): Promise<string> {
   const userAttributes = git.userFile(config, "core.attributesfile", "attributes");
-  const files = ["info/attributes", "info/sparse-checkout"].map((name) => join(git.common, name));
+  const files = [join(git.common, "info/attributes"), join(callerDir, "info/sparse-checkout")];
   return digest(JSON.stringify([
     [...config].filter(([key]) =>
-      /^(core|filter|index|feature|lfs)\./.test(key) && !key.endsWith(".repositoryformatversion")
+      /^(core|filter|index|feature|lfs)\./.test(key) &&
+      !/\.(repositoryformatversion|logallrefupdates)$/.test(key)
     ),
     [...files, userAttributes].map(textOf),
     request.sparsePaths,
+    ...exists(join(callerDir, "config.worktree"))
+      ? [textOf(join(callerDir, "config.worktree"))]
+      : [],
     git.system.env.GIT_LFS_SKIP_SMUDGE,
   ]));
 }
@@ -120,7 +198,7 @@ async function shareKeys(git: GitProject, tree: Tree): Promise<void> {
     "--- /dev/null\n+++ b/git-crypt\n@@ -0,0 +1 @@",
     "+../../git-crypt\n\\ No newline at end of file\n",
   ].join("\n");
-  await Git.at(git.system, entry, entry).run(["apply"], {
+  await git.checkout.at(entry, entry).run(["apply"], {
     input: patch,
     config: ["core.symlinks=true"],
   });
@@ -129,7 +207,7 @@ async function shareKeys(git: GitProject, tree: Tree): Promise<void> {
 async function postCheckout(git: GitProject, tree: Tree, commit: string): Promise<void> {
   const noCommit = "0".repeat(commit.length);
   const hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", noCommit, commit, "1"];
-  const outcome = await new Git(git.system, tree.path).try(hook, { hooks: true, chatty: true });
+  const outcome = await git.checkout.at(tree.path).try(hook, { hooks: true, chatty: true });
   required("the post-checkout hook", outcome);
 }
 

@@ -1,4 +1,5 @@
 import { join } from "@std/path";
+import { exists } from "../../files/read.ts";
 import { type Environment, platform } from "../../platform.ts";
 import { once, type Outcome, required, run, type RunOptions } from "../../process.ts";
 import type { System } from "../../system.ts";
@@ -15,7 +16,18 @@ export interface CallOptions extends Omit<RunOptions, "cwd"> {
   hooks?: boolean;
 }
 
-const NO_HOOKS = [`core.hooksPath=${platform.nullDevice}`, "core.fsmonitor=false"];
+const NO_HOOKS = [
+  `core.hooksPath=${platform.nullDevice}`,
+  "core.fsmonitor=false",
+  // From git 2.54, settings can define hooks too.
+  ...["reference-transaction", "post-index-change", "post-checkout", "post-merge"]
+    .map((event) => `hook.${event}.enabled=false`),
+];
+/** The commands in use that write a ref or an index, and so set off hooks. */
+const WRITERS = new Set(
+  "branch checkout clone fetch merge read-tree reset sparse-checkout status symbolic-ref update-index update-ref worktree"
+    .split(" "),
+);
 // Commits that were left behind are found through the log, so it is always kept.
 const ALWAYS = [
   "core.logAllRefUpdates=true",
@@ -24,6 +36,11 @@ const ALWAYS = [
   "gc.auto=0",
 ];
 
+/** Keeps git from asking a server for LFS objects, or for the blobs of a partial clone. */
+export const OFFLINE = {
+  config: ["protocol.allow=never", "lfs.url=offline://", "credential.helper="],
+};
+
 /** git, aimed at one repository or working tree. */
 export class Git {
   constructor(
@@ -31,21 +48,44 @@ export class Git {
     readonly folder: string,
     private readonly location: string[] = [],
     private readonly env: Environment = {},
+    /** git 2.54 switches a hook off only by its own name. */
+    private readonly hookNames: () => Promise<string[]> = () => Promise.resolve([]),
   ) {}
 
-  /** With both paths given, git never falls through to a repository further up. */
-  static at(system: System, folder: string, gitDir: string): Git {
-    return new Git(system, folder, [`--git-dir=${gitDir}`, `--work-tree=${folder}`]);
+  /** Another working tree. With `gitDir`, git never falls through to a repository further up. */
+  at(folder: string, gitDir?: string): Git {
+    const location = gitDir ? [`--git-dir=${gitDir}`, `--work-tree=${folder}`] : [];
+    return new Git(this.system, folder, location, {}, this.hookNames);
+  }
+
+  /** A repository alone, from the same folder. */
+  withGitDir(gitDir: string): Git {
+    return new Git(this.system, this.folder, [`--git-dir=${gitDir}`], {}, this.hookNames);
   }
 
   withIndex(file: string): Git {
-    return new Git(this.system, this.folder, this.location, { GIT_INDEX_FILE: file });
+    return new Git(
+      this.system,
+      this.folder,
+      this.location,
+      { GIT_INDEX_FILE: file },
+      this.hookNames,
+    );
   }
 
-  try(args: string[], options: CallOptions = {}): Promise<Outcome> {
-    const config = [...ALWAYS, ...options.hooks ? [] : NO_HOOKS, ...options.config ?? []];
+  async try(args: string[], options: CallOptions = {}): Promise<Outcome> {
+    const command = args.find((argument) => argument !== "--literal-pathspecs")!;
+    const writes = WRITERS.has(command) && (command !== "worktree" || args[1] === "add");
+    const named = writes
+      ? (await this.hookNames()).map((name) => `hook.${name}.enabled=false`)
+      : [];
+    const config = [
+      ...command === "config" ? [] : ALWAYS,
+      ...options.hooks ? [] : [...NO_HOOKS, ...named],
+      ...options.config ?? [],
+    ];
     const flags = [...this.location, ...config.flatMap((setting) => ["-c", setting])];
-    return run(this.system, [this.system.programs.git!, ...flags, ...args], {
+    return await run(this.system, [this.system.programs.git!, ...flags, ...args], {
       ...options,
       cwd: this.folder,
       env: { ...unattended(this.system.env), ...this.env, ...options.env },
@@ -89,10 +129,12 @@ export class Git {
 
   /** Every key and value, in order. */
   async settings(...source: string[]): Promise<[string, string][]> {
-    return nulSeparated(await this.run(["config", "-z", "--list", ...source])).map((entry) => {
-      const [key = "", ...value] = entry.split("\n");
-      return [key, value.length > 0 ? value.join("\n") : "true"];
-    });
+    return nulSeparated(await this.run(["config", "-z", "--list", ...source], { hooks: true })).map(
+      (entry) => {
+        const [key = "", ...value] = entry.split("\n");
+        return [key, value.length > 0 ? value.join("\n") : "true"];
+      },
+    );
   }
 
   async config(): Promise<Config> {
@@ -114,16 +156,22 @@ export class GitProject {
   constructor(readonly project: Project, readonly workshop: Workshop) {
     this.system = workshop.system;
     this.common = project.repository!;
-    this.repository = new Git(this.system, this.common, [`--git-dir=${this.common}`]);
-    this.checkout = new Git(this.system, project.checkout);
+    const hookNames = async () =>
+      [...(await this.config()).keys()].flatMap((key) =>
+        /^hook\.(.+)\.event$/.exec(key)?.[1] ?? []
+      );
+    this.checkout = new Git(this.system, project.checkout, [], {}, hookNames);
+    this.repository = this.checkout.at(this.common).withGitDir(this.common);
   }
 
   /** The settings as the user's checkout has them. */
-  readonly config = once(() => this.checkout.config());
+  readonly config = once(() =>
+    (exists(this.project.checkout) ? this.checkout : this.repository).config()
+  );
 
   /** git resolves a relative remote address from the top of the checkout. */
   get withRemotes(): Git {
-    return new Git(this.system, this.project.checkout, [`--git-dir=${this.common}`]);
+    return this.checkout.withGitDir(this.common);
   }
 
   /** git names an entry after the folder that it was added at, which is the tree's id. */
@@ -132,12 +180,12 @@ export class GitProject {
   }
 
   in(tree: Tree): Git {
-    return Git.at(this.system, tree.path, this.entryOf(tree));
+    return this.checkout.at(tree.path, this.entryOf(tree));
   }
 
   /** For the tree's HEAD and refs, which outlive its files. */
   refsOf(tree: Pick<Tree, "id">): Git {
-    return new Git(this.system, this.common, [`--git-dir=${this.entryOf(tree)}`]);
+    return this.repository.withGitDir(this.entryOf(tree));
   }
 
   /** The user's own attributes or ignore file: the configured one, else git's default. */

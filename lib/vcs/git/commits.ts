@@ -5,6 +5,7 @@ import { lines } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import { heldElsewhere, validBranchName } from "./branch.ts";
 import type { Git, GitProject } from "./client.ts";
+import { commitOf } from "./merged.ts";
 
 export async function currentBranch(git: Git): Promise<string | undefined> {
   return (await git.answer(["symbolic-ref", "-q", "HEAD"]))?.replace("refs/heads/", "");
@@ -75,16 +76,5 @@ export async function preserveCommits(
 async function stagedAsCommit(refs: Git, head: string): Promise<string | undefined> {
   if (await refs.succeeds(["diff-index", "--cached", "--quiet", head, "--"])) return undefined;
   const staged = await refs.answer(["write-tree"]);
-  const commit = [
-    "commit-tree",
-    "--no-gpg-sign",
-    "-p",
-    head,
-    "-m",
-    "Staged in a worktree that vanished",
-  ];
-  return staged &&
-    (await refs.run([...commit, staged], {
-      config: ["user.name=wthook", "user.email=wthook@localhost"],
-    })).trim();
+  return staged && await commitOf(refs, staged, head, "Staged in a worktree that vanished");
 }

@@ -3,7 +3,7 @@ import { dirname, join } from "@std/path";
 import { exists } from "../../files/read.ts";
 import { delay } from "../../process.ts";
 import type { Tree } from "../backend.ts";
-import { Git, type GitProject } from "./client.ts";
+import type { GitProject } from "./client.ts";
 
 /** A live git holds the lock on a ref for milliseconds. */
 export async function isStale(lockFile: string): Promise<boolean> {
@@ -13,7 +13,7 @@ export async function isStale(lockFile: string): Promise<boolean> {
 
 /** Has git delete a tree's entry, or one file in it. wthook itself may not write there. */
 export async function discardFromEntry(git: GitProject, tree: Tree, file = ""): Promise<void> {
-  await Git.at(git.system, dirname(git.entryOf(tree)), git.common)
+  await git.checkout.at(dirname(git.entryOf(tree)), git.common)
     .withIndex(join(git.workshop.scratch(), "index"))
     .run(["clean", "-qfdx", "--", `${tree.id}/${file}`]);
 }

@@ -1,15 +1,17 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { join } from "@std/path";
-import { ancestorsOf } from "../../files/paths.ts";
+import { ancestorsOf, byPart, topsOf } from "../../files/paths.ts";
+import { literalPattern } from "../../files/patterns.ts";
 import { textOf } from "../../files/read.ts";
 import { replaceFile } from "../../files/write.ts";
 import { withSlashes } from "../../platform.ts";
 import { batches, required, together } from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
-import type { Tree, Unversioned } from "../backend.ts";
-import { type GitProject, nulTerminated } from "./client.ts";
-import { isBareRepository } from "./layout.ts";
+import { addUnversioned, type Tree, type Unversioned } from "../backend.ts";
+import { Git, type GitProject, nulTerminated } from "./client.ts";
+import { gitDirOf, isBareRepository } from "./layout.ts";
 import { setOwnConfig } from "./own_config.ts";
+import { filledSubmodules } from "./submodules.ts";
 
 export async function unversioned(
   git: GitProject,
@@ -18,44 +20,73 @@ export async function unversioned(
 ): Promise<Unversioned> {
   // The folder that holds a bare repository has no working tree, so all in it is unversioned.
   if (!tree && isBareHolder(git)) return { untracked: names, ignored: [] };
+  return await unversionedIn(tree ? git.in(tree) : git.checkout, names);
+}
+
+async function unversionedIn(git: Git, names: string[]): Promise<Unversioned> {
   const list = async (...flags: string[]) => {
     const args = ["--literal-pathspecs", "ls-files", "-z", "-o", "--exclude-standard", ...flags];
     const found: string[] = [];
-    for (const batch of batches(names)) {
-      found.push(await (tree ? git.in(tree) : git.checkout).run([...args, "--", ...batch]));
-    }
+    for (const batch of batches(names)) found.push(await git.run([...args, "--", ...batch]));
     return nulSeparated(found.join("")).map((path) => path.replace(/\/$/, ""));
   };
-  const [untracked, ignored] = await together([list(), list("-i", "--directory")]);
+  const [untracked, ignored, submodules] = await together([
+    list(),
+    list("-i", "--directory"),
+    filledSubmodules(git),
+  ]);
   // A folder that is listed along with its content is not ignored itself; only its content is.
   const holders = new Set(ignored.flatMap(ancestorsOf));
-  return { untracked, ignored: ignored.filter((path) => !holders.has(path)) };
+  const found = { untracked, ignored: ignored.filter((path) => !holders.has(path)) };
+  for (const [path, part] of submodules) {
+    if (names.includes(topsOf([path])[0]!)) {
+      addUnversioned(found, path, await unversionedIn(part, ["."]));
+    }
+  }
+  return found;
 }
 
 function isBareHolder({ project, common }: GitProject): boolean {
   return project.checkout === project.path && isBareRepository(common);
 }
 
-const literal = (path: string) => `/${path.replace(/[\\*?[\] ]/g, "\\$&").replace(/[\r\n]/g, "?")}`;
-
 /** `info/exclude` is shared with the user's checkout, so the tree gets an excludes file of its own. */
 export async function ignorePaths(git: GitProject, tree: Tree, paths: string[]): Promise<string[]> {
-  const exposed = await notIgnored(git, tree, paths);
+  const inTree = git.in(tree);
+  const exposed = await notIgnored(inTree, await ignoreInSubmodules(inTree, paths));
   if (exposed.length === 0) return [];
   // git reads one such file, so this one repeats the user's.
   const own = textOf(git.userFile(await git.config(), "core.excludesfile", "ignore")) ?? "";
   const file = join(tree.extras, "excludes");
   ensureDirSync(tree.extras);
-  replaceFile(file, [own, ...exposed.map(literal), ""].join("\n"));
+  replaceFile(file, [own, ...exposed.map(literalPattern), ""].join("\n"));
   await setOwnConfig(git, tree, [["core.excludesFile", withSlashes(file)]]);
   // A "!" pattern of the project's beats it.
-  return await notIgnored(git, tree, exposed);
+  return await notIgnored(inTree, exposed);
 }
 
-async function notIgnored(git: GitProject, tree: Tree, paths: string[]): Promise<string[]> {
+/** Their repositories are the tree's own. Returns the paths that lie in none of them. */
+async function ignoreInSubmodules(git: Git, paths: string[]): Promise<string[]> {
+  const submodules = await filledSubmodules(git);
+  const groups = byPart(paths, [...submodules.keys()]);
+  for (const [path, part] of submodules) {
+    const own = await ignoreInSubmodules(part, groups.get(path) ?? []);
+    const folder = join(gitDirOf(part.folder)!, "info");
+    ensureDirSync(folder);
+    Deno.writeTextFileSync(
+      join(folder, "exclude"),
+      own.map((path) => `${literalPattern(path)}\n`).join(""),
+      { append: true },
+    );
+  }
+  return groups.get("") ?? [];
+}
+
+async function notIgnored(git: Git, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
   // The "./" keeps a leading colon from being read as pathspec magic.
   const input = nulTerminated(paths.map((path) => `./${path}`));
-  const outcome = await git.in(tree).try(["check-ignore", "--no-index", "-z", "--stdin"], {
+  const outcome = await git.try(["check-ignore", "--no-index", "-z", "--stdin"], {
     input,
   });
   const ignored = new Set(

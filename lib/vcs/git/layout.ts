@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from "@std/path";
-import { exists, isFolder, realPath, textOf, unlessAbsent } from "../../files/read.ts";
+import { exists, isFolder, modifiedAt, realPath, textOf, unlessAbsent } from "../../files/read.ts";
+import { walk } from "../../files/walk.ts";
 import { replaceFile } from "../../files/write.ts";
 import { withSlashes } from "../../platform.ts";
 import type { Project } from "../backend.ts";
@@ -26,10 +27,28 @@ export function gitProjectAt(folder: string): Project | undefined {
   return { vcs: "git", path: main, checkout: main, repository };
 }
 
-/** A bare clone, such as a package manager's cache, gets no commits unless it has worktrees. */
+/** Whether it is a bare repository, and more than a copy such as a package manager's cache. */
 export function isBareOriginal(folder: string): boolean {
   return looksBare(folder) &&
-    (!/^\[remote /m.test(settingsOf(folder)) || exists(join(folder, "worktrees")));
+    (!/^\[remote /m.test(settingsOf(folder)) || exists(join(folder, "worktrees")) ||
+      hasOwnRefs(folder));
+}
+
+/** Whether a ref has been set since the clone, and not by the last fetch. */
+function hasOwnRefs(folder: string): boolean {
+  const [packed, fetched] = [join(folder, "packed-refs"), textOf(join(folder, "FETCH_HEAD")) ?? ""];
+  // A clone packs its refs before it writes HEAD.
+  const refs = modifiedAt(packed) > modifiedAt(join(folder, "HEAD")) ? [textOf(packed)] : [];
+  for (const kind of ["refs/heads", "refs/tags"]) {
+    walk(
+      folder,
+      kind,
+      ({ path, kind }) => kind !== "file" || refs.push(textOf(join(folder, path))) > 0,
+    );
+  }
+  return refs.some((text) =>
+    text?.match(/^[0-9a-f]{40,}/gm)?.some((commit) => !fetched.includes(commit))
+  );
 }
 
 function looksBare(folder: string): boolean {

@@ -1,8 +1,11 @@
 // Settings that hold in one worktree alone.
 import { join } from "@std/path";
+import { Failure } from "../../errors.ts";
+import { isPlainPath } from "../../files/paths.ts";
 import { textOf } from "../../files/read.ts";
+import { together } from "../../process.ts";
 import type { Tree } from "../backend.ts";
-import { GitProject, isTrue } from "./client.ts";
+import { Git, GitProject } from "./client.ts";
 import { isStale } from "./debris.ts";
 
 const FILE = "wthook-config";
@@ -19,12 +22,11 @@ export async function setOwnConfig(
   settings: [string, string][],
 ): Promise<boolean> {
   const { repository } = git;
-  const hasOwnFile = isTrue((await git.config()).get("extensions.worktreeconfig"));
-  const file = join(git.entryOf(tree), hasOwnFile ? "config.worktree" : FILE);
+  const file = join(git.entryOf(tree), FILE);
   for (const [key, value] of settings) {
-    await repository.run(["config", "--file", file, "--replace-all", "--", key, value]);
+    await repository.run(["config", "--file", file, "--add", "--", key, value]);
   }
-  if (hasOwnFile || isIncluded(git, tree)) return true;
+  if (settings.length === 0 || isIncluded(git, tree)) return true;
   return await git.withEntries(async () =>
     !await isStale(join(git.common, "config.lock")) &&
     await repository.succeeds(["config", `${sectionOf(tree)}.path`, `worktrees/${tree.id}/${FILE}`])
@@ -35,4 +37,36 @@ export async function dropOwnConfig(git: GitProject, tree: Tree): Promise<void> 
   if (isIncluded(git, tree)) {
     await git.repository.try(["config", "--remove-section", sectionOf(tree)]);
   }
+}
+
+const PERSONAL =
+  /^(user|author|committer|gpg|hook|credential|url)\.|^(core\.(hookspath|sshcommand)|(commit|tag)\.gpgsign)$/;
+
+/** The identity and the hooks that `user` has and `other` lacks, as when they depend on the folder. */
+export async function missingSettings(user: Git, other: Git): Promise<[string, string][]> {
+  const [wanted, present] = (await together([user.settings(), other.settings()]))
+    .map((all) => Map.groupBy(all.filter(([key]) => PERSONAL.test(key)), ([key]) => key));
+  return [...wanted!].flatMap(([key, values]) =>
+    values.join() === present!.get(key)?.join() ? [] : values
+  );
+}
+
+/** Makes the tree commit as the user's checkout does. */
+export async function shareIdentity(git: GitProject, tree: Tree): Promise<void> {
+  const keys = [...(await git.config()).keys()];
+  // Otherwise both read just the same files.
+  if (
+    !keys.some((key) => /^includeif\.(?!.*\/worktrees\/wt)|^extensions\.worktreeconfig$/.test(key))
+  ) return;
+  if (await setOwnConfig(git, tree, await missingSettings(git.checkout, git.in(tree)))) return;
+  throw new Failure(
+    "the worktree cannot be given your identity and hooks, as git's settings are locked",
+    `wait for the other git, or delete ${join(git.common, "config.lock")}`,
+  );
+}
+
+/** The folder of the hooks, if git would look for it inside each worktree. */
+export async function hooksInside(git: GitProject): Promise<string[]> {
+  const folder = (await git.config()).get("core.hookspath")?.replace(/^\.\/|\/+$/g, "");
+  return folder && !folder.startsWith("~") && isPlainPath(folder) ? [folder] : [];
 }

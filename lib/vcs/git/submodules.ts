@@ -2,11 +2,11 @@ import { join } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { exists, infoOf } from "../../files/read.ts";
 import { isWithin, platform } from "../../platform.ts";
-import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import { probeOrigin, remoteOptions } from "./base.ts";
 import { Git } from "./client.ts";
 import { gitDirOf, writeGitLink } from "./layout.ts";
+import { missingSettings } from "./own_config.ts";
 
 export interface IndexEntry {
   /** Lower case for assume-unchanged, "S" or "s" for skip-worktree. */
@@ -33,6 +33,14 @@ async function submodulesOf(git: Git): Promise<IndexEntry[]> {
     .filter(({ isSubmodule, path }) => isSubmodule && infoOf(at(git.folder, path))?.isDirectory);
 }
 
+/** The submodules that are checked out, by their paths. */
+export async function filledSubmodules(parent: Git): Promise<Map<string, Git>> {
+  return new Map((await submodulesOf(parent)).flatMap(({ path }): [string, Git][] => {
+    const [folder, gitDir] = [at(parent.folder, path), gitDirOf(at(parent.folder, path))];
+    return gitDir ? [[path, parent.at(folder, gitDir)]] : [];
+  }));
+}
+
 /**
  * Checks out each submodule that the user has initialised, from the user's objects. Its
  * repository lies inside the tree, so that it moves with it and goes with it.
@@ -43,8 +51,8 @@ export async function fillSubmodules(parent: Git, userCheckout: string): Promise
     const [folder, userFolder] = [at(parent.folder, path), at(userCheckout, path)];
     const source = gitDirOf(userFolder);
     if (!source) continue;
-    if (!gitDirOf(folder)) await cloneSubmodule(system, source, folder);
-    const git = Git.at(system, folder, gitDirOf(folder)!);
+    if (!gitDirOf(folder)) await cloneSubmodule(parent.at(userFolder, source), source, folder);
+    const git = parent.at(folder, gitDirOf(folder)!);
     if (!await git.commit(object) && !await fetchCommit(git, object)) {
       system.note(`the submodule ${path} is empty: its commit is neither here nor within reach`);
       await git.run(["symbolic-ref", "HEAD", "refs/heads/unborn"]);
@@ -56,11 +64,12 @@ export async function fillSubmodules(parent: Git, userCheckout: string): Promise
   }
 }
 
-async function cloneSubmodule(system: System, source: string, folder: string): Promise<void> {
+async function cloneSubmodule(user: Git, source: string, folder: string): Promise<void> {
+  const { system } = user;
   const local = { config: ["protocol.file.allow=always"] };
   const clone = ["clone", "-q", "--no-checkout", "--origin=origin", "--", source, folder];
-  await new Git(system, folder).run(clone, local);
-  const git = Git.at(system, folder, join(folder, ".git"));
+  await user.at(folder).run(clone, local);
+  const git = user.at(folder, join(folder, ".git"));
   // The user's own branches are not the worktree's work; the user's view of the server is useful.
   const branches = lines(
     await git.run(["for-each-ref", "--format=delete %(refname)", "refs/heads"]),
@@ -77,9 +86,15 @@ async function cloneSubmodule(system: System, source: string, folder: string): P
   // Its remotes, filters and identity: without them a commit could go out unencrypted.
   const settings = await git.settings("--includes", "--file", join(source, "config"));
   const carried = settings.filter(([key]) => !OWN_TO_A_CLONE.test(key));
-  for (const [key, value] of [["lfs.storage", join(source, "lfs")], ...carried] as const) {
-    await git.run(["config", "--add", "--", key, value]);
-  }
+  const add = async (settings: [string, string][]) => {
+    for (const setting of settings) await git.run(["config", "--add", "--", ...setting]);
+  };
+  await add([["lfs.storage", join(source, "lfs")], ...carried]);
+  await add(await missingSettings(user, git));
+  const hooks = await user.run(["rev-parse", "--path-format=absolute", "--git-path", "hooks"], {
+    hooks: true,
+  });
+  await git.run(["config", "--replace-all", "core.hooksPath", hooks.trim()]);
   const keys = { path: join(folder, ".git", "git-crypt"), target: join(source, "git-crypt") };
   if (exists(keys.target)) {
     await system.launcher.symlink([{ ...keys, type: platform.folderLinkType }]);
@@ -106,6 +121,6 @@ export async function reconnectSubmodules(parent: Git, formerPath: string, entry
       await parent.run(["config", "--file", join(gitDir, "config"), "core.worktree", folder]);
       writeGitLink(folder, gitDir);
     }
-    await reconnectSubmodules(Git.at(parent.system, folder, gitDir), former, entry);
+    await reconnectSubmodules(parent.at(folder, gitDir), former, entry);
   }
 }

@@ -1,15 +1,24 @@
-import { join } from "@std/path";
+import { join, SEPARATOR } from "@std/path";
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
-import { exists, isFolder, namesIn } from "../../files/read.ts";
+import {
+  areSameSmallFiles,
+  exists,
+  infoOf,
+  isFolder,
+  modifiedAt,
+  namesIn,
+  SMALL_FILE_BYTES,
+} from "../../files/read.ts";
 import { platform } from "../../platform.ts";
 import { together } from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
 import { addPart, emptySurvey, type Survey, type Tree } from "../backend.ts";
 import { heldElsewhere } from "./branch.ts";
-import { Git, type GitProject, nulTerminated } from "./client.ts";
+import { Git, type GitProject, nulTerminated, OFFLINE } from "./client.ts";
 import { commitsOnlyIn, currentBranch, refsWithoutOwnCommits, sideTips } from "./commits.ts";
 import { gitDirOf } from "./layout.ts";
+import { defaultTips, isMerged } from "./merged.ts";
 import { unusualEntries } from "./submodules.ts";
 
 /** Overrides each setting that could make a change invisible. */
@@ -51,12 +60,44 @@ export async function surveyTree(git: GitProject, tree: Tree): Promise<Survey> {
   const own = [tree.branch, current].filter((name) => name !== undefined);
   const elsewhere = [...heldElsewhere(own), ...tree.base ? [tree.base.revision] : []];
   const tips = ["HEAD", ...aside, ...own.map((name) => `refs/heads/${name}`)];
-  const commits = await commitsOnlyIn(inTree, tips, elsewhere);
+  let commits = await commitsOnlyIn(inTree, tips, elsewhere);
+  if (commits.length > 0 && await isOnDefaultBranch(inTree)) {
+    // Its commits stay on their ref all the same.
+    commits = await commitsOnlyIn(inTree, tips, [...elsewhere, "HEAD"]);
+  }
   survey.commits += commits.length;
   if (commits.length > 0) {
     survey.allOnDisk &&= (await commitsOnlyIn(inTree, tips, [...elsewhere, "HEAD"])).length === 0;
   }
   return survey;
+}
+
+async function isOnDefaultBranch(git: Git): Promise<boolean> {
+  const [head, tips] = await together([git.commit("HEAD"), defaultTips(git)]);
+  // The tree may be on the default branch itself.
+  for (const tip of tips) if (head && tip !== head && await isMerged(git, head, tip)) return true;
+  return false;
+}
+
+/** git calls a file modified for ever if it was committed without its conversion, as with CRLF. */
+async function withoutUntouched(
+  project: GitProject,
+  git: Git,
+  gitDir: string,
+  edited: string[],
+): Promise<string[]> {
+  const written = modifiedAt(join(gitDir, "index"));
+  const suspects = edited.filter((path) => {
+    const info = infoOf(at(git.folder, path));
+    return info?.isFile && info.mtime!.getTime() <= written && info.size <= SMALL_FILE_BYTES;
+  });
+  if (suspects.length === 0) return edited;
+  const folder = project.workshop.scratch();
+  await git.try(["checkout-index", "-z", "--stdin", `--prefix=${folder}${SEPARATOR}`], {
+    ...OFFLINE,
+    input: nulTerminated(suspects),
+  });
+  return edited.filter((path) => !areSameSmallFiles(at(folder, path), at(git.folder, path)));
 }
 
 /** A view of the working tree in which no file is marked to be overlooked. */
@@ -95,6 +136,7 @@ async function surveyFiles(project: GitProject, git: Git, gitDir: string): Promi
     if (/[A-Z]/.test(staged!) && onDisk !== " ") survey.restaged.push(path);
     if (UNMERGED.test(line)) survey.unresolved.push(path);
   }
+  survey.edited = await withoutUntouched(project, view, gitDir, survey.edited);
   if (survey.ignored.length > 0) {
     // `status` also obeys info/exclude, which is the user's and not the project's.
     const others = await view.run(
@@ -116,7 +158,7 @@ async function surveyFiles(project: GitProject, git: Git, gitDir: string): Promi
   for (const repository of repositoriesBelow(join(gitDir, "modules"))) {
     const used = survey.parts.some((path) => gitDirOf(at(git.folder, path)) === repository);
     if (used) continue;
-    const commits = await submoduleCommits(Git.at(git.system, repository, repository), repository);
+    const commits = await submoduleCommits(git.at(repository, repository), repository);
     survey.commits += commits;
     survey.commitsNeedTree ||= commits > 0;
   }
@@ -124,7 +166,7 @@ async function surveyFiles(project: GitProject, git: Git, gitDir: string): Promi
 }
 
 async function surveySubmodule(project: GitProject, folder: string, gitDir: string) {
-  const git = Git.at(project.system, folder, gitDir);
+  const git = project.checkout.at(folder, gitDir);
   const survey = await surveyFiles(project, git, gitDir);
   survey.commits += await submoduleCommits(git, gitDir);
   return survey;

@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
-import { Failure } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { parseStored } from "../../files/json.ts";
 import { ancestorsOf, at } from "../../files/paths.ts";
-import { exists } from "../../files/read.ts";
+import { exists, textOf } from "../../files/read.ts";
 import { delay, together } from "../../process.ts";
-import { lines, SECOND } from "../../text.ts";
-import type { Base, Plan, Request, Tree, Workshop } from "../backend.ts";
+import { SECOND } from "../../text.ts";
+import type { Plan, Request, Tree, Workshop } from "../backend.ts";
 import { mark } from "../marker.ts";
+import { advance, callerBase, freshBase } from "./base.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
 import {
   cloneInto,
@@ -17,9 +17,9 @@ import {
   subrepositoriesOf,
 } from "./clone.ts";
 import { largeFileStores } from "./large_files.ts";
-import { adoptFiles, deleteWorkingFiles, dirstateOf, prepareMirror } from "./working_files.ts";
 import { catchUp, checkoutConditions, historyOf } from "./spare.ts";
 import { bookmarksOf } from "./survey.ts";
+import { adoptFiles, deleteWorkingFiles, dirstateOf, prepareMirror } from "./working_files.ts";
 
 const Stamp = z.object({ node: z.string(), history: z.string(), conditions: z.string() });
 
@@ -27,20 +27,23 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
   const { system } = workshop;
   const fromCaller = request.baseRef === "head" || request.revision !== undefined;
   const caller = request.caller === user.folder ? user : new Hg(system, request.caller);
-  const fresh = fromCaller ? undefined : await freshBase(user);
+  const fresh = fromCaller ? undefined : await freshBase(user, request);
   const source = fresh ? user : caller;
   const history = historyOf(source.folder);
-  const base = fresh ?? await callerBase(caller, request);
+  let base = fresh?.base ?? await callerBase(caller, request);
   const node = base.revision;
   const cone = request.sparsePaths;
+  const rules = cone.length > 0 ? undefined : sparseRulesOf(caller.folder);
+  const isSparse = cone.length > 0 || rules !== undefined;
   const hasParts = (request.forSpare || exists(at(source.folder, ".hgsub"))) &&
     (await subrepositoriesOf(source, node)).length > 0;
-  const conditions = () => checkoutConditions(source, node, cone);
+  const conditions = () => checkoutConditions(source, node, rules ? [textOf(rules) ?? ""] : cone);
 
   async function update(tree: Tree): Promise<Hg> {
-    await configure(user, tree.path, cone.length > 0);
+    await configure(user, tree.path, isSparse);
     const clone = new Hg(system, tree.path);
     if (cone.length > 0) await narrow(clone, cone);
+    if (rules) await clone.run(["debugsparse", `--import-rules=${rules}`]);
     await clone.run(
       ["update", "-q", "--clean", "--hidden", "--rev", node],
       largeFileStores(source),
@@ -55,7 +58,7 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
     allowsSpares: !hasParts && largeFileStores(source).length === 0,
     async build(tree) {
       Deno.mkdirSync(tree.path);
-      const mirror = !hasParts && cone.length === 0 && await prepareMirror(source);
+      const mirror = !hasParts && !isSparse && await prepareMirror(source);
       const [, mirrored] = await together([
         cloneInto(workshop, source, tree.path, node),
         mirror && mirror(tree.path),
@@ -86,11 +89,11 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
         deleteTree(at(tree.path, ".hg"));
         await cloneInto(workshop, source, tree.path, node);
         if (
-          cone.length > 0 ||
+          isSparse ||
           !await adoptFiles(new Hg(system, tree.path), { dirstate, parent: stamp.node })
         ) return false;
       } else if (isCurrent && stamp.node === node) {
-        await configure(user, tree.path, cone.length > 0);
+        await configure(user, tree.path, isSparse);
         return true;
       }
       await update(tree);
@@ -98,28 +101,24 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
     },
     async open(tree) {
       const clone = new Hg(system, tree.path);
-      await hideOtherDrafts(clone, node);
-      return { inherited: [...await clone.log("heads(all())"), ...await bookmarksOf(clone)] };
+      if (fresh?.newer && await advance(clone, fresh.newer)) {
+        base = { ...base, revision: fresh.newer };
+      }
+      await hideOtherDrafts(clone, base.revision);
+      const distrust = await user.distrust();
+      if (distrust) {
+        system.note(
+          `${distrust}, so the worktree does without it; if you trust them, name them under [trusted] in your own hgrc`,
+        );
+      }
+      return { base, inherited: [...await clone.log("heads(all())"), ...await bookmarksOf(clone)] };
     },
   };
 }
 
-async function freshBase(user: Hg): Promise<Base | undefined> {
-  const [revision] = await user.log("max(public() and present(branch('literal:default')))");
-  return revision ? { revision, label: "default", source: "fresh" } : undefined;
-}
-
-async function callerBase(caller: Hg, { revision: given, baseRef }: Request): Promise<Base> {
-  if (given === undefined) {
-    return { revision: (await caller.log("."))[0]!, label: ".", source: baseRef };
-  }
-  const outcome = await caller.try(["log", `--rev=${given}`, "--template={node}\n"]);
-  const revision = lines(outcome.stdout).at(-1);
-  if (revision && /^(?!f+$)[0-9a-f]{40}$/.test(revision)) {
-    return { revision, label: given, source: "given" };
-  }
-  const hint = "give --base a branch, bookmark, tag or changeset";
-  throw new Failure(`hg knows no revision "${given}"`, hint, outcome.stderr);
+function sparseRulesOf(folder: string): string | undefined {
+  const file = at(folder, ".hg/sparse");
+  return textOf(file)?.trim() ? file : undefined;
 }
 
 /** Gives the sparse extension git's cone: the folders, and the files in the folders above them. */

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { platform, withSlashes } from "../../platform.ts";
-import { type Outcome, required } from "../../process.ts";
+import { once, type Outcome, required } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import { runHg } from "./server.ts";
@@ -22,12 +22,14 @@ export interface FileStatus {
 
 /** hg, aimed at one repository, with the user's and the project's hooks off. */
 export class Hg {
-  #settings?: Promise<z.infer<typeof Settings>>;
+  readonly #config = once(() =>
+    this.#run(["config", "-Tjson", "hooks", "ui"], ["ui.report_untrusted=true"])
+  );
 
   constructor(readonly system: System, readonly folder: string) {}
 
-  async try(args: string[], config: string[] = []): Promise<Outcome> {
-    return await this.#run(args, [...await this.withoutHooks(), ...config]);
+  async try(args: string[], config: string[] = [], timeoutMs?: number): Promise<Outcome> {
+    return await this.#run(args, [...await this.withoutHooks(), ...config], timeoutMs);
   }
 
   async run(args: string[], config?: string[]): Promise<string> {
@@ -96,13 +98,20 @@ export class Hg {
   }
 
   async settings(section: string) {
-    this.#settings ??= this.#run(["config", "-Tjson", "hooks", "ui"], []).then((outcome) =>
-      Settings.parse(JSON.parse(outcome.code === 1 ? "[]" : required("hg config", outcome)))
+    const outcome = await this.#config();
+    const all = Settings.parse(
+      JSON.parse(outcome.code === 1 ? "[]" : required("hg config", outcome)),
     );
-    return (await this.#settings).filter(({ name }) => name.startsWith(`${section}.`));
+    return all.filter(({ name }) => name.startsWith(`${section}.`));
   }
 
-  #run([command, ...args]: string[], config: string[]): Promise<Outcome> {
+  /** hg's words, if it ignores the repository's own settings as another user's. */
+  async distrust(): Promise<string | undefined> {
+    const said = /^not trusting file .*\.hg[\\/]hgrc .*/m.exec((await this.#config()).stderr)?.[0];
+    return said && `hg is ${said}`;
+  }
+
+  #run([command, ...args]: string[], config: string[], timeoutMs?: number): Promise<Outcome> {
     // A clone must keep its drafts, and never share a store with another.
     const settings = ["ui.interactive=false", "phases.publish=false", "share.pool=", ...config];
     const flags = [
@@ -112,7 +121,7 @@ export class Hg {
       ".",
       ...settings.flatMap((one) => ["--config", one]),
     ];
-    return runHg(this.system, [command!, ...flags, ...args]);
+    return runHg(this.system, [command!, ...flags, ...args], timeoutMs);
   }
 }
 

@@ -40,7 +40,8 @@ export async function configure(user: Hg, folder: string, isSparse: boolean): Pr
   const ignores = (await user.ignoreSettings()).filter(({ value }) => /^\.hg[\\/]/.test(`${value}`))
     .map(({ name, value }) => `${name.slice("ui.".length)} = ${join(user.folder, `${value}`)}`);
   const hgrc = [
-    `%include ${at(user.folder, ".hg/hgrc")}`,
+    // hg trusts whatever a trusted file includes.
+    ...await user.distrust() ? [] : [`%include ${at(user.folder, ".hg/hgrc")}`],
     ...["[paths]", ...localPaths],
     ...["[phases]", "publish = False"],
     ...["[ui]", ...ignores, `ignore.wthook = ${IGNORE_FILE}`],

@@ -2,7 +2,8 @@ import { ensureDirSync } from "@std/fs/ensure-dir";
 import { isAbsolute, join } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { exists, namesIn } from "../../files/read.ts";
-import { anyOf, Hg } from "./client.ts";
+import { lines } from "../../text.ts";
+import { anyOf, exactly, Hg } from "./client.ts";
 import { NO_UPLOAD } from "./large_files.ts";
 
 export const BACKUPS = ".hg/strip-backup";
@@ -58,4 +59,32 @@ export async function preserveCommits(clone: Hg, user: Hg, inherited: string[], 
   for (const name of backups) {
     Deno.copyFileSync(at(clone.folder, `${BACKUPS}/${name}`), join(archive, name));
   }
+}
+
+const MOST_COMPARED = 50;
+
+/** Leaves out the changesets whose result is on the user's default branch: rebased, grafted or folded. */
+export async function withoutLanded(clone: Hg, user: Hg, own: string[]): Promise<string[]> {
+  if (own.length === 0 || !isRepository(user.folder)) return own;
+  const line = await clone.log(`${anyOf(own)} and ::.`);
+  const paths = exactly([...new Set(await clone.log(anyOf(line), "{join(files, '\\n')}"))]);
+  const [parent] = await clone.log(`max(parents(${anyOf(line)}) - ${anyOf(line)})`);
+  if (paths.length === 0 || !parent) return own;
+  const since = `last(present(branch('literal:default')) - ::${anyOf([parent])}, ${MOST_COMPARED})`;
+  const candidates = lines(
+    await user.run([
+      "log",
+      `--rev=${since}`,
+      "--template={node}\n",
+      ...paths.map((path) => `--include=${path}`),
+    ]),
+  );
+  const contentIn = (hg: Hg, node: string) =>
+    hg.runIfAny(["cat", "--rev", node, "--template={path}\\0{data|json}", "--", ...paths]);
+  if (candidates.length === 0) return own;
+  const result = await contentIn(clone, ".");
+  for (const node of result === await contentIn(clone, parent) ? [] : candidates) {
+    if (await contentIn(user, node) === result) return own.filter((node) => !line.includes(node));
+  }
+  return own;
 }

@@ -6,7 +6,7 @@ import type { Conversion } from "../../merge/lines.ts";
 import { withSlashes } from "../../platform.ts";
 import { lines } from "../../text.ts";
 import type { Workshop } from "../backend.ts";
-import { type Delivery, localHistory, MOST_COMMITS } from "../delivery.ts";
+import { type Delivery, localHistory, MOST_COMMITS, scheduledPaths } from "../delivery.ts";
 import { branchesOf, changesIn, exported } from "./changes.ts";
 import { anyOf, exactly, Hg, standInOf, withoutStandIn } from "./client.ts";
 
@@ -65,6 +65,11 @@ export function deliveryOf(user: Hg, workshop: Workshop): Delivery {
       const fresh = added.filter((path) => isFile(path) && !versioned.has(path));
       await runOn(["add"], fresh.filter((path) => !isLarge(path)));
       await runOn(["add", "--large"], fresh.filter(isLarge));
+    },
+    async undo(schedule) {
+      const touched = new Set(scheduledPaths(schedule));
+      const changed = (await user.status("-ar")).map(({ path }) => path);
+      await runOn(["revert", "--no-backup"], changed.filter((path) => touched.has(path)));
     },
   };
 }

@@ -1,10 +1,12 @@
-import { at, METADATA_FOLDERS } from "../../files/paths.ts";
+import { at, byPart, isPlainPath, METADATA_FOLDERS, topsOf } from "../../files/paths.ts";
+import { namesIn, textOf } from "../../files/read.ts";
 import { childrenOf, type Entry, readableChildrenOf } from "../../files/walk.ts";
 import { platform } from "../../platform.ts";
 import { lines } from "../../text.ts";
-import type { Unversioned } from "../backend.ts";
-import { exactly, type Hg } from "./client.ts";
+import { addUnversioned, type Unversioned } from "../backend.ts";
+import { exactly, Hg } from "./client.ts";
 import { IGNORE_FILE } from "./clone.ts";
+import { isRepository } from "./commits.ts";
 import { foldersOf } from "./working_files.ts";
 
 /** `hg status -i` would list every file of an ignored folder, so this asks level by level. */
@@ -41,6 +43,27 @@ export async function unversioned(
   return result;
 }
 
+export async function unversionedWithParts(hg: Hg, names: string[]): Promise<Unversioned> {
+  const found = await unversioned(hg, names);
+  for (const path of partsOf(hg.folder).filter((path) => names.includes(topsOf([path])[0]!))) {
+    const part = new Hg(hg.system, at(hg.folder, path));
+    addUnversioned(
+      found,
+      path,
+      await unversionedWithParts(part, namesIn(part.folder).filter((name) => name !== ".hg")),
+    );
+  }
+  return found;
+}
+
+/** The subrepositories that are checked out. */
+function partsOf(folder: string): string[] {
+  return lines(textOf(at(folder, ".hgsubstate")) ?? "").map((line) =>
+    line.slice(line.indexOf(" ") + 1)
+  )
+    .filter((path) => isPlainPath(path) && isRepository(at(folder, path)));
+}
+
 /** A folder is wholly ignored if any name in it would be. Patterns such as `^out/` need that name. */
 const probeFor = ({ path, kind }: Entry) => kind === "folder" ? `${path}/wthook` : path;
 
@@ -61,6 +84,8 @@ export function ignorePaths(folder: string, paths: string[]): void {
       /[^\w/\u0080-\uffff]/g,
       (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`,
     );
-  const rules = paths.map((path) => `re:^${literal(path)}(/|$)\n`);
+  const groups = byPart(paths, partsOf(folder));
+  for (const [part, inside] of groups) if (part) ignorePaths(at(folder, part), inside);
+  const rules = (groups.get("") ?? []).map((path) => `re:^${literal(path)}(/|$)\n`);
   Deno.writeTextFileSync(at(folder, IGNORE_FILE), rules.join(""));
 }

@@ -40,14 +40,19 @@ function release(server: CommandServer): void {
  * Runs an hg command. Starting Python takes longer than most commands do, so they go to hg's
  * command server, which ends when this process closes its input.
  */
-export async function runHg(system: System, args: string[]): Promise<Outcome> {
+export async function runHg(system: System, args: string[], timeoutMs?: number): Promise<Outcome> {
   const server = await freeServer(system);
   system.signal?.throwIfAborted();
   let stopping: Promise<void> | undefined;
   const stop = () => stopping = system.launcher.stop(server.child.pid);
   system.signal?.addEventListener("abort", stop);
   try {
-    const outcome = await server.run(args);
+    const running = server.run(args);
+    const outcome = await (timeoutMs === undefined ? running : within(timeoutMs, running));
+    if (!outcome) {
+      stop();
+      return { code: 255, stdout: "", stderr: "", timedOut: true };
+    }
     if (!stopping) release(server);
     return outcome;
   } finally {

@@ -1,11 +1,12 @@
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
-import { exists, namesIn } from "../../files/read.ts";
+import { areSameSmallFiles, exists, namesIn } from "../../files/read.ts";
 import { lines } from "../../text.ts";
-import { addPart, emptySurvey, type Survey } from "../backend.ts";
+import { addPart, emptySurvey, type Survey, type Workshop } from "../backend.ts";
+import { exported } from "./changes.ts";
 import { anyOf, Hg } from "./client.ts";
 import { subrepositoriesOf } from "./clone.ts";
-import { BACKUPS, isRepository, ownCommits } from "./commits.ts";
+import { BACKUPS, isRepository, ownCommits, withoutLanded } from "./commits.ts";
 import { unversioned } from "./ignore.ts";
 import { hasOwnLargeFiles } from "./large_files.ts";
 
@@ -25,7 +26,12 @@ const STATE_FILES = {
 
 const LISTS = { "?": "untracked", "M": "edited", "!": "edited" } as const;
 
-export async function surveyClone(clone: Hg, user: Hg, inherited: string[]): Promise<Survey> {
+export async function surveyClone(
+  workshop: Workshop,
+  clone: Hg,
+  user: Hg,
+  inherited: string[],
+): Promise<Survey> {
   const { folder, system } = clone;
   if (!isRepository(folder)) {
     throw new Failure(`${folder} is no longer an hg repository`, "copy your files out of it");
@@ -34,10 +40,17 @@ export async function surveyClone(clone: Hg, user: Hg, inherited: string[]): Pro
   for (const { state, path } of await clone.status("-mardu")) {
     survey[LISTS[state as keyof typeof LISTS] ?? "scheduled"].push(path);
   }
+  if (survey.edited.length > 0 && exists(at(folder, ".hgeol"))) {
+    // hg calls a file modified for ever if it was committed without its conversion.
+    const committed = await exported(workshop, clone, ".", survey.edited);
+    survey.edited = survey.edited.filter((path) =>
+      !areSameSmallFiles(at(committed.folder, path), at(folder, path))
+    );
+  }
   const names = namesIn(folder).filter((name) => name !== ".hg");
   survey.ignored = (await unversioned(clone, names, await clone.fullSight())).ignored;
   survey.unresolved = await clone.unresolved();
-  const own = await ownCommits(clone, user, inherited);
+  const own = await withoutLanded(clone, user, await ownCommits(clone, user, inherited));
   survey.commits = own.length;
   survey.commitsNeedTree = own.length > 0 && hasOwnLargeFiles(clone, user);
   if (own.length > 0) survey.allOnDisk = (await clone.log(`${anyOf(own)} - ::.`)).length === 0;
@@ -47,7 +60,7 @@ export async function surveyClone(clone: Hg, user: Hg, inherited: string[]): Pro
   for (const [path] of await subrepositoriesOf(clone, ".")) {
     if (!isRepository(at(folder, path))) continue;
     const [part, userPart] = [folder, user.folder].map((top) => new Hg(system, at(top, path)));
-    addPart(survey, path, await surveyClone(part!, userPart!, []));
+    addPart(survey, path, await surveyClone(workshop, part!, userPart!, []));
   }
   return survey;
 }

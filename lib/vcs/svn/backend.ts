@@ -4,22 +4,30 @@ import { isMarked } from "../marker.ts";
 import { planCheckout } from "./checkout.ts";
 import { databaseOf, Svn } from "./client.ts";
 import { deliveryOf } from "./delivery.ts";
-import { surveyCopy, unversionedBelow } from "./survey.ts";
+import { ignorePaths, unversionedBelow, unversionedInTree } from "./ignore.ts";
+import { serverOf } from "./server.ts";
+import { surveyCopy } from "./survey.ts";
 
 export const svn: Backend = {
-  // svn's ignore lists are either versioned or shared by all of the user's working copies.
-  canIgnore: () => false,
   hasUnpushedCommits: () => Promise.resolve(false),
   open(project, workshop) {
     const { system } = workshop;
     const checkout = new Svn(system, project.checkout);
     return {
-      plan: (request) => planCheckout(system, project, request),
+      plan: (request) => planCheckout(workshop, project, request),
       unversioned: (names, tree) =>
-        unversionedBelow(tree ? new Svn(system, tree.path) : checkout, names),
+        tree
+          ? unversionedInTree(new Svn(system, tree.path), tree, names)
+          : unversionedBelow(checkout, names),
+      async ignore(tree, _, secrets) {
+        await ignorePaths(new Svn(system, tree.path, true), tree, secrets, workshop.scratch);
+        return [];
+      },
+      serverTrouble: async () =>
+        await serverOf(checkout, (await checkout.info([""]))[0]!.url).trouble(),
       owns: (tree) => isMarked(tree, ".svn"),
       lastActivity: (tree) => modifiedAt(databaseOf(tree.path)),
-      survey: (tree) => surveyCopy(new Svn(system, tree.path)),
+      survey: (tree) => surveyCopy(new Svn(system, tree.path), tree),
       // Every svn commit is on the server.
       preserve: () => Promise.resolve([]),
       unlockCommand: (

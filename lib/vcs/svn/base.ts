@@ -1,5 +1,5 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import { at, covers, isAtOrBelow, parentOf } from "../../files/paths.ts";
+import { at, covers, isAtOrBelow, isMisread, parentOf } from "../../files/paths.ts";
 import { exists, isFolder } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
 import { setMode } from "../../files/write.ts";
@@ -23,7 +23,9 @@ export async function exportBase(
   const tops = (items: string[]) =>
     new Set(changed.filter(({ item }) => items.includes(item)).map(({ path }) => path));
   const [added, whole] = [tops(["added"]), tops(["replaced", "deleted", "missing", "obstructed"])];
-  const old = changed.filter(({ path }) => !covers(added, path) && !covers(whole, parentOf(path)));
+  const old = changed.filter(({ path }) =>
+    !isMisread(path) && !covers(added, path) && !covers(whole, parentOf(path))
+  );
 
   const isPlain = ({ item, conflicted }: Status) =>
     !conflicted && ["modified", "normal", "deleted", "missing"].includes(item);

@@ -5,14 +5,13 @@ import { parseStored } from "../../files/json.ts";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { delay } from "../../process.ts";
-import type { System } from "../../system.ts";
-import type { Plan, Project, Request } from "../backend.ts";
+import type { Base, Plan, Project, Request, Workshop } from "../backend.ts";
 import { mark } from "../marker.ts";
 import { Svn, UPDATE } from "./client.ts";
 import { type Copied, copyWorkingCopy, flawsIn, type Obstacle } from "./local_copy.ts";
 import { serverOf, targetRevision, update } from "./server.ts";
 import { checkOutLike } from "./server_copy.ts";
-import { exclude, foldersOutside } from "./sparse.ts";
+import { exclude, excludeOffline, foldersOutside } from "./sparse.ts";
 import { stateOf } from "./working_copy.ts";
 
 const Stamp = z.object({
@@ -25,7 +24,7 @@ const Stamp = z.object({
 });
 
 export async function planCheckout(
-  system: System,
+  { system, scratch }: Workshop,
   project: Project,
   request: Request,
 ): Promise<Plan> {
@@ -35,9 +34,6 @@ export async function planCheckout(
   const server = serverOf(source, url);
   const revision = await targetRevision(source, server, request);
   const narrowing = cone.length > 0 && (request.forSpare || !await server.trouble());
-  if (cone.length > 0 && !narrowing) {
-    system.note("svn needs the server to leave folders out, so sparsePaths was not applied");
-  }
   const omitted = new Set(narrowing ? foldersOutside(source.folder, cone) : []);
   let copied: Copied | undefined;
 
@@ -45,6 +41,9 @@ export async function planCheckout(
   async function complete(copy: Svn, roots: string[], isCurrent: boolean): Promise<void> {
     if (narrowing) await exclude(copy, [...omitted]);
     if (revision && !isCurrent) await update(copy, revision, roots.slice(1));
+    if (cone.length > 0 && !narrowing) {
+      await excludeOffline(copy, foldersOutside(copy.folder, cone), scratch());
+    }
     if (!narrowing) return;
     const absent = cone.filter((path) => !exists(at(copy.folder, path)));
     const deepen = ["-r", revision ?? ownRevision, "--parents", "--set-depth", "infinity"];
@@ -52,13 +51,13 @@ export async function planCheckout(
     await exclude(copy, foldersOutside(copy.folder, cone));
   }
 
-  const label = request.revision ?? (revision ? "HEAD" : "BASE");
+  const base: Base = {
+    revision: `r${revision ?? ownRevision}`,
+    label: request.revision ?? (revision ? "HEAD" : "BASE"),
+    source: request.revision === undefined ? request.baseRef : "given",
+  };
   return {
-    base: {
-      revision: `r${revision ?? ownRevision}`,
-      label,
-      source: request.revision === undefined ? request.baseRef : "given",
-    },
+    base,
     allowsSpares: true,
     async build(tree) {
       const copy = new Svn(system, tree.path, true);
@@ -103,7 +102,7 @@ export async function planCheckout(
       await complete(copy, stamp.roots, stamp.summary === revision && !stamp.hasExternals);
       return true;
     },
-    open: () => Promise.resolve({}),
+    open: () => Promise.resolve({ base }),
   };
 }
 

@@ -64,6 +64,21 @@ export class Svn {
     private readonly isUnpublished = false,
   ) {}
 
+  /** The user's locale, if svn spells file names in another encoding than UTF-8 there. */
+  get #locale(): Environment | undefined {
+    const { LC_ALL, LC_CTYPE, LANG } = this.system.env;
+    const name = LC_ALL || LC_CTYPE || LANG || "C";
+    if (platform.os !== "linux" || /^(C|POSIX)$|utf-?8/i.test(name)) return undefined;
+    return { LC_ALL: "", LANG: "C", LC_MESSAGES: "C", LC_CTYPE: name };
+  }
+
+  /** Marks the names that wthook, which knows only UTF-8, would spell wrong. */
+  #marked<T extends { path: string }>(item: T): T {
+    return this.#locale
+      ? { ...item, path: item.path.replace(/\P{ASCII}[^/]*/gu, "$&\ufffd") }
+      : item;
+  }
+
   try(args: string[], timeoutMs?: number): Promise<Outcome> {
     return this.#start([this.system.programs.svn!, "--non-interactive", ...args], timeoutMs);
   }
@@ -84,7 +99,9 @@ export class Svn {
   async status(paths = [""], flags: string[] = []): Promise<Status[]> {
     const outputs = await this.runOn(["status", "--xml", "--no-ignore", ...flags], paths);
     const statuses = outputs.flatMap((output) => elements(rootOf(output))).flatMap((group) =>
-      elements(group, "entry").map((entry) => statusOf(entry, group.name === "changelist"))
+      elements(group, "entry").map((entry) =>
+        this.#marked(statusOf(entry, group.name === "changelist"))
+      )
     );
     return statuses.flatMap((status) => status.item === "external" ? this.#within(status) : status);
   }
@@ -110,7 +127,7 @@ export class Svn {
       const xml = /W155010/.test(outcome.stderr) ? outcome.stdout : required("svn info", outcome);
       // One entry at a time: the listing of a whole tree would take gigabytes as one document.
       for (const [entry] of xml.matchAll(/<entry\b.*?<\/entry>/gs)) {
-        infos.push(infoOf(rootOf(entry)));
+        infos.push(this.#marked(infoOf(rootOf(entry))));
       }
     }
     return infos;
@@ -129,7 +146,7 @@ export class Svn {
     const mayHurry = this.isUnpublished && modifiedAt(this.folder) % SECOND !== 0;
     const env = {
       ...unattended(this.system.env),
-      ...platform.utf8Locale,
+      ...this.#locale ?? platform.utf8Locale,
       ...mayHurry ? NO_SLEEP : {},
     };
     return run(this.system, argv, { cwd: this.folder, env, timeoutMs });

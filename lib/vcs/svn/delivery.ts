@@ -9,6 +9,7 @@ import { branchesOf, changesIn } from "./changes.ts";
 import { isChanged, isUnversioned, type Status, Svn } from "./client.ts";
 import { recordConflicts } from "./conflicts.ts";
 import { historySince } from "./history.ts";
+import { ownPropertiesOf } from "./ignore.ts";
 import { conversionOf, ordinary, propertiesOf } from "./properties.ts";
 import { scheduleAhead, scheduleRest, unschedule } from "./schedule.ts";
 import { statusesBehind } from "./survey.ts";
@@ -24,8 +25,12 @@ export function deliveryOf(svn: Svn, workshop: Workshop): Delivery {
         workshop,
         statusesBehind(survey).filter(({ path }) => !except.has(path)),
       ),
-    properties: async (folder, paths) =>
-      ordinary(await propertiesOf(new Svn(system, folder), paths)),
+    properties: async (paths, tree) =>
+      ordinary(
+        await (tree
+          ? ownPropertiesOf(new Svn(system, tree.path), tree, paths)
+          : propertiesOf(svn, paths)),
+      ),
     repositoryIds: async (folder) =>
       lines(await new Svn(system, folder).run(["info", "--show-item", "repos-uuid", "."])),
     status: (paths) => statusOf(svn, paths),

@@ -1,6 +1,6 @@
 import { keepsExactTimes } from "../../files/copy.ts";
 import { deleteTree } from "../../files/delete.ts";
-import { at, child, covers } from "../../files/paths.ts";
+import { at, child, covers, isMisread, parentOf } from "../../files/paths.ts";
 import { together } from "../../process.ts";
 import { mirrorFiles } from "../mirror.ts";
 import { isChanged, isUnversioned, type Status, type Svn } from "./client.ts";
@@ -73,14 +73,27 @@ async function makeClean(copy: Svn, omitted: Set<string>): Promise<boolean> {
     if (flaws.length === 0) return true;
     for (const { path } of flaws.filter(isUnversioned)) deleteTree(at(copy.folder, path));
     await revert(copy, flaws.filter(isChanged));
+    if (flaws.some((flaw) => isUnversioned(flaw) && isMisread(flaw.path))) {
+      await copy.run([
+        "cleanup",
+        "--remove-unversioned",
+        "--remove-ignored",
+        "--include-externals",
+      ]);
+    }
   }
   return false;
 }
 
 /** Leaves alone the content of a folder that has only had its properties changed. */
 export async function revert(svn: Svn, changed: Status[]): Promise<void> {
-  const isShallow = (status: Status) => status.item === "normal" && status.propertiesChanged;
-  const deep = outermost(changed.filter((status) => !isShallow(status)).map(({ path }) => path));
+  const isShallow = ({ item, propertiesChanged, path }: Status) =>
+    item === "normal" && propertiesChanged && !isMisread(path);
+  // A name that cannot be spelt is reached through the folder above it.
+  const spellable = (path: string): string => isMisread(path) ? spellable(parentOf(path)) : path;
+  const deep = outermost(
+    changed.filter((status) => !isShallow(status)).map(({ path }) => spellable(path)),
+  );
   await svn.runOn(["revert", "-q", "-R"], deep);
   await svn.runOn(["revert", "-q"], changed.filter(isShallow).map(({ path }) => path));
 }

@@ -1,9 +1,11 @@
 import { Failure } from "../../errors.ts";
+import { deleteTree } from "../../files/delete.ts";
 import { at } from "../../files/paths.ts";
-import { required, together } from "../../process.ts";
+import { withSlashes } from "../../platform.ts";
+import { type Outcome, required, together } from "../../process.ts";
 import { PROBE_MS, type Request } from "../backend.ts";
 import { whyUnavailable } from "../probe.ts";
-import { Svn, UPDATE } from "./client.ts";
+import { Svn } from "./client.ts";
 
 type Server = ReturnType<typeof serverOf>;
 
@@ -55,13 +57,27 @@ export async function update(copy: Svn, revision: string, externals: string[]): 
     [...others.values()].map(({ url, revision }) => serverOf(copy, url).trouble(revision)),
   );
   const trouble = troubles.find(Boolean);
-  const outcome = await copy.try([
-    ...UPDATE,
-    "-r",
-    revision,
-    ...trouble ? ["--ignore-externals"] : [],
-    ".",
-  ]);
+  const attempt = () =>
+    copy.try([
+      "update",
+      "--accept",
+      "postpone",
+      "-r",
+      revision,
+      ...trouble ? ["--ignore-externals"] : [],
+      ".",
+    ]);
+  const skippedIn = ({ stdout }: Outcome) =>
+    Array.from(stdout.matchAll(/^Skipped '(.+)'/gm), ([, path]) => withSlashes(path!));
+  let outcome = await attempt();
+  if (skippedIn(outcome).length > 0) {
+    // A former external was in the way of a real folder.
+    for (const path of skippedIn(outcome).filter((path) => externals.includes(path))) {
+      deleteTree(at(copy.folder, path));
+    }
+    outcome = await attempt();
+  }
+  for (const path of skippedIn(outcome)) copy.system.note(`svn could not update ${path}`);
   if (trouble || /E205011/.test(outcome.stderr)) {
     copy.system.note(`externals were not updated: ${trouble ?? whyUnavailable(outcome)}`);
   }

@@ -1,7 +1,8 @@
 import { at, covers, inCone, parentOf } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
-import { type Svn, UPDATE } from "./client.ts";
+import { SECOND } from "../../text.ts";
+import { type Svn, target, UPDATE } from "./client.ts";
 
 /** The outermost folders that a sparse checkout of `cone` does without. */
 export function foldersOutside(root: string, cone: string[]): string[] {
@@ -28,4 +29,22 @@ export async function exclude(copy: Svn, folders: string[]): Promise<void> {
     [...UPDATE, "--set-depth", "exclude"],
     folders.filter((path) => versioned.has(path)),
   );
+}
+
+/**
+ * svn excludes an unchanged folder first, and only then turns to the server and fails. With no
+ * settings folder of the user's, it has no password to be refused again.
+ */
+export async function excludeOffline(
+  copy: Svn,
+  folders: string[],
+  emptyFolder: string,
+): Promise<void> {
+  for (const folder of folders) {
+    const flags = ["--config-dir", emptyFolder, "--set-depth", "exclude", target(folder)];
+    if ((await copy.try([...UPDATE, ...flags], SECOND)).timedOut) await copy.run(["cleanup"]);
+    if (exists(at(copy.folder, folder))) {
+      copy.system.note(`svn needs the server to leave out ${folder}`);
+    }
+  }
 }

@@ -1,9 +1,10 @@
 import { Failure } from "../../errors.ts";
 import { at, child } from "../../files/paths.ts";
-import { exists, isFolder, namesIn } from "../../files/read.ts";
+import { exists, namesIn } from "../../files/read.ts";
 import { counted } from "../../text.ts";
-import { emptySurvey, type Survey, type Unversioned } from "../backend.ts";
-import { databaseOf, isChanged, isUnversioned, type Status, type Svn } from "./client.ts";
+import { emptySurvey, type Survey, type Tree } from "../backend.ts";
+import { databaseOf, isChanged, type Status, type Svn } from "./client.ts";
+import { unversionedIn, withoutOwnLines } from "./ignore.ts";
 import { rootsOf } from "./working_copy.ts";
 
 // svn's own default. A user's longer list must not hide a new file.
@@ -17,34 +18,13 @@ function fullStatus(svn: Svn): Promise<Status[]> {
   return svn.status([""], ["--config-option", `config:miscellany:global-ignores=${STOCK_IGNORES}`]);
 }
 
-/** As a target, svn would follow a link and enter a nested working copy, so the top comes first. */
-export async function unversionedBelow(svn: Svn, names: string[]): Promise<Unversioned> {
-  const folders = names.filter((name) => isFolder(at(svn.folder, name)));
-  // Many targets cost more than one walk of the whole copy.
-  if (folders.length > 8) return unversionedIn(await svn.status());
-  const top = (await svn.status([""], ["--depth", "immediates"])).filter(({ path }) =>
-    !path.includes("/")
-  );
-  const strangers = new Set(top.filter(isUnversioned).map(({ path }) => path));
-  return unversionedIn([
-    ...top,
-    ...await svn.status(folders.filter((name) => !strangers.has(name))),
-  ]);
-}
-
-function unversionedIn(statuses: Status[]): Unversioned {
-  const pathsOf = (item: string) =>
-    statuses.filter((status) => status.item === item).map(({ path }) => path);
-  return { untracked: pathsOf("unversioned"), ignored: pathsOf("ignored") };
-}
-
 const STATUSES = new WeakMap<Survey, Status[]>();
 
 /** All that svn said for a survey, so that it need not be asked again. */
 export const statusesBehind = (survey: Survey): Status[] => STATUSES.get(survey)!;
 
-export async function surveyCopy(svn: Svn): Promise<Survey> {
-  const statuses = await fullStatus(svn);
+export async function surveyCopy(svn: Svn, tree: Tree): Promise<Survey> {
+  const statuses = await withoutOwnLines(svn, tree, await fullStatus(svn));
   const roots = rootsOf(statuses);
   const survey = { ...emptySurvey(), ...unversionedIn(statuses), parts: roots.slice(1) };
   for (const status of statuses.filter(isChanged)) {

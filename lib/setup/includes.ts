@@ -1,16 +1,16 @@
-import { dirname, isAbsolute, relative, resolve } from "@std/path";
-import { ensureDirSync } from "@std/fs/ensure-dir";
-import { copyTree, linkLike, Selection } from "../files/copy.ts";
+import { basename, dirname, isAbsolute, join, resolve } from "@std/path";
+import { linkLike, Selection } from "../files/copy.ts";
 import { readEditedFile } from "../files/json.ts";
 import { at, METADATA_FOLDERS, obstacleAbove, parentOf } from "../files/paths.ts";
-import { Patterns } from "../files/patterns.ts";
-import { exists, infoOf, isFolder, namesIn, realPath } from "../files/read.ts";
+import { literalPattern, Patterns } from "../files/patterns.ts";
+import { exists, infoOf, namesIn, realPath } from "../files/read.ts";
 import { type Entry, entryAt, readableChildrenOf } from "../files/walk.ts";
-import { isSamePath, isWithin, platform, withSlashes } from "../platform.ts";
+import { isSamePath } from "../platform.ts";
 import type { Link } from "../system.ts";
-import type { Project, Repository, Tree, Unversioned } from "../vcs/backend.ts";
+import type { Project, Repository, Unversioned } from "../vcs/backend.ts";
 import { SYSTEMS } from "../vcs/systems.ts";
-import type { Context } from "./context.ts";
+import type { Context } from "../worktree/context.ts";
+import { type Filling, inwardLink, pathInside } from "./links.ts";
 
 export const LOCAL_SETTINGS = ".claude/settings.local.json";
 
@@ -50,6 +50,7 @@ export async function findCandidates(
     isSamePath(realPath(at(checkout, ".claude")), realPath(folder))
   );
   const own = [
+    ...(await repository.alwaysIncluded?.() ?? []).map(literalPattern),
     ...CLAUDE_PATTERNS.filter((pattern) => !isConfig || !pattern.includes(".claude")),
     // With git, Claude Code reads the user's own; a copy would bring back revoked permissions.
     ...knownToClient ? [`!/${LOCAL_SETTINGS}`] : [],
@@ -74,16 +75,23 @@ export interface Included {
   selection: Selection;
   /** The selected paths that are not inside a selected folder. */
   tops: string[];
-  /** Links that would dangle in the worktree, with the real place they stand for. */
+  /** Links that would dangle in the worktree, or lead to the checkout, with a better target. */
   redirected: Link[];
 }
 
-/** Chooses what to copy. Nothing that is in the tree at `to` already is replaced or entered. */
-export function selectIncluded(context: Context, candidates: Candidates, to?: string): Included {
-  const from = candidates.project.checkout;
+/** Chooses what to copy. Nothing that is in the tree already is replaced or entered. */
+export function selectIncluded(
+  context: Context,
+  candidates: Candidates,
+  filling?: Filling,
+): Included {
+  const [from, to] = [candidates.project.checkout, filling?.stage];
+  const listed = new Patterns(candidates.listed);
   const included: Included = { selection: new Selection(), tops: [], redirected: [] };
   const { selection } = included;
   const forbidden = new Set([at(from, ".claude/worktrees"), ...context.allowedRoots]);
+
+  const isLinked = (path: string) => filling?.linked.includes(path);
 
   function consider(
     entry: Entry,
@@ -92,10 +100,18 @@ export function selectIncluded(context: Context, candidates: Candidates, to?: st
     inNewFolder: boolean,
   ): void {
     const { path, kind } = entry;
+    if (inMatch && listed.excludes(path, kind === "folder")) {
+      return selection.markPartial(parentOf(path));
+    }
     const matched = inMatch || patterns.matches(path, kind === "folder");
     if (!matched && !(kind === "folder" && patterns.pointsInto(path))) return;
     const present = to === undefined || inNewFolder ? undefined : infoOf(at(to, path));
-    const children = kind === "folder" ? enter(path) : [];
+    // A folder that is linked has been dealt with.
+    const children = kind !== "folder"
+      ? []
+      : present?.isSymlink || isLinked(path)
+      ? undefined
+      : enter(path);
     if (
       !children || kind === "special" || (present && !(present.isDirectory && kind === "folder"))
     ) {
@@ -103,11 +119,9 @@ export function selectIncluded(context: Context, candidates: Candidates, to?: st
     }
     const isNew = matched && !present;
     if (isNew && !inNewFolder) included.tops.push(path);
-    const outside = kind === "link" && to !== undefined && leadsOutside(path);
-    if (outside) {
-      included.redirected.push({ ...linkLike(at(from, path), at(to, path)), target: outside });
-    }
-    if (matched) selection.offer(entry, !outside);
+    const link = kind === "link" && filling ? redirected(filling, path) : undefined;
+    if (link) included.redirected.push(link);
+    if (matched) selection.offer(entry, !link);
     if (present) selection.markPartial(path);
     for (const child of children) consider(child, patterns, matched, isNew);
   }
@@ -116,18 +130,17 @@ export function selectIncluded(context: Context, candidates: Candidates, to?: st
     if (forbidden.has(at(from, folder))) return undefined;
     const children = readableChildrenOf(from, folder);
     if (!children) context.system.note(`${folder} was not searched, as it cannot be read`);
-    if (!children || children.some(({ name }) => METADATA_FOLDERS.includes(name))) return undefined;
+    if (!children) return undefined;
+    if (children.some(({ name }) => METADATA_FOLDERS.includes(name))) {
+      return void context.system.note(
+        `${folder} was not copied, as it is a checkout: make it with "onCreate"`,
+      );
+    }
     if (!children.some(({ name }) => name === "pyvenv.cfg")) return children;
     context.system.note(
       `${folder} was not copied, as its scripts would start the original's Python: make it with "onCreate"`,
     );
     return undefined;
-  }
-
-  function leadsOutside(link: string): string | false {
-    const target = Deno.readLinkSync(at(from, link));
-    const absolute = resolve(dirname(at(from, link)), target);
-    return !isAbsolute(target) && !isWithin(from, absolute) && exists(absolute) && absolute;
   }
 
   for (const kind of ["ignored", "untracked"] as const) {
@@ -138,50 +151,22 @@ export function selectIncluded(context: Context, candidates: Candidates, to?: st
       }
       if (`${path}/`.startsWith(".claude/worktrees/") || (to && obstacleAbove(to, path))) continue;
       const entry = entryAt(from, path);
-      if (entry) consider(entry, patterns, false, false);
+      if (!entry || listed.excludes(path, entry.kind === "folder")) continue;
+      consider(entry, patterns, false, false);
     }
   }
   return included;
 }
 
-/** Makes the links, copies the included files, and has both ignored. Returns their paths. */
-export async function furnish(
-  context: Context,
-  repository: Repository,
-  tree: Tree,
-  candidates: Candidates,
-  linkedFolders: string[],
-): Promise<string[]> {
-  const { system } = context;
-  const from = candidates.project.checkout;
-  const linked: string[] = [];
-  for (const path of linkedFolders) {
-    const [link, target] = [at(tree.path, path), at(from, path)];
-    if (obstacleAbove(tree.path, path) || exists(link) || !isFolder(realPath(target))) continue;
-    if (!isWithin(from, realPath(target))) {
-      system.note(`${path} was not linked: in your checkout it leads outside the project`);
-      continue;
-    }
-    ensureDirSync(dirname(link));
-    await system.launcher.symlink([{ path: link, target, type: platform.folderLinkType }]);
-    linked.push(path);
-  }
-
-  const { selection, tops, redirected } = selectIncluded(context, candidates, tree.path);
-  if (selection.entries.length > 0) await copyTree(system, { from, to: tree.path, selection });
-  for (const { path } of redirected) ensureDirSync(dirname(path));
-  if (redirected.length > 0) await system.launcher.symlink(redirected);
-  const made = [...linked, ...tops];
-  const exposed = made.length > 0 && await repository.ignore?.(tree, made) || [];
-  // What the user's own checkout shows as new is no more exposed here than there.
-  for (const path of exposed.filter((path) => !candidates.untracked.includes(path))) {
-    system.note(
-      `${path} is not ignored on this base, so it could be committed: add /${path} to .gitignore there`,
-    );
-  }
-  return [
-    ...made,
-    ...selection.entries.filter(({ kind }) => kind !== "folder").map(({ path }) => path),
-    ...redirected.map(({ path }) => withSlashes(relative(tree.path, path))),
-  ];
+function redirected(filling: Filling, path: string): Link | undefined {
+  const { checkout, stage } = filling;
+  const [original, target] = [at(checkout, path), Deno.readLinkSync(at(checkout, path))];
+  const absolute = resolve(dirname(original), target);
+  const staysInside = !isAbsolute(target) && !/^\.\.($|[\\/])/.test(join(parentOf(path), target));
+  if (staysInside) return undefined;
+  const inside = pathInside(checkout, join(realPath(dirname(absolute)), basename(absolute)));
+  if (inside !== undefined) return inwardLink(filling, path, inside);
+  return isAbsolute(target) || !exists(absolute)
+    ? undefined
+    : { ...linkLike(original, at(stage, path)), target: absolute };
 }

@@ -1,0 +1,90 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { dirname, relative } from "@std/path";
+import { copyTree } from "../files/copy.ts";
+import { deleteTree } from "../files/delete.ts";
+import { ancestorsOf, at } from "../files/paths.ts";
+import { Patterns } from "../files/patterns.ts";
+import { infoOf, textOf } from "../files/read.ts";
+import { withSlashes } from "../platform.ts";
+import { DAY } from "../text.ts";
+import type { Repository, Tree } from "../vcs/backend.ts";
+import type { Context } from "../worktree/context.ts";
+import { type Candidates, LOCAL_SETTINGS, selectIncluded } from "./includes.ts";
+import { type Filling, linkShared } from "./links.ts";
+
+export interface FillOptions {
+  candidates: Candidates;
+  symlinkDirectories: string[];
+  place: string;
+  /** For a spare: when its files were checked out. */
+  builtAt?: number;
+}
+
+/** Makes the links, copies the included files, and has both ignored. Returns their paths. */
+export async function fillTree(
+  context: Context,
+  repository: Repository,
+  tree: Tree,
+  { candidates, symlinkDirectories, place, builtAt }: FillOptions,
+): Promise<string[]> {
+  const { system } = context;
+  const filling: Filling = {
+    checkout: candidates.project.checkout,
+    stage: tree.path,
+    place,
+    linked: [],
+  };
+  const links = await linkShared(system, filling, symlinkDirectories);
+  const { selection, tops, redirected } = selectIncluded(context, candidates, filling);
+  if (selection.entries.length > 0) {
+    await copyTree(system, { from: filling.checkout, to: tree.path, selection });
+  }
+  for (const { path } of redirected) ensureDirSync(dirname(path));
+  if (redirected.length > 0) await system.launcher.symlink(redirected);
+  const copied = [
+    ...selection.entries.filter(({ kind }) => kind !== "folder").map(({ path }) => path),
+    ...redirected.map(({ path }) => withSlashes(relative(tree.path, path))),
+  ];
+  if (builtAt !== undefined) backdate(tree.path, copied, builtAt);
+
+  const all = [...filling.linked, ...tops];
+  const listed = new Patterns(candidates.listed);
+  const secrets = [
+    ...filling.linked,
+    ...copied.filter((path) => maybeSecret(tree.path, path, listed)),
+  ];
+  const exposed = all.length > 0 ? await repository.ignore(tree, all, secrets) : [];
+  const holders = new Set(
+    secrets.flatMap((path) => exposed.length > 0 ? [...ancestorsOf(path), path] : []),
+  );
+  for (const path of exposed) {
+    const outcome = holders.has(path) ? "it was left out" : "it could be committed";
+    if (holders.has(path)) deleteTree(at(tree.path, path));
+    system.note(`${path} could not be made ignored in this worktree, so ${outcome}`);
+  }
+  return [...new Set([...all, ...links, ...copied])];
+}
+
+/** All but Claude's own instructions, which many projects commit. */
+function maybeSecret(root: string, path: string, listed: Patterns): boolean {
+  const isClaudes = /^(CLAUDE(\.local)?\.md$|\.claude\/)/.test(path);
+  return !isClaudes || listed.matches(path) || infoOf(at(root, path))?.isSymlink === true ||
+    (path === LOCAL_SETTINGS && /"env"\s*:/.test(textOf(at(root, path)) ?? ""));
+}
+
+const BACKDATING_MS = 20 * 365 * DAY;
+const EARLIEST_TIME = Date.UTC(1980, 0, 2);
+
+/**
+ * A spare's sources are older than what the user has built since, so `make` would keep output from
+ * their pending edits. All copies move alike, which keeps their order.
+ */
+function backdate(root: string, paths: string[], builtAt: number): void {
+  const files = paths.map((path) => at(root, path)).map((file) => ({ file, info: infoOf(file) }))
+    .flatMap(({ file, info }) => info?.isFile ? { file, time: info.mtime!.getTime() } : []);
+  if (files.every(({ time }) => time < builtAt)) return;
+  for (const { file, time } of files) {
+    const earlier = new Date(Math.max(EARLIEST_TIME, time - BACKDATING_MS));
+    Deno.utimeSync(file, earlier, earlier);
+  }
+}

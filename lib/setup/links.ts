@@ -1,0 +1,100 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { dirname, relative } from "@std/path";
+import { ancestorsOf, at, child, obstacleAbove } from "../files/paths.ts";
+import { exists, infoOf, isFolder, realPath, unlessAbsent } from "../files/read.ts";
+import { childrenOf, walk } from "../files/walk.ts";
+import { isWithin, platform, withSlashes } from "../platform.ts";
+import type { Link, System } from "../system.ts";
+
+/** A tree that is being set up, with the checkout that it is filled from. */
+export interface Filling {
+  checkout: string;
+  /** Where the tree is now, and where it will be. */
+  stage: string;
+  place: string;
+  /** The paths that are linked, and so not copied. */
+  linked: string[];
+}
+
+/** A link like the checkout's at `path`, which leads to the tree's own `target`. */
+export function inwardLink(
+  { checkout, stage, place }: Filling,
+  path: string,
+  target: string,
+): Link {
+  const isFolder = unlessAbsent(() => Deno.statSync(at(checkout, target)))?.isDirectory;
+  const type = isFolder ? platform.folderLinkType : "file";
+  const link = at(stage, path);
+  // A junction cannot be relative.
+  return {
+    path: link,
+    type,
+    target: type === "junction"
+      ? at(place, target)
+      : relative(dirname(link), at(stage, target)) || ".",
+  };
+}
+
+/** The path in the checkout that an absolute path stands for, if it lies there. */
+export function pathInside(checkout: string, absolute: string): string | undefined {
+  return isWithin(checkout, absolute) ? withSlashes(relative(checkout, absolute)) : undefined;
+}
+
+/** Links each of `symlinkDirectories` to the checkout's. Returns all that it made. */
+export async function linkShared(system: System, filling: Filling, paths: string[]) {
+  const { checkout, stage } = filling;
+  const made: string[] = [];
+  for (const top of paths) {
+    const real = realPath(at(checkout, top));
+    const why = !exists(real)
+      ? "your checkout does not have it"
+      : !isWithin(checkout, real)
+      ? "in your checkout it leads outside the project"
+      : (obstacleAbove(stage, top) || exists(at(stage, top))) && "the worktree has its own";
+    if (why) {
+      system.note(`${top} was not linked: ${why}`);
+      continue;
+    }
+    const inward = inwardLinksIn(checkout, top, real);
+    const holders = new Set([...inward.keys()].flatMap(ancestorsOf));
+    const links: Link[] = [];
+    const share = (path: string) => {
+      const [source, link, target] = [at(checkout, path), at(stage, path), inward.get(path)];
+      if (holders.has(path)) {
+        ensureDirSync(link);
+        return childrenOf(checkout, path).forEach((entry) => share(entry.path));
+      }
+      made.push(path);
+      const isShared = isFolder(realPath(source));
+      if (target !== undefined) links.push(inwardLink(filling, path, target));
+      else if (path !== top && infoOf(source)?.isFile) Deno.copyFileSync(source, link);
+      else {links.push({
+          path: link,
+          target: source,
+          type: isShared ? platform.folderLinkType : "file",
+        });}
+    };
+    ensureDirSync(dirname(at(stage, top)));
+    share(top);
+    await system.launcher.symlink(links);
+    filling.linked.push(top);
+  }
+  return made;
+}
+
+/**
+ * The links in a folder that lead back into the project, as those of workspace packages do. Through
+ * them a tree would run the user's code. Below two levels, only a package manager's own folders are
+ * searched.
+ */
+function inwardLinksIn(checkout: string, top: string, real: string): Map<string, string> {
+  const found = new Map<string, string>();
+  if (!isFolder(real)) return found;
+  walk(real, "", ({ path, name, kind }) => {
+    const target = kind === "link" && unlessAbsent(() => Deno.realPathSync(at(real, path)));
+    const inside = target && !isWithin(real, target) ? pathInside(checkout, target) : undefined;
+    if (inside !== undefined) found.set(child(top, path), inside);
+    return !path.includes("/") || /^(@|\.bin$|node_modules$)/.test(name);
+  }, () => {});
+  return found;
+}

@@ -1,0 +1,80 @@
+import { Failure } from "../../errors.ts";
+import type { Outcome } from "../../process.ts";
+import { DAY, lines, SECOND } from "../../text.ts";
+import { type Base, PROBE_MS, type Request } from "../backend.ts";
+import { whyUnavailable } from "../probe.ts";
+import { anyOf, Hg } from "./client.ts";
+
+/** As `hg clone` chooses: the bookmark "@", else an open head of the default branch. */
+const LINES = {
+  "@": "present(bookmark('literal:@'))",
+  "default": "head() and not closed() and present(branch('literal:default'))",
+};
+
+export interface FreshBase {
+  base: Base;
+  /** A newer changeset, which only the server has. */
+  newer?: string;
+}
+
+export async function freshBase(user: Hg, { forSpare }: Request): Promise<FreshBase | undefined> {
+  for (const [label, heads] of Object.entries(LINES)) {
+    const onLine = label === "@" ? "" : " and branch('literal:default')";
+    const [found] = await user.log(
+      `max(public() and ::(${heads})${onLine})`,
+      "{node} {date|hgdate}",
+    );
+    if (!found) continue;
+    const [revision = "", seconds] = found.split(" ");
+    const isOld = Date.now() - Number(seconds) * SECOND > DAY;
+    return {
+      base: { revision, label, source: "fresh" },
+      newer: isOld && !forSpare ? await newerOnServer(user, label) : undefined,
+    };
+  }
+  if ((await user.log("first(public())")).length > 0) {
+    user.system.note("the default branch has no open head, so the base is your own changeset");
+  }
+  return undefined;
+}
+
+async function newerOnServer(user: Hg, label: string): Promise<string | undefined> {
+  const answer = await probeServer(user, label);
+  if (!answer) return undefined;
+  const node = /^[0-9a-f]{40}$/m.exec(answer.stdout)?.[0];
+  if (node) return (await user.log(anyOf([node]))).length > 0 ? undefined : node;
+  // A bookmark may be the user's own.
+  if (label === "@" && /unknown revision/.test(answer.stderr)) return undefined;
+  user.system.note(`${whyUnavailable(answer)}, so the base is the local ${label}`);
+}
+
+/** Undefined if the project has no server. */
+export async function probeServer(user: Hg, revision: string): Promise<Outcome | undefined> {
+  if (!(await user.paths()).some(([name]) => name === "default")) return undefined;
+  return await user.try(
+    ["identify", "--debug", "--id", `--rev=${revision}`, "default"],
+    [],
+    PROBE_MS,
+  );
+}
+
+/** Moves a new clone on to a changeset from the server. The user's own repository stays as it is. */
+export async function advance(clone: Hg, node: string): Promise<boolean> {
+  const pulled = await clone.try(["pull", "-q", "--rev", node]);
+  if (pulled.code === 0) await clone.run(["update", "-q", "--clean", "--rev", node]);
+  else clone.system.note(`${whyUnavailable(pulled)}, so the base is a local changeset`);
+  return pulled.code === 0;
+}
+
+export async function callerBase(caller: Hg, { revision: given, baseRef }: Request): Promise<Base> {
+  if (given === undefined) {
+    return { revision: (await caller.log("."))[0]!, label: ".", source: baseRef };
+  }
+  const outcome = await caller.try(["log", `--rev=${given}`, "--template={node}\n"]);
+  const revision = lines(outcome.stdout).at(-1);
+  if (revision && /^(?!f+$)[0-9a-f]{40}$/.test(revision)) {
+    return { revision, label: given, source: "given" };
+  }
+  const hint = "give --base a branch, bookmark, tag or changeset";
+  throw new Failure(`hg knows no revision "${given}"`, hint, outcome.stderr);
+}

@@ -1,0 +1,124 @@
+// svn has no private ignore list, so wthook's lines go into a pending `svn:ignore`. It remembers
+// them, and takes them out of all that it reads from the tree.
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { join } from "@std/path";
+import * as z from "zod/mini";
+import { FORMAT, readStored } from "../../files/json.ts";
+import { ancestorsOf, at, nameOf, parentOf, topsOf } from "../../files/paths.ts";
+import { isFolder } from "../../files/read.ts";
+import { replaceFile } from "../../files/write.ts";
+import { type Properties, sameProperties } from "../../merge/properties.ts";
+import { together } from "../../process.ts";
+import { asByteString, encode, lines } from "../../text.ts";
+import type { Tree, Unversioned } from "../backend.ts";
+import { isUnversioned, type Status, Svn } from "./client.ts";
+import { propertiesOf, setProperties } from "./properties.ts";
+
+const IGNORE = "svn:ignore";
+
+const Hidden = z.object({ format: z.literal(FORMAT), paths: z.array(z.string()) });
+
+const fileOf = (tree: Tree) => join(tree.extras, "ignored.json");
+
+const hiddenIn = (tree: Tree): string[] => readStored(fileOf(tree), Hidden)?.paths ?? [];
+
+/** svn trims each line. */
+const patternFor = (path: string) =>
+  asByteString(encode(nameOf(path))).replace(/[\\*?[]/g, "\\$&").replace(/^ | $|[\r\n]/g, "?");
+
+export async function ignorePaths(
+  svn: Svn,
+  tree: Tree,
+  paths: string[],
+  scratch: () => string,
+): Promise<void> {
+  if (paths.length === 0) return;
+  const { untracked } = await unversionedBelow(svn, topsOf(paths));
+  // Only a versioned folder has properties, so this may be a folder above the path.
+  const wanted = new Set(paths.flatMap((path) => [...ancestorsOf(path), path]));
+  const hidden = untracked.filter((path) => wanted.has(path));
+  if (hidden.length === 0) return;
+  ensureDirSync(tree.extras);
+  replaceFile(fileOf(tree), JSON.stringify({ format: FORMAT, paths: hidden }));
+  const byFolder = Map.groupBy(hidden, parentOf);
+  const found = await propertiesOf(svn, [...byFolder.keys()]);
+  const changes = [...byFolder].map(([path, names]) => {
+    const before = found.get(path) ?? {};
+    const lines = [...linesIn(before), ...names.map(patternFor)];
+    return { path, before, after: { ...before, [IGNORE]: `${lines.join("\n")}\n` } };
+  });
+  await setProperties(svn, changes, scratch);
+}
+
+const linesIn = (properties: Properties = {}) => lines(properties[IGNORE] ?? "");
+
+/** The tree's properties as they would be without wthook's lines. */
+export async function ownPropertiesOf(svn: Svn, tree: Tree, paths: string[]) {
+  const found = await propertiesOf(svn, paths);
+  const byFolder = Map.groupBy(
+    hiddenIn(tree).filter((path) => found.has(parentOf(path))),
+    parentOf,
+  );
+  const bases = await propertiesOf(svn, [...byFolder.keys()], "BASE");
+  for (const [folder, hidden] of byFolder) {
+    const { [IGNORE]: _, ...others } = found.get(folder)!;
+    const base = bases.get(folder) ?? {};
+    const added = hidden.map(patternFor).filter((line) => !linesIn(base).includes(line));
+    const kept = (found.get(folder)![IGNORE] ?? "").split("\n").filter((line) =>
+      !added.includes(line)
+    ).join("\n");
+    const value = lines(kept).join() === linesIn(base).join() ? base[IGNORE] : kept || undefined;
+    found.set(folder, value === undefined ? others : { ...others, [IGNORE]: value });
+  }
+  return found;
+}
+
+/** Likewise for what `svn status` said. */
+export async function withoutOwnLines(svn: Svn, tree: Tree, statuses: Status[]): Promise<Status[]> {
+  const hidden = new Set(hiddenIn(tree));
+  const folders = [...new Set([...hidden].map(parentOf))];
+  const [own, bases] = await together([
+    ownPropertiesOf(svn, tree, folders),
+    propertiesOf(svn, folders, "BASE"),
+  ]);
+  const isAsOnBase = (path: string) =>
+    folders.includes(path) && sameProperties(own.get(path) ?? {}, bases.get(path) ?? {});
+  return statuses.map((status) =>
+    status.item === "ignored" && hidden.has(status.path)
+      ? { ...status, item: "unversioned" }
+      : { ...status, propertiesChanged: status.propertiesChanged && !isAsOnBase(status.path) }
+  );
+}
+
+export async function unversionedInTree(
+  svn: Svn,
+  tree: Tree,
+  names: string[],
+): Promise<Unversioned> {
+  const [{ untracked, ignored }, hidden] = [await unversionedBelow(svn, names), hiddenIn(tree)];
+  return {
+    untracked: [...untracked, ...ignored.filter((path) => hidden.includes(path))],
+    ignored: ignored.filter((path) => !hidden.includes(path)),
+  };
+}
+
+/** As a target, svn would follow a link and enter a nested working copy, so the top comes first. */
+export async function unversionedBelow(svn: Svn, names: string[]): Promise<Unversioned> {
+  const folders = names.filter((name) => isFolder(at(svn.folder, name)));
+  // Many targets cost more than one walk of the whole copy.
+  if (folders.length > 8) return unversionedIn(await svn.status());
+  const top = (await svn.status([""], ["--depth", "immediates"])).filter(({ path }) =>
+    !path.includes("/")
+  );
+  const strangers = new Set(top.filter(isUnversioned).map(({ path }) => path));
+  return unversionedIn([
+    ...top,
+    ...await svn.status(folders.filter((name) => !strangers.has(name))),
+  ]);
+}
+
+export function unversionedIn(statuses: Status[]): Unversioned {
+  const pathsOf = (item: string) =>
+    statuses.filter((status) => status.item === item).map(({ path }) => path);
+  return { untracked: pathsOf("unversioned"), ignored: pathsOf("ignored") };
+}
