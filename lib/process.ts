@@ -38,7 +38,7 @@ export interface RunOptions {
   chatty?: boolean;
 }
 
-export interface Outcome {
+export interface RunResult {
   code: number;
   stdout: string;
   stderr: string;
@@ -48,7 +48,7 @@ export interface Outcome {
 const TAIL_CHARACTERS = 8192;
 const LINGER_MS = 50;
 
-export async function run(system: System, argv: string[], options: RunOptions): Promise<Outcome> {
+export async function run(system: System, argv: string[], options: RunOptions): Promise<RunResult> {
   system.signal?.throwIfAborted();
   const child = start(argv, {
     cwd: options.cwd,
@@ -129,7 +129,7 @@ const SHOWN_LINES = 20;
 export const endOf = (output: string): string => lines(output).slice(-SHOWN_LINES).join("\n");
 
 /** The output of a run that has to succeed. */
-export function required(label: string, outcome: Outcome): string {
+export function required(label: string, outcome: RunResult): string {
   if (outcome.code === 0) return outcome.stdout;
   const detail = endOf(outcome.stderr.trim() || outcome.stdout.slice(-TAIL_CHARACTERS));
   throw new Failure(

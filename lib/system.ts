@@ -1,9 +1,7 @@
-import type { Environment, Tool } from "./platform.ts";
+import type { Environment } from "./platform.ts";
 
-/** Absolute paths of the programs that this run may start. */
-export type Programs = Partial<
-  Record<Tool | "git" | "svn" | "svnversion" | "svnadmin" | "hg", string>
->;
+/** Absolute paths of the programs that this run may start, by name or purpose. */
+export type Programs = Record<string, string | undefined>;
 
 export interface Link {
   path: string;
@@ -14,8 +12,8 @@ export interface Link {
 /** What the confined worker cannot do for itself, and asks of the launcher. */
 export interface Launcher {
   symlink(links: Link[]): Promise<void>;
-  /** Fills the new folder `to` with hard links to all files of an svn pristine store, or some. */
-  linkPristines(from: string, to: string, checksums?: string[]): Promise<void>;
+  /** Fills the new folder `to` with hard links to the unchanging files in `from`, or to those at `paths`. */
+  linkUnchanging(from: string, to: string, paths?: string[]): Promise<void>;
   /** Ends a program that this process started, with its descendants. */
   stop(pid: number): Promise<void>;
 }

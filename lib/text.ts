@@ -11,6 +11,10 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Such as "a, b or c". */
+export const asList = (words: string[], last: "and" | "or"): string =>
+  words.join(", ").replace(/,(?=[^,]*$)/, ` ${last}`);
+
 /** Spells out control characters, so that a name cannot drive the terminal. */
 export function printable(text: string): string {
   return text.replace(

@@ -3,7 +3,6 @@
 // With `--sizes ""`, only the tables that need no tree.
 import { parseArgs } from "@std/cli/parse-args";
 import { basename, resolve } from "@std/path";
-import { VCS_NAMES } from "../lib/vcs/backend.ts";
 import { type Figures, markdownTable } from "./bench/figures.ts";
 import { growth } from "./bench/growth.ts";
 import { Rig } from "./bench/rig.ts";
@@ -11,7 +10,7 @@ import { burst, commands, includes, lifeCycle, longList } from "./bench/scenario
 import { copyRealTree, IGNORED, realFilesOf, writeSeededTree } from "./bench/trees.ts";
 import { EXECUTABLE } from "./compile.ts";
 import { Playground, writeFiles } from "./playground/home.ts";
-import { makeProject } from "./playground/projects.ts";
+import { makeProject, VCS_NAMES } from "./playground/projects.ts";
 
 const flags = parseArgs(Deno.args, {
   string: ["sizes", "tree", "vcs", "rounds"],

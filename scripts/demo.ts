@@ -1,9 +1,8 @@
 // Shows the executable at work on throw-away git, svn and hg projects.
 import { exists } from "../lib/files/read.ts";
-import { VCS_NAMES, type VcsName } from "../lib/vcs/backend.ts";
 import { EXECUTABLE } from "./compile.ts";
 import { payload, Playground } from "./playground/home.ts";
-import { type Checkout, makeProject } from "./playground/projects.ts";
+import { type Checkout, makeProject, VCS_NAMES, type VcsName } from "./playground/projects.ts";
 
 const playground = new Playground([EXECUTABLE]);
 const show = (text: string) =>

@@ -1,15 +1,17 @@
 import { asFailure, Failure } from "../errors.ts";
 import { versionAt } from "../files/version.ts";
+import { recover } from "../lifecycle/recover.ts";
 import { together } from "../process.ts";
-import type { Project, Repository } from "../vcs/backend.ts";
+import { exclusive, vcsOf } from "../state/context.ts";
+import type { Named } from "../state/record.ts";
+import { Worktree } from "../state/worktree.ts";
+import type { Project } from "../vcs/backend.ts";
+import type { Delivery } from "../vcs/delivery.ts";
 import { type ChangeSet, changeSetOf, type LeftBehind, pathsOf } from "../work/changes.ts";
 import { openCheckout } from "../work/checkout.ts";
+import { findWork } from "../work/find.ts";
 import { unlockAdvice } from "../work/indispensable.ts";
 import { Rounds } from "../work/rounds.ts";
-import { exclusive, repositoryOf } from "../worktree/context.ts";
-import { examine } from "../worktree/findings.ts";
-import { heal } from "../worktree/heal.ts";
-import { Worktree } from "../worktree/worktree.ts";
 import { ensureAccountedFor } from "./audit.ts";
 import { carryOut, interruptedApplies, recoverApply } from "./journal.ts";
 import { type ApplyPlan, planApply } from "./plan.ts";
@@ -36,35 +38,39 @@ export interface ApplyResult extends ApplyPlan {
 
 /** Runs `action` on the tree's work, while the tree can neither move nor go. */
 export async function withChanges<T extends object>(
-  worktree: Worktree,
-  action: (changeSet: ChangeSet, root: string) => T | Promise<T>,
+  found: Worktree,
+  action: (changeSet: ChangeSet, worktree: Worktree<Named>, root: string) => T | Promise<T>,
 ): Promise<T> {
-  const result = await worktree.locked(async () => {
-    await heal(worktree);
-    const root = worktree.location;
-    if (!root || worktree.record.vanished) return undefined;
-    return await action(await changeSetOf(worktree, root, await examine(worktree, root)), root);
+  const result = await found.locked(async (current) => {
+    const worktree = await recover(current);
+    const root = worktree?.location;
+    if (!root || !worktree.is("active", "trashed") || worktree.hasVanished) return undefined;
+    return await action(
+      await changeSetOf(worktree, root, await findWork(worktree, root)),
+      worktree,
+      root,
+    );
   });
   if (result) return result;
-  throw new Failure(`the worktree ${worktree.record.name} is gone`, "see `wthook list`");
+  throw new Failure(`the worktree ${found.record.name} is gone`, "see `wthook list`");
 }
 
 /** Merges the tree's work into the user's checkout as pending changes, all or nothing. */
-export function apply(
-  worktree: Worktree,
+export async function apply(
+  found: Worktree,
   project: Project,
   options: ApplyOptions,
 ): Promise<ApplyResult> {
-  const { context, store } = worktree;
-  const repository = repositoryOf(context, store, project);
-  return exclusive(context, context.stores[0], `apply ${project.checkout}`, async () => {
-    for (const { store, folder, journal } of interruptedApplies(context, project)) {
-      if (!options.dryRun) await recoverApply({ context, store, project }, folder, journal);
+  const { context, store } = found;
+  const delivery = await vcsOf(context, store, project).delivery();
+  return await exclusive(context, context.stores[0], `apply ${project.checkout}`, async () => {
+    for (const { store, name, journal } of interruptedApplies(context, project)) {
+      if (!options.dryRun) await recoverApply({ context, store, project }, name, journal);
       else context.system.note("an earlier apply was cut short, and would first be undone");
     }
-    return await withChanges(worktree, async (changeSet, root) => {
-      const { changes, copies, leftBehind, findings: { survey } } = changeSet;
-      await ensureSameRepository(worktree, root, project, repository);
+    return await withChanges(found, async (changeSet, worktree, root) => {
+      const { changes, copies, leftBehind, work: { status } } = changeSet;
+      await ensureSameRepository(worktree, root, project, delivery);
       const rounds = new Rounds(worktree);
       const paths = [
         ...pathsOf(changes),
@@ -75,8 +81,8 @@ export function apply(
       ensureReady(checkout, changeSet, root);
       if (!options.acrossBranches) ensureSameBranch(checkout, changeSet);
       const plan = await planApply(worktree, root, checkout, changeSet, rounds);
-      await ensureAccountedFor(root, changeSet, plan);
-      const unlock = unlockAdvice(worktree, root, survey.locks);
+      await ensureAccountedFor(worktree, root, changeSet, plan);
+      const unlock = unlockAdvice(worktree, root, status.locks);
       if (unlock) context.system.note(unlock);
       const result = { ...plan, leftBehind, done: false };
       if (options.dryRun || (plan.conflicts.length > 0 && !options.markers)) return result;
@@ -84,14 +90,10 @@ export function apply(
       ensureNothingStagedIsLost(checkout, plan);
       const saved = await carryOut({ context, store, project }, plan, checkout, root);
       await rounds.record(plan.rounds);
-      worktree.save({
-        applied: changes.length > 0 ? new Date().toISOString() : undefined,
-        appliedTo: project.checkout === worktree.record.project.checkout ? undefined : project,
-        usedAt: Date.now(),
-        checkedAt: undefined,
-      });
+      worktree.update({ appliedTo: changes.length > 0 ? project : undefined, usedAt: Date.now() });
+      if (worktree.is("active")) worktree.update({ checkedAt: undefined });
       if (saved && plan.marked.length > 0) {
-        await recordConflicts(repository, plan, saved).catch((error) =>
+        await recordConflicts(delivery, plan, saved).catch((error) =>
           context.system.note(
             `a commit of the markers will not be stopped: ${asFailure(error).message}`,
           )
@@ -103,7 +105,7 @@ export function apply(
 }
 
 async function recordConflicts(
-  { delivery }: Repository,
+  delivery: Delivery,
   { marked, schedule }: ApplyPlan,
   saved: string,
 ) {

@@ -1,13 +1,13 @@
 // Checks an apply against the system's own answers, and trusts nothing that planned it.
 import { Failure } from "../errors.ts";
-import { at, covers, METADATA_FOLDERS, nameOf } from "../files/paths.ts";
+import { at, covers, nameOf } from "../files/paths.ts";
 import { isFolder } from "../files/read.ts";
 import { hasContent } from "../files/version.ts";
-import { walk } from "../files/walk.ts";
+import { contentsOf, LITTER } from "../setup/contents.ts";
 import { LOCAL_SETTINGS } from "../setup/includes.ts";
+import { Worktree } from "../state/worktree.ts";
 import type { Delivery } from "../vcs/delivery.ts";
 import { type ChangeSet, pathsOf } from "../work/changes.ts";
-import { LITTER } from "../worktree/findings.ts";
 import type { ApplyPlan } from "./plan.ts";
 
 const BUG_HINT = "the worktree still has all of its work; please report this as a fault in wthook";
@@ -33,20 +33,21 @@ export function unaccounted(
 }
 
 export async function ensureAccountedFor(
+  worktree: Worktree,
   root: string,
   changeSet: ChangeSet,
   plan: ApplyPlan,
 ): Promise<void> {
-  const { reported, unchanged, changes, leftBehind, findings: { manifest, survey } } = changeSet;
+  const { reported, unchanged, changes, leftBehind, work: { manifest, status } } = changeSet;
   // A rename is in conflict under both of its names.
   const clashing = new Set(plan.conflicts.map(({ path }) => path));
   const conflicts = new Set([
     ...clashing,
     ...pathsOf(changes.filter(({ path }) => clashing.has(path))),
   ]);
-  const untracked = new Set(survey.untracked);
+  const untracked = new Set(status.untracked);
   const changed = reported.flatMap((path) =>
-    untracked.has(path) && isFolder(at(root, path)) ? filesBelow(root, path) : path
+    untracked.has(path) && isFolder(at(root, path)) ? contentsOf(worktree, root, path).files : path
   );
   const lost: string[] = [];
   for (
@@ -66,16 +67,6 @@ export async function ensureAccountedFor(
       BUG_HINT,
     );
   }
-}
-
-function filesBelow(root: string, folder: string): string[] {
-  const files: string[] = [];
-  walk(root, folder, ({ path, name, kind }) => {
-    if (METADATA_FOLDERS.includes(name)) return false;
-    if (kind === "file" || kind === "link") files.push(path);
-    return true;
-  }, () => {});
-  return files;
 }
 
 /** Fails unless the system now versions the files that came, and none of those that went. */

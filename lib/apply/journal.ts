@@ -1,96 +1,101 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure } from "../errors.ts";
 import { keepVersion } from "../files/copy.ts";
 import { deleteIfEmpty, deleteTree } from "../files/delete.ts";
-import { FORMAT, readStored } from "../files/json.ts";
 import { at, isAtOrBelow, obstacleAbove, parentOf } from "../files/paths.ts";
 import { exists, namesIn } from "../files/read.ts";
 import { hasContent, versionAt, versionReader } from "../files/version.ts";
-import { draftOf, replaceFile } from "../files/write.ts";
+import { draftOf } from "../files/write.ts";
 import { sameProperties } from "../merge/properties.ts";
+import { type Context, unstoppable, vcsOf } from "../state/context.ts";
+import { JOURNAL_FILE, type Store } from "../state/store.ts";
 import { randomId } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
 import { type Delivery, emptySchedule, type Schedule, scheduledPaths } from "../vcs/delivery.ts";
 import type { Checkout } from "../work/checkout.ts";
 import { StoredProperties } from "../work/rounds.ts";
-import { type Context, repositoryOf, unstoppable } from "../worktree/context.ts";
-import { JOURNAL_FILE } from "../worktree/leftovers.ts";
-import type { Store } from "../worktree/store.ts";
 import { ensureScheduled } from "./audit.ts";
 import type { ApplyPlan } from "./plan.ts";
 import { Staging } from "./staging.ts";
 import type { Step } from "./steps.ts";
 
-const paths = z.array(z.string());
-const Journal = z.object({
-  format: z.literal(FORMAT),
-  checkout: z.string(),
-  position: z.string(),
-  /** For each path, the print that it had, and those that the apply may have given it. */
-  steps: z.array(
-    z.object({
-      path: z.string(),
-      before: z.string(),
+const paths = v.array(v.string());
+const Journal = v.object({
+  checkout: v.string(),
+  position: v.string(),
+  /** For each path, the fingerprint that it had, and those that the apply may have given it. */
+  steps: v.array(
+    v.object({
+      path: v.string(),
+      before: v.string(),
       during: paths,
-      isCommitted: z.optional(z.boolean()),
+      isCommitted: v.optional(v.boolean()),
     }),
   ),
-  schedule: z.object({
+  schedule: v.object({
     added: paths,
     removed: paths,
-    renames: z.array(z.object({ from: z.string(), to: z.string() })),
-    properties: z.array(
-      z.object({ path: z.string(), before: StoredProperties, after: StoredProperties }),
+    renames: v.array(v.object({ from: v.string(), to: v.string() })),
+    properties: v.array(
+      v.object({ path: v.string(), before: StoredProperties, after: StoredProperties }),
     ),
   }),
   /** Those of the scheduled paths that were versioned before. */
-  versioned: z.optional(paths),
+  versioned: v.optional(paths),
 });
-type Journal = z.infer<typeof Journal>;
+type Journal = v.InferOutput<typeof Journal>;
 
 /** The project that is applied to, and the store that keeps its earlier versions. */
-interface Site {
+interface Target {
   context: Context;
   store: Store;
   project: Project;
 }
 
-const deliveryAt = ({ context, store, project }: Site) =>
-  repositoryOf(context, store, project).delivery;
+const deliveryAt = ({ context, store, project }: Target) =>
+  vcsOf(context, store, project).delivery();
 
 /**
  * Saves what the plan changes, then carries it out whole or not at all. Returns the folder with
  * the saved files, unless there was nothing to do.
  */
-export async function carryOut(site: Site, plan: ApplyPlan, checkout: Checkout, source: string) {
+export async function carryOut(
+  target: Target,
+  plan: ApplyPlan,
+  checkout: Checkout,
+  source: string,
+) {
   const { steps, schedule } = plan;
   const isIdle = steps.length + scheduledPaths(schedule).length === 0 &&
     schedule.properties.every(({ before, after }) => sameProperties(before, after));
   if (isIdle) return undefined;
-  const { context, store } = site;
-  const [{ system }, delivery, staging] = [context, deliveryAt(site), new Staging(checkout.folder)];
-  const folder = store.prepare().path(
-    "saved",
-    `${new Date().toISOString().slice(0, 10)}-${randomId()}`,
-  );
+  const { context, store } = target;
+  const [{ system }, delivery, staging] = [
+    context,
+    await deliveryAt(target),
+    new Staging(checkout.folder),
+  ];
+  const name = `${new Date().toISOString().slice(0, 10)}-${randomId()}`;
+  const folder = store.prepare().path("saved", name);
   const saved = at(folder, "files");
   const ensureUnedited = async ({ path, before }: Step) => {
-    if ((await checkout.read(checkout.folder, path)).print === before.print) return;
+    if ((await checkout.read(checkout.folder, path)).fingerprint === before.fingerprint) return;
     throw new Failure(`${path} was edited during the apply, so nothing was applied`, "retry");
   };
 
   const journal: Journal = {
-    format: FORMAT,
     checkout: checkout.folder,
     schedule,
     position: await delivery.position(),
     versioned: scheduledPaths(schedule).filter((path) => checkout.versioned.has(path)),
     steps: steps.map(({ path, before, after, passing = after }) => ({
       path,
-      before: before.print,
+      before: before.fingerprint,
       isCommitted: checkout.versioned.has(path) && !checkout.pending.has(path),
-      during: [...new Set(["absent", after.print, flipped(after.print), passing.print])],
+      during: [
+        ...new Set(["absent", after.fingerprint, flipped(after.fingerprint), passing.fingerprint]),
+      ],
     })),
   };
   try {
@@ -106,7 +111,7 @@ export async function carryOut(site: Site, plan: ApplyPlan, checkout: Checkout, 
       await staging.write(system, `new${index}`, after, formerNames.has(path) ? passing : before);
     }
     staging.reserve("apply", "undo");
-    replaceFile(at(folder, JOURNAL_FILE), JSON.stringify(journal));
+    store.write("saved", `${name}/${JOURNAL_FILE}`, journal);
   } catch (error) {
     staging.close();
     deleteTree(folder);
@@ -126,7 +131,7 @@ export async function carryOut(site: Site, plan: ApplyPlan, checkout: Checkout, 
     await delivery.afterWriting(schedule, source);
     await ensureScheduled(delivery, plan);
   } catch (error) {
-    await undo({ ...site, context: unstoppable(context) }, folder, journal);
+    await undo({ ...target, context: unstoppable(context) }, folder, journal);
     throw error;
   }
   deleteTree(at(folder, JOURNAL_FILE));
@@ -135,41 +140,45 @@ export async function carryOut(site: Site, plan: ApplyPlan, checkout: Checkout, 
 }
 
 /** svn sets the executable bit along with its property. */
-const flipped = (print: string) =>
-  print.replace(/^(file|program)/, (kind) => kind === "file" ? "program" : "file");
+const flipped = (fingerprint: string) =>
+  fingerprint.replace(/^(file|program)/, (kind) => kind === "file" ? "program" : "file");
 
 /** The saved folders of applies to this checkout that were cut short. */
 export function interruptedApplies(context: Context, { checkout }: Project) {
   return context.stores.flatMap((store) =>
     namesIn(store.path("saved")).flatMap((name) => {
-      const folder = store.path("saved", name);
-      const journal = readStored(at(folder, JOURNAL_FILE), Journal);
-      return journal?.checkout === checkout ? [{ store, folder, journal }] : [];
+      const journal = store.read("saved", `${name}/${JOURNAL_FILE}`, Journal);
+      return journal?.checkout === checkout ? [{ store, name, journal }] : [];
     })
   );
 }
 
 /** Undoes an apply that was cut short, unless the user has committed or updated since. */
 export async function recoverApply(
-  site: Site,
-  folder: string,
+  target: Target,
+  name: string,
   journal: Journal,
 ): Promise<void> {
-  const hasMoved = journal.position !== await deliveryAt(site).position();
+  const folder = target.store.path("saved", name);
+  const hasMoved = journal.position !== await (await deliveryAt(target)).position();
   if (hasMoved) {
     deleteTree(at(folder, JOURNAL_FILE));
     new Staging(journal.checkout).close();
-  } else await undo(site, folder, journal);
+  } else await undo(target, folder, journal);
   const outcome = hasMoved
     ? `but the checkout has moved on; the earlier versions are in ${folder}`
     : "and has been undone";
-  site.context.system.note(`an earlier apply was cut short, ${outcome}`);
+  target.context.system.note(`an earlier apply was cut short, ${outcome}`);
 }
 
 /** Puts back every file, apart from those that the user has edited since. Safe to repeat. */
-async function undo(site: Site, folder: string, journal: Journal): Promise<void> {
-  const { context: { system }, project: { checkout } } = site;
-  const [saved, staging, delivery] = [at(folder, "files"), new Staging(checkout), deliveryAt(site)];
+async function undo(target: Target, folder: string, journal: Journal): Promise<void> {
+  const { context: { system }, project: { checkout } } = target;
+  const [saved, staging, delivery] = [
+    at(folder, "files"),
+    new Staging(checkout),
+    await deliveryAt(target),
+  ];
   const exact = versionReader(journal.steps.map(({ path }) => path));
   // Here a folder may well turn into a link.
   const read: typeof exact = (root, path) =>
@@ -177,7 +186,7 @@ async function undo(site: Site, folder: string, journal: Journal): Promise<void>
   const edited = new Set<string>();
   for (const { path, before, during } of journal.steps) {
     if (!obstacleAbove(checkout, path)) deleteTree(draftOf(at(checkout, path)));
-    if ([before, ...during].includes((await read(checkout, path)).print)) continue;
+    if ([before, ...during].includes((await read(checkout, path)).fingerprint)) continue;
     edited.add(path);
     system.note(
       `${path} was edited meanwhile and is left as it is; its earlier version is in ${saved}`,
@@ -189,10 +198,11 @@ async function undo(site: Site, folder: string, journal: Journal): Promise<void>
   const clearAll = async () => {
     for (const [index, { path, before }] of steps.toReversed()) {
       const version = await read(checkout, path);
-      const { kind, print, source } = version;
+      const { kind, fingerprint, source } = version;
       if (kind === "absent") continue;
-      if (print === before && !staging.has(`old${index}`)) staging.takeOut(version, `old${index}`);
-      else if (kind === "folder") deleteIfEmpty(source);
+      if (fingerprint === before && !staging.has(`old${index}`)) {
+        staging.takeOut(version, `old${index}`);
+      } else if (kind === "folder") deleteIfEmpty(source);
       else deleteTree(source);
     }
   };

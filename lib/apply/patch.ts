@@ -57,7 +57,7 @@ function contentPatch(
   after: Version,
 ): string[] {
   const [had, has] = [hasContent(before), hasContent(after)];
-  if ((!had && !has) || (from === to && before.print === after.print)) return [];
+  if ((!had && !has) || (from === to && before.fingerprint === after.fingerprint)) return [];
   const header = [`diff --git ${quoted(`a/${from}`)} ${quoted(`b/${to}`)}`];
   if (!had) header.push(`new file mode ${modeOf(after)}`);
   else if (!has) header.push(`deleted file mode ${modeOf(before)}`);

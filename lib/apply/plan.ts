@@ -1,9 +1,9 @@
+import { Worktree } from "../state/worktree.ts";
 import { emptySchedule } from "../vcs/delivery.ts";
 import { type ChangeSet, pathsOf } from "../work/changes.ts";
 import type { Checkout } from "../work/checkout.ts";
 import { compare } from "../work/compare.ts";
 import { Rounds } from "../work/rounds.ts";
-import { Worktree } from "../worktree/worktree.ts";
 import { settleFolders } from "./folders.ts";
 import { completeSchedule } from "./schedule.ts";
 import { addSteps, type Draft, type Step } from "./steps.ts";

@@ -3,18 +3,18 @@ import { Failure } from "../errors.ts";
 import { ancestorsOf } from "../files/paths.ts";
 import { isSamePath } from "../platform.ts";
 import { together } from "../process.ts";
-import type { Project, Repository } from "../vcs/backend.ts";
-import { scheduledPaths } from "../vcs/delivery.ts";
+import { Worktree } from "../state/worktree.ts";
+import type { Project } from "../vcs/backend.ts";
+import { type Delivery, scheduledPaths } from "../vcs/delivery.ts";
 import type { ChangeSet } from "../work/changes.ts";
 import type { Checkout } from "../work/checkout.ts";
-import { Worktree } from "../worktree/worktree.ts";
 import type { ApplyPlan } from "./plan.ts";
 
 export async function ensureSameRepository(
   { record }: Worktree,
   root: string,
   project: Project,
-  { delivery }: Repository,
+  delivery: Delivery,
 ): Promise<void> {
   if (isSamePath(project.path, record.project.path)) return;
   const [ours = [], theirs = []] = project.vcs === record.project.vcs
@@ -29,11 +29,11 @@ export async function ensureSameRepository(
 
 export function ensureReady(
   checkout: Checkout,
-  { findings: { survey } }: ChangeSet,
+  { work: { status } }: ChangeSet,
   root: string,
 ): void {
-  if (survey.unresolved.length > 0) {
-    const paths = survey.unresolved.map((path) => path || ".").join(", ");
+  if (status.unresolved.length > 0) {
+    const paths = status.unresolved.map((path) => path || ".").join(", ");
     throw new Failure(
       `the worktree has an unresolved conflict in ${paths}`,
       `resolve it in ${root}, then retry`,

@@ -3,11 +3,12 @@ import { dirname } from "@std/path";
 import { Failure } from "../errors.ts";
 import { copyVersion } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
-import { at, child, METADATA_FOLDERS, obstacleAbove } from "../files/paths.ts";
+import { at, child, obstacleAbove } from "../files/paths.ts";
 import { exists, isFolder, namesIn } from "../files/read.ts";
 import type { Version } from "../files/version.ts";
 import { setMode } from "../files/write.ts";
 import type { System } from "../system.ts";
+import { METADATA_FOLDERS } from "../vcs/systems.ts";
 
 const RESERVE_BYTES = 256 * 1024;
 

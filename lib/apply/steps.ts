@@ -51,7 +51,7 @@ export function addSteps(draft: Draft, checkout: Checkout, comparison: Compariso
     };
     draft.rounds.push({ change: removal });
   } else {
-    if (after.print !== ours.print) steps.set(path, { path, before: ours, after });
+    if (after.fingerprint !== ours.fingerprint) steps.set(path, { path, before: ours, after });
     const list = unscheduled(checkout, comparison);
     if (list) schedule[list].push(path);
   }

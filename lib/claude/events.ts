@@ -1,25 +1,26 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure } from "../errors.ts";
+import { keysTo } from "../files/json.ts";
 
-const path = z.string().check(z.regex(/^[^\0]+$/));
+const path = v.pipe(v.string(), v.regex(/^[^\0]+$/));
 // Fields that only add context must not be able to fail an event.
 const common = {
-  cwd: z.catch(z.optional(path), undefined),
-  session_id: z.catch(z.optional(z.string().check(z.maxLength(200))), undefined),
+  cwd: v.fallback(v.optional(path), undefined),
+  session_id: v.fallback(v.optional(v.pipe(v.string(), v.maxLength(200))), undefined),
 };
 
-const HookEvent = z.discriminatedUnion("hook_event_name", [
-  z.object({
-    hook_event_name: z.literal("WorktreeCreate"),
-    name: z.string(),
+const HookEvent = v.variant("hook_event_name", [
+  v.object({
+    hook_event_name: v.literal("WorktreeCreate"),
+    name: v.string(),
     ...common,
-    cwd: z.optional(path),
+    cwd: v.optional(path),
   }),
-  z.object({ hook_event_name: z.literal("WorktreeRemove"), worktree_path: path, ...common }),
-  z.object({ hook_event_name: z.literal("SessionEnd"), ...common }),
+  v.object({ hook_event_name: v.literal("WorktreeRemove"), worktree_path: path, ...common }),
+  v.object({ hook_event_name: v.literal("SessionEnd"), ...common }),
 ]);
 
-export type HookEvent = z.infer<typeof HookEvent>;
+export type HookEvent = v.InferOutput<typeof HookEvent>;
 
 export const EVENT_NAMES = ["WorktreeCreate", "WorktreeRemove", "SessionEnd"] as const;
 
@@ -35,9 +36,9 @@ export function parseEvent(text: string): HookEvent {
     // The parser's message would quote the input.
     throw new Failure("the event on standard input is not JSON", HOOK_HINT);
   }
-  const result = HookEvent.safeParse(json);
-  if (result.success) return result.data;
-  const field = String(result.error.issues[0]?.path[0] ?? "hook_event_name");
+  const result = v.safeParse(HookEvent, json);
+  if (result.success) return result.output;
+  const field = String(keysTo(result.issues)[0] ?? "hook_event_name");
   const wanted = field === "hook_event_name"
     ? `one of ${EVENT_NAMES.join(", ")}`
     : "a non-empty string";

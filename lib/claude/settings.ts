@@ -1,11 +1,11 @@
 import { join } from "@std/path";
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure } from "../errors.ts";
-import { parseEditedJson, readEditedFile } from "../files/json.ts";
-import { isPlainPath } from "../files/paths.ts";
+import { keysTo, noList, parseEditedJson, readEditedFile } from "../files/json.ts";
 import { namesIn, realPath, unlessAbsent } from "../files/read.ts";
 import { replaceFile } from "../files/write.ts";
-import type { Locations } from "../settings/locations.ts";
+import type { Locations } from "../project/locations.ts";
+import { isPlainPath } from "../vcs/systems.ts";
 import { repeatedKey } from "./json_edit.ts";
 
 export type Scope = "user" | "project" | "local" | "managed";
@@ -34,12 +34,12 @@ export function settingsPaths(locations: Locations, projectFolders: string[]): S
 /** Reads the keys that `schema` names, and ignores the rest. `allowed` explains them. */
 export function readSettings<T>(
   file: string,
-  schema: z.ZodMiniType<T>,
+  schema: v.GenericSchema<unknown, T>,
   allowed: Record<string, string>,
 ): T {
-  const result = schema.safeParse(parseEditedJson(file, readEditedFile(file) ?? ""));
-  if (result.success) return result.data;
-  const keys = result.error.issues[0]!.path.filter((step) => typeof step === "string");
+  const result = v.safeParse(noList(schema), parseEditedJson(file, readEditedFile(file) ?? ""));
+  if (result.success) return result.output;
+  const keys = keysTo(result.issues).filter((step) => typeof step === "string");
   if (keys.length === 0) {
     throw new Failure(`${file} does not hold an object`, "put the settings in { }");
   }
@@ -50,14 +50,14 @@ export function readSettings<T>(
   );
 }
 
-const folders = z.optional(z.array(z.string()));
-const WorktreeKeys = z.object({
-  worktree: z.optional(z.object({
-    baseRef: z.optional(z.enum(["fresh", "head"])),
+const folders = v.optional(v.array(v.string()));
+const WorktreeKeys = v.object({
+  worktree: v.optional(noList(v.object({
+    baseRef: v.optional(v.picklist(["fresh", "head"])),
     sparsePaths: folders,
     symlinkDirectories: folders,
-    bgIsolation: z.catch(z.optional(z.string()), undefined),
-  })),
+    bgIsolation: v.fallback(v.optional(v.string()), undefined),
+  }))),
 });
 
 const ALLOWED = {

@@ -1,28 +1,27 @@
 import { basename } from "@std/path";
 import { platform } from "../platform.ts";
+import { type Context, deleteScratches, vcsOf } from "../state/context.ts";
+import { storesOf } from "../state/store.ts";
 import type { Launcher } from "../system.ts";
-import { BACKENDS } from "../vcs/backends.ts";
-import { type Context, deleteScratches } from "../worktree/context.ts";
-import { storesOf } from "../worktree/store.ts";
 import { type Handler, type Invocation, throwProblem } from "./invocation.ts";
 import { endProgress, reportFailure, showProgress, tell } from "./output.ts";
 
 /** Loaded on demand: parsing them all would add to every hook call. */
 const HANDLERS: Record<Invocation["command"], () => Promise<{ run: Handler }>> = {
-  apply: () => import("./apply.ts"),
-  background: () => import("./background.ts"),
-  create: () => import("./create.ts"),
-  diff: () => import("./diff.ts"),
-  doctor: () => import("./doctor.ts"),
-  gc: () => import("./gc.ts"),
-  hook: () => import("./hook.ts"),
-  install: () => import("./install.ts"),
-  list: () => import("./list.ts"),
-  remove: () => import("./remove.ts"),
-  restore: () => import("./restore.ts"),
-  trust: () => import("./trust.ts"),
-  uninstall: () => import("./uninstall.ts"),
-  warm: () => import("./warm.ts"),
+  apply: () => import("./commands/apply.ts"),
+  background: () => import("./commands/background.ts"),
+  create: () => import("./commands/create.ts"),
+  diff: () => import("./commands/diff.ts"),
+  doctor: () => import("./commands/doctor.ts"),
+  gc: () => import("./commands/gc.ts"),
+  hook: () => import("./commands/hook.ts"),
+  install: () => import("./commands/install.ts"),
+  list: () => import("./commands/list.ts"),
+  remove: () => import("./commands/remove.ts"),
+  restore: () => import("./commands/restore.ts"),
+  trust: () => import("./commands/trust.ts"),
+  uninstall: () => import("./commands/uninstall.ts"),
+  warm: () => import("./commands/warm.ts"),
 };
 
 /** These deal with a problem in the settings themselves: by logging it, or as a finding. */
@@ -54,8 +53,13 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
   try {
     if (!TOLERANT.includes(command)) throwProblem(invocation);
     const isCreate = command === "create" || event?.hook_event_name === "WorktreeCreate";
-    const vcs = origin?.project.vcs;
-    if (isCreate && vcs && programs[vcs]) BACKENDS[vcs].getReady?.(context.system);
+    // It loads, and starts its program, while the command loads. The command reports any error.
+    if (isCreate && origin) {
+      vcsOf(context, context.stores[0], origin.project).trees().then(
+        ({ prestart }) => prestart?.(),
+        () => {},
+      );
+    }
     const { run } = await HANDLERS[command]();
     ending.exitCode = await run(invocation, context) ?? 0;
   } catch (error) {

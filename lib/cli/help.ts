@@ -1,4 +1,6 @@
 import manifest from "../../deno.json" with { type: "json" };
+import { asList } from "../text.ts";
+import { VCS_TITLES } from "../vcs/systems.ts";
 import { aligned } from "./layout.ts";
 import { type Command, COMMAND_LIST, flagsOf } from "./table.ts";
 
@@ -9,7 +11,7 @@ const indented = (rows: string[][]) => aligned(rows).map((line) => `  ${line}`);
 
 export function overview(): string {
   return [
-    "wthook makes and removes Claude Code's worktrees for git, Subversion and Mercurial.",
+    `wthook makes and removes Claude Code's worktrees for ${asList(VCS_TITLES, "and")}.`,
     "",
     "Usage: wthook COMMAND [OPTIONS]",
     "",

@@ -2,11 +2,11 @@ import type { HookEvent } from "../claude/events.ts";
 import type { SettingsPath } from "../claude/settings.ts";
 import { Failure } from "../errors.ts";
 import type { Environment } from "../platform.ts";
-import type { Machine } from "../settings/layers.ts";
-import type { Roots } from "../settings/roots.ts";
+import type { Machine } from "../project/layers.ts";
+import type { Origin } from "../project/locate.ts";
+import type { Roots } from "../project/roots.ts";
+import type { Context } from "../state/context.ts";
 import type { Programs } from "../system.ts";
-import type { Context } from "../worktree/context.ts";
-import type { Origin } from "../worktree/locate.ts";
 import type { CommandLine } from "./arguments.ts";
 
 /** All that the launcher has found out, as plain data for the worker. */
@@ -22,6 +22,8 @@ export interface Invocation extends CommandLine {
   roots: Roots;
   origin?: Origin;
   programs: Programs;
+  /** For a new tree. Its entry in the repository has been granted. */
+  newId: string;
   /** The files of Claude Code's that this command may edit. */
   settingsFiles: SettingsPath[];
   /** What was wrong with the event, the settings or the roots. */

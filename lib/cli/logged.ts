@@ -1,6 +1,6 @@
 import { asFailure } from "../errors.ts";
-import { type Context, withNotesTo } from "../worktree/context.ts";
-import { log, type LogEntry } from "../worktree/log.ts";
+import { type Context, withNotesTo } from "../state/context.ts";
+import { log, type LogEntry } from "../state/log.ts";
 
 /** Runs `action`, and logs one line with its result or error and its notes. */
 export async function logged(

@@ -5,10 +5,10 @@ import { settingsPaths } from "../claude/settings.ts";
 import { Failure } from "../errors.ts";
 import { realPath } from "../files/read.ts";
 import { isSamePath, isWithin } from "../platform.ts";
-import type { Context } from "../worktree/context.ts";
-import { findByName, pathOf, type Standing, standingOf } from "../worktree/inventory.ts";
-import { noProjectFailure, type Origin } from "../worktree/locate.ts";
-import { Worktree } from "../worktree/worktree.ts";
+import { noProjectFailure, type Origin } from "../project/locate.ts";
+import type { Context } from "../state/context.ts";
+import { findByName, type ListedState, listedStateOf, pathOf } from "../state/lookup.ts";
+import { Worktree } from "../state/worktree.ts";
 import type { Invocation } from "./invocation.ts";
 
 export function requiredOrigin({ origin, event, cwd }: Invocation): Origin {
@@ -29,11 +29,11 @@ export function claudeFiles({ origin, env, cwd, machine, roots, event }: Invocat
 export function namedWorktree(
   { args: [name = ""], origin, cwd }: Invocation,
   context: Context,
-  standings: Standing[],
+  states: ListedState[],
 ): Worktree {
-  const all = Worktree.all(context).filter((worktree) => standings.includes(standingOf(worktree)!));
+  const all = Worktree.all(context).filter((worktree) => states.includes(listedStateOf(worktree)!));
   const path = realPath(resolve(cwd, name));
-  const found = findByName(context, origin?.project, name, standings) ??
+  const found = findByName(context, origin?.project, name, states) ??
     all.find((worktree) => name && isSamePath(pathOf(worktree), path));
   if (found) return found;
   const elsewhere = all.find(({ record }) => record.name === name);
@@ -43,8 +43,8 @@ export function namedWorktree(
       `name it by its path: ${pathOf(elsewhere)}`,
     );
   }
-  const names = namesOf(context, origin, standings);
-  const where = standings.includes("active") ? "" : " in the trash";
+  const names = namesOf(context, origin, states);
+  const where = states.includes("active") ? "" : " in the trash";
   throw new Failure(
     `${origin ? origin.project.path : "wthook"} has no worktree named "${name}"${where}`,
     `${
@@ -56,10 +56,10 @@ export function namedWorktree(
 export function namesOf(
   context: Context,
   origin: Origin | undefined,
-  standings: Standing[],
+  states: ListedState[],
 ): string[] {
   const matching = Worktree.all(context, origin?.project).filter((worktree) =>
-    standings.includes(standingOf(worktree)!)
+    states.includes(listedStateOf(worktree)!)
   );
   return [...new Set(matching.map(({ record }) => record.name))];
 }

@@ -65,7 +65,7 @@ export const COMMANDS = {
     flags: {
       "dry-run": { help: "Only report what would change" },
       "markers": { help: "Apply despite conflicts, with conflict markers" },
-      "across-branches": { help: "Apply work from another svn or hg branch" },
+      "across-branches": { help: "Apply work from another branch" },
     },
   },
   remove: {

@@ -1,10 +1,7 @@
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
-import type * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure } from "../errors.ts";
-import { textOf, unlessAbsent } from "./read.ts";
-
-/** The version of everything that wthook stores. Files of a newer one are left alone. */
-export const FORMAT = 1;
+import { unlessAbsent } from "./read.ts";
 
 export const LARGEST_INPUT_BYTES = 1024 * 1024;
 
@@ -42,17 +39,19 @@ export function parseEditedJson(path: string, text: string): unknown {
   );
 }
 
-/** What wthook itself stored at `path`, or undefined if it is missing or damaged. */
-export function readStored<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
-  return parseStored(textOf(path), schema);
-}
+/** An object's schema would take a list for an object with no keys. */
+export const noList = <T extends v.GenericSchema>(schema: T) =>
+  v.pipe(v.custom<v.InferInput<T>>((input) => !Array.isArray(input)), schema);
 
-export function parseStored<T>(text: string | undefined, schema: z.ZodMiniType<T>): T | undefined {
-  if (text === undefined) return undefined;
-  try {
-    return schema.safeParse(JSON.parse(text)).data;
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
+/** The keys and indexes that lead to the first thing wrong. */
+export const keysTo = ([issue]: v.BaseIssue<unknown>[]): unknown[] =>
+  issue?.path?.map(({ key }) => key) ?? [];
+
+/** What wthook itself stored, or undefined if it is missing or damaged. */
+export function parseStored<T>(
+  text: string | undefined,
+  schema: v.GenericSchema<unknown, T>,
+): T | undefined {
+  const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text);
+  return result.success ? result.output : undefined;
 }

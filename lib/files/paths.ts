@@ -2,8 +2,6 @@
 import { infoOf } from "./read.ts";
 import { platform } from "../platform.ts";
 
-export const METADATA_FOLDERS = [".git", ".svn", ".hg"];
-
 export const child = (folder: string, name: string): string => folder ? `${folder}/${name}` : name;
 
 export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
@@ -36,15 +34,6 @@ export function isAtOrBelow(folder: string, path: string): boolean {
 export function covers(paths: ReadonlySet<string>, path: string): boolean {
   for (; path; path = parentOf(path)) if (paths.has(path)) return true;
   return false;
-}
-
-/** Whether a path stays inside its checkout and out of version-control metadata. */
-export function isPlainPath(path: string): boolean {
-  return path.split(platform.os === "windows" ? /[\\/:]/ : "/").every((name) =>
-    !["", ".", ".."].includes(name) && !name.includes("\0") &&
-    // Windows drops trailing dots and spaces, and knows `.git` as `git~1` too.
-    !/^(\.(git|svn|hg)[. ]*|(git|svn|hg)~\d)$/i.test(name)
-  );
 }
 
 /** The first thing above the path that is not a folder: a link or a file in the way. */

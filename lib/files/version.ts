@@ -6,7 +6,7 @@ import { chunksOf, fingerprint, infoOf, isExecutable, namesIn } from "./read.ts"
 export interface Version {
   kind: "absent" | "file" | "link" | "folder";
   /** Equal for equal kind, content and executable bit. */
-  print: string;
+  fingerprint: string;
   executable: boolean;
   /** Where its content can be read. */
   source: string;
@@ -25,7 +25,7 @@ async function versionOfFile(source: string): Promise<Version> {
   const kind = info.isSymlink ? "link" : info.isDirectory ? "folder" : "file";
   return {
     kind,
-    print: await fingerprint(source, info),
+    fingerprint: await fingerprint(source, info),
     executable: kind === "file" && isExecutable(info),
     source,
   };
@@ -57,13 +57,14 @@ export function versionReader(paths: string[]): typeof versionAt {
 }
 
 export function absent({ source }: Pick<Version, "source">): Version {
-  return { kind: "absent", print: "absent", executable: false, source };
+  return { kind: "absent", fingerprint: "absent", executable: false, source };
 }
 
 export const hasContent = ({ kind }: Version): boolean => kind === "file" || kind === "link";
 
 export function sameContent(a: Version, b: Version): boolean {
-  return a.print.replace(/^program:/, "file:") === b.print.replace(/^program:/, "file:");
+  return a.fingerprint.replace(/^program:/, "file:") ===
+    b.fingerprint.replace(/^program:/, "file:");
 }
 
 /** A larger file counts as binary. */

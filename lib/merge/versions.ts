@@ -27,8 +27,10 @@ export function versionMerger(
   }
 
   async function merge(base: Version, ours: Version, theirs: Version): Promise<Merged<Version>> {
-    if (theirs.print === base.print || theirs.print === ours.print) return { value: ours };
-    if (ours.print === base.print) return { value: theirs };
+    if (theirs.fingerprint === base.fingerprint || theirs.fingerprint === ours.fingerprint) {
+      return { value: ours };
+    }
+    if (ours.fingerprint === base.fingerprint) return { value: theirs };
     const stuck = (conflict: string) => ({ value: ours, conflict });
     if (theirs.kind === "absent") {
       const text = await textOf(ours);
@@ -91,5 +93,5 @@ export function versionMerger(
     };
   }
 
-  return { same: (a, b) => a.print === b.print, merge, edits };
+  return { same: (a, b) => a.fingerprint === b.fingerprint, merge, edits };
 }

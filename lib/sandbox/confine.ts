@@ -1,7 +1,7 @@
 import { asFailure } from "../errors.ts";
 import { platform } from "../platform.ts";
 import type { Launcher } from "../system.ts";
-import type { Ending, Grant, ToLauncher, ToWorker } from "./protocol.ts";
+import type { Exit, Grant, ToLauncher, ToWorker } from "./protocol.ts";
 
 /** Runs the module at `entry` as a worker that Deno holds to the grant, and hands it the task. */
 export function runConfined<Task>(
@@ -9,7 +9,7 @@ export function runConfined<Task>(
   grant: Grant,
   task: Task,
   services: Launcher,
-): Promise<Ending> {
+): Promise<Exit> {
   const worker = new Worker(entry, {
     type: "module",
     deno: {

@@ -1,49 +1,57 @@
 import type { Invocation } from "../cli/invocation.ts";
 import { realPath } from "../files/read.ts";
 import { draftOf } from "../files/write.ts";
-import { commandsIn } from "../settings/effective.ts";
-import { readProjectLayer } from "../settings/layers.ts";
-import { storesOf } from "../worktree/store.ts";
+import { commandsIn } from "../project/effective.ts";
+import { type Machine, readProjectLayer } from "../project/layers.ts";
+import type { Roots } from "../project/roots.ts";
+import { TreeRecord } from "../state/record.ts";
+import { storesOf } from "../state/store.ts";
+import { backendOf } from "../vcs/systems.ts";
 import type { Grant } from "./protocol.ts";
+
+/** These change no tree, and so neither run the user's commands nor touch a repository. */
+const HARMLESS = ["list", "trust", "install", "uninstall", "doctor"];
 
 /** The least that the command needs. */
 export function grantFor(invocation: Invocation): Grant {
-  const { command, roots, origin, programs, env, settingsFiles } = invocation;
+  const { command, event, flags, roots, origin, programs, env, settingsFiles, newId } = invocation;
+  const isHarmless = HARMLESS.includes(command) || event?.hook_event_name === "SessionEnd";
+  const trees = isHarmless
+    ? []
+    : [...origin ? [{ ...origin, id: newId }] : [], ...recordsIn(roots)];
   const write = [
     ...roots.allowed,
-    ...command === "apply" && origin && !invocation.flags["dry-run"]
-      ? [origin.project.checkout]
-      : [],
+    ...trees.flatMap((tree) => backendOf(tree.project).entryOf?.(tree) ?? []),
+    ...command === "apply" && origin && !flags["dry-run"] ? [origin.project.checkout] : [],
     ...settingsFiles.map(({ file }) => realPath(file)).flatMap((file) => [file, draftOf(file)]),
   ];
-  // With such a variable set, Deno starts nothing under a narrowed grant; svn may need it.
+  // With such a variable set, Deno starts nothing under a narrowed grant; a system may need it.
   if (Object.keys(env).some((name) => /^(LD|DYLD)_/i.test(name))) return { write, run: true };
-  const { git, svn, svnversion, svnadmin, hg, copy, processes, shell } = programs;
-  const run = [
-    git,
-    svn,
-    svnversion,
-    svnadmin,
-    hg,
-    copy,
-    processes,
-    mayRunCommands(invocation) ? shell : undefined,
-  ];
-  return { write, run: run.filter((program) => program !== undefined) };
+  const isQuiet = ["remove", "warm"].includes(command) ||
+    event?.hook_event_name === "WorktreeRemove";
+  const needsShell = !isHarmless && !isQuiet &&
+    hasCommands(invocation.machine, trees.map(({ project }) => project.checkout));
+  // The launcher keeps the other tools to itself.
+  const { shell, descendants: _, priority: __, ...others } = programs;
+  return {
+    write,
+    run: [...Object.values(others), needsShell && shell].filter((path) => typeof path === "string"),
+  };
 }
 
-function mayRunCommands({ command, event, machine, roots, origin }: Invocation): boolean {
-  const quiet = ["list", "remove", "trust", "warm", "install", "uninstall", "doctor"].includes(
-    command,
-  );
-  if (quiet || (event && event.hook_event_name !== "WorktreeCreate")) return false;
+function recordsIn(roots: Roots): TreeRecord[] {
   try {
-    const projects = [origin ?? [], storesOf(roots).flatMap((store) => store.records())].flat();
-    const checkouts = new Set(projects.map(({ project }) => project.checkout));
-    const layers = [...checkouts].map((checkout) => readProjectLayer(checkout, machine.locations));
-    return [machine.user, machine.managed, ...layers].some(({ values }) =>
-      commandsIn(values).length > 0
-    );
+    return storesOf(roots).flatMap((store) => store.records());
+  } catch {
+    // The worker will meet the same error, and report it.
+    return [];
+  }
+}
+
+function hasCommands({ user, managed, locations }: Machine, checkouts: string[]): boolean {
+  try {
+    const layers = [...new Set(checkouts)].map((checkout) => readProjectLayer(checkout, locations));
+    return [user, managed, ...layers].some(({ values }) => commandsIn(values).length > 0);
   } catch {
     // One project's unreadable file must not cost the others their commands.
     return true;

@@ -7,11 +7,13 @@ import { asFailure, Failure } from "../errors.ts";
 import { LARGEST_INPUT_BYTES } from "../files/json.ts";
 import { topOf, unlessAbsent } from "../files/read.ts";
 import { isWithin, normalEnvironment } from "../platform.ts";
-import { emptyLayer, type Machine, readLayer } from "../settings/layers.ts";
-import { locationsIn } from "../settings/locations.ts";
-import { hasRelativeRoot, resolveRoots } from "../settings/roots.ts";
+import { emptyLayer, type Machine, readLayer } from "../project/layers.ts";
+import { findOrigin, type Origin, siteOf } from "../project/locate.ts";
+import { locationsIn } from "../project/locations.ts";
+import { hasRelativeRoot, resolveRoots } from "../project/roots.ts";
+import { newTreeId } from "../state/names.ts";
+import { throughRecords } from "../state/store.ts";
 import { decode } from "../text.ts";
-import { findOrigin, type Origin, siteOf, throughRecords } from "../worktree/locate.ts";
 import { RUNTIME_FLAGS } from "./permissions.ts";
 import { findPrograms, onPath } from "./programs.ts";
 
@@ -37,6 +39,7 @@ export function prepare(line: CommandLine): Invocation {
     host: Deno.hostname(),
     self: ownCommand(),
     settingsFiles: [],
+    newId: newTreeId(),
     programs: {},
     roots: { current: join(locations.config, "worktrees"), allowed: [], known: [] },
     wthookOnPath: line.command === "doctor" || line.command === "install"

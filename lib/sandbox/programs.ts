@@ -1,26 +1,26 @@
 import { DELIMITER, dirname, isAbsolute, join } from "@std/path";
 import { isExecutable } from "../files/read.ts";
 import { type Environment, platform } from "../platform.ts";
-import type { Machine } from "../settings/layers.ts";
-import { expandHome } from "../settings/locations.ts";
+import type { Machine } from "../project/layers.ts";
+import { expandHome } from "../project/locations.ts";
 import type { Programs } from "../system.ts";
-import { VCS_NAMES } from "../vcs/backend.ts";
+import { BACKENDS } from "../vcs/systems.ts";
 
 export function findPrograms({ user, managed, locations }: Machine, env: Environment): Programs {
   const configured = { ...user.values.programs, ...managed.values.programs };
   const programs: Programs = {};
-  for (const name of VCS_NAMES) {
-    programs[name] = onPath(expandHome(configured[name] ?? name, locations.home), env);
+  for (const { name, helpers = [] } of BACKENDS) {
+    const program = programs[name] = onPath(
+      expandHome(configured[name] ?? name, locations.home),
+      env,
+    );
+    for (const helper of helpers) {
+      programs[helper] = program && (inFolders(helper, [dirname(program)]) ?? onPath(helper, env));
+    }
   }
   for (const [purpose, name] of Object.entries(platform.tools)) {
     // A hook's PATH may name nothing but the version-control programs.
-    Object.assign(programs, {
-      [purpose]: inFolders(name, platform.toolFolders(env)) ?? onPath(name, env),
-    });
-  }
-  for (const name of ["svnversion", "svnadmin"] as const) {
-    programs[name] = programs.svn &&
-      (inFolders(name, [dirname(programs.svn)]) ?? onPath(name, env));
+    programs[purpose] = inFolders(name, platform.toolFolders(env)) ?? onPath(name, env);
   }
   return programs;
 }

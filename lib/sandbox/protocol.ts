@@ -6,7 +6,7 @@ export interface Grant {
   run: string[] | true;
 }
 
-export interface Ending {
+export interface Exit {
   exitCode: number;
   wantsBackground: boolean;
 }
@@ -19,4 +19,4 @@ export type ToWorker<Task> =
 export type ToLauncher =
   | { type: "ready" }
   | { type: "call"; id: number; service: keyof Launcher; args: unknown[] }
-  | { type: "end"; ending: Ending };
+  | { type: "end"; ending: Exit };

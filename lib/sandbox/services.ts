@@ -1,11 +1,12 @@
 import { basename, dirname, join } from "@std/path";
-import { at } from "../files/paths.ts";
+import { at, parentOf } from "../files/paths.ts";
 import { realPath, topOf, unlessAbsent } from "../files/read.ts";
 import { childrenOf } from "../files/walk.ts";
 import { type Environment, isSamePath, isWithin, platform } from "../platform.ts";
 import { delay, start } from "../process.ts";
 import type { Launcher, Programs } from "../system.ts";
 import { decode, lines } from "../text.ts";
+import { BACKENDS } from "../vcs/systems.ts";
 
 /** Deno lets no worker with a narrowed grant do these, so the launcher does, within that grant. */
 export function servicesFor(writable: string[], programs: Programs, env: Environment): Launcher {
@@ -22,20 +23,20 @@ export function servicesFor(writable: string[], programs: Programs, env: Environ
       for (const { path, target, type } of links) Deno.symlinkSync(target, checked(path), { type });
     },
 
-    async linkPristines(from, to, checksums) {
+    async linkUnchanging(from, to, paths) {
       // A hard link gives write access to its file, so nothing else may be linked.
-      if (!/[\\/]\.svn[\\/]pristine$/.test(from)) throw new Error(`refusing to hard-link ${from}`);
+      if (!BACKENDS.some(({ unchanging }) => unchanging?.test(from))) {
+        throw new Error(`refusing to hard-link ${from}`);
+      }
       const store = checked(to);
       Deno.mkdirSync(store);
       let share = Deno.linkSync;
-      const [wanted, prefixes] = [40, 2].map((length) =>
-        checksums && new Set(checksums.map((sum) => sum.slice(0, length)))
-      );
+      const wanted = paths && new Set([...paths, ...paths.map(parentOf)]);
       for (const folder of childrenOf(from, "")) {
-        if (folder.kind !== "folder" || prefixes?.has(folder.name) === false) continue;
+        if (folder.kind !== "folder" || wanted?.has(folder.path) === false) continue;
         Deno.mkdirSync(at(store, folder.path));
-        for (const { path, name, kind } of childrenOf(from, folder.path)) {
-          if (kind !== "file" || wanted?.has(name.slice(0, 40)) === false) continue;
+        for (const { path, kind } of childrenOf(from, folder.path)) {
+          if (kind !== "file" || wanted?.has(path) === false) continue;
           try {
             unlessAbsent(() => share(at(from, path), at(store, path)));
           } catch {

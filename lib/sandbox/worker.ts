@@ -1,6 +1,6 @@
 import { Failure } from "../errors.ts";
 import type { Launcher } from "../system.ts";
-import type { Ending, ToLauncher, ToWorker } from "./protocol.ts";
+import type { Exit, ToLauncher, ToWorker } from "./protocol.ts";
 
 interface WorkerScope<Task> {
   onmessage: (event: MessageEvent<ToWorker<Task>>) => void;
@@ -9,7 +9,7 @@ interface WorkerScope<Task> {
 
 /** Runs the one task that the launcher sends. */
 export function serve<Task>(
-  execute: (task: Task, launcher: Launcher, signal: AbortSignal) => Promise<Ending>,
+  execute: (task: Task, launcher: Launcher, signal: AbortSignal) => Promise<Exit>,
 ): void {
   const scope = globalThis as unknown as WorkerScope<Task>;
   const stop = new AbortController();
@@ -23,7 +23,7 @@ export function serve<Task>(
     });
   const launcher = {
     symlink: call("symlink"),
-    linkPristines: call("linkPristines"),
+    linkUnchanging: call("linkUnchanging"),
     stop: call("stop"),
   };
 

@@ -6,28 +6,23 @@ import { ancestorsOf, at } from "../files/paths.ts";
 import { Patterns } from "../files/patterns.ts";
 import { infoOf, textOf } from "../files/read.ts";
 import { withSlashes } from "../platform.ts";
+import { Worktree } from "../state/worktree.ts";
 import { DAY } from "../text.ts";
-import type { Repository, Tree } from "../vcs/backend.ts";
-import type { Context } from "../worktree/context.ts";
 import { type Candidates, LOCAL_SETTINGS, selectIncluded } from "./includes.ts";
 import { type Filling, linkShared } from "./links.ts";
 
-export interface FillOptions {
-  candidates: Candidates;
-  symlinkDirectories: string[];
-  place: string;
-  /** For a spare: when its files were checked out. */
-  builtAt?: number;
-}
-
-/** Makes the links, copies the included files, and has both ignored. Returns their paths. */
+/**
+ * Makes the links, copies the included files, and has both ignored. Returns their paths. For a
+ * spare, `builtAt` is when its files were checked out.
+ */
 export async function fillTree(
-  context: Context,
-  repository: Repository,
-  tree: Tree,
-  { candidates, symlinkDirectories, place, builtAt }: FillOptions,
+  worktree: Worktree,
+  candidates: Candidates,
+  symlinkDirectories: string[],
+  builtAt?: number,
 ): Promise<string[]> {
-  const { system } = context;
+  const { context, context: { system }, vcs, place } = worktree;
+  const tree = worktree.at(worktree.stage);
   const filling: Filling = {
     checkout: candidates.project.checkout,
     stage: tree.path,
@@ -53,7 +48,7 @@ export async function fillTree(
     ...filling.linked,
     ...copied.filter((path) => maybeSecret(tree.path, path, listed)),
   ];
-  const exposed = all.length > 0 ? await repository.ignore(tree, all, secrets) : [];
+  const exposed = all.length > 0 && await (await vcs.trees()).ignore(tree, all, secrets) || [];
   const holders = new Set(
     secrets.flatMap((path) => exposed.length > 0 ? [...ancestorsOf(path), path] : []),
   );

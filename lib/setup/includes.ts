@@ -1,15 +1,16 @@
 import { basename, dirname, isAbsolute, join, resolve } from "@std/path";
 import { linkLike, Selection } from "../files/copy.ts";
 import { readEditedFile } from "../files/json.ts";
-import { at, METADATA_FOLDERS, obstacleAbove, parentOf } from "../files/paths.ts";
+import { at, obstacleAbove, parentOf } from "../files/paths.ts";
 import { literalPattern, Patterns } from "../files/patterns.ts";
 import { exists, infoOf, namesIn, realPath } from "../files/read.ts";
 import { type Entry, entryAt, readableChildrenOf } from "../files/walk.ts";
 import { isSamePath } from "../platform.ts";
+import type { Context } from "../state/context.ts";
 import type { Link } from "../system.ts";
-import type { Project, Repository, Unversioned } from "../vcs/backend.ts";
-import { SYSTEMS } from "../vcs/systems.ts";
-import type { Context } from "../worktree/context.ts";
+import type { Project } from "../vcs/backend.ts";
+import type { Unversioned } from "../vcs/status.ts";
+import { METADATA_FOLDERS, type Vcs } from "../vcs/systems.ts";
 import { type Filling, inwardLink, pathInside } from "./links.ts";
 
 export const LOCAL_SETTINGS = ".claude/settings.local.json";
@@ -39,10 +40,10 @@ export interface Candidates extends Unversioned {
 export async function findCandidates(
   context: Context,
   project: Project,
-  repository: Repository,
+  vcs: Vcs,
 ): Promise<Candidates> {
   const { checkout } = project;
-  const { knownToClient, includesUntracked } = SYSTEMS[project.vcs];
+  const { knownToClient, includesUntracked } = vcs;
   const listed = listedPatterns(checkout);
   // In a checkout of the home folder, .claude holds credentials and every transcript.
   const { home, config } = context.machine.locations;
@@ -50,9 +51,9 @@ export async function findCandidates(
     isSamePath(realPath(at(checkout, ".claude")), realPath(folder))
   );
   const own = [
-    ...(await repository.alwaysIncluded?.() ?? []).map(literalPattern),
+    ...(await (await vcs.trees()).alwaysIncluded?.() ?? []).map(literalPattern),
     ...CLAUDE_PATTERNS.filter((pattern) => !isConfig || !pattern.includes(".claude")),
-    // With git, Claude Code reads the user's own; a copy would bring back revoked permissions.
+    // Where it knows the system, Claude Code reads the user's own; a copy would bring back revoked permissions.
     ...knownToClient ? [`!/${LOCAL_SETTINGS}`] : [],
   ];
   const patterns = {
@@ -66,7 +67,7 @@ export async function findCandidates(
     namesIn(checkout).filter((name) => !METADATA_FOLDERS.includes(name)),
   );
   const found = names.length > 0
-    ? await repository.unversioned(names)
+    ? await (await vcs.status()).unversioned(names)
     : { ignored: [], untracked: [] };
   return { ...found, project, listed, patterns };
 }

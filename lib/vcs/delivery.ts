@@ -4,7 +4,8 @@ import type { Version } from "../files/version.ts";
 import type { Conversion } from "../merge/lines.ts";
 import type { Properties } from "../merge/properties.ts";
 import { once } from "../process.ts";
-import type { Survey, Tree } from "./backend.ts";
+import type { Tree } from "./backend.ts";
+import type { Status } from "./status.ts";
 
 /** A folder with some paths as one revision has them. */
 export interface Snapshot {
@@ -95,8 +96,8 @@ export const MOST_VERSIONS = 20;
 export interface Delivery {
   /** Whether changes inside externals, submodules and the like can be carried too. */
   reachesParts: boolean;
-  /** Follows on the tree's survey. The edited files in `except` are of no interest. */
-  changes(tree: Tree, survey: Survey, except: Set<string>): Promise<Changes>;
+  /** Follows on the tree's status. The edited files in `except` are of no interest. */
+  changes(tree: Tree, status: Status, except: Set<string>): Promise<Changes>;
   /** The properties of those paths that are versioned in the tree, or else in the checkout. */
   properties?(paths: string[], tree?: Tree): Promise<Map<string, Properties>>;
   /** Any two checkouts of one repository have one of these in common. */

@@ -1,24 +1,25 @@
 import { at } from "../files/paths.ts";
 import { areSameSmallFiles, exists } from "../files/read.ts";
 import { sameProperties } from "../merge/properties.ts";
-import type { Findings } from "../worktree/findings.ts";
-import { Worktree } from "../worktree/worktree.ts";
+import { Worktree } from "../state/worktree.ts";
+import type { Project } from "../vcs/backend.ts";
 import { changeSetOf } from "./changes.ts";
 import { type Checkout, openCheckout } from "./checkout.ts";
 import { compare, type Comparison, unscheduled } from "./compare.ts";
+import type { Work } from "./find.ts";
 import { Rounds } from "./rounds.ts";
 
 /** Whether all of the tree's work was applied, and the checkout still has it. In doubt, it has not. */
 export async function isApplied(
   worktree: Worktree,
   root: string,
-  findings: Findings,
+  work: Work,
+  appliedTo: Project,
 ): Promise<boolean> {
-  const { applied, project, appliedTo = project } = worktree.record;
-  if (!applied || !exists(appliedTo.checkout)) return false;
+  if (!exists(appliedTo.checkout)) return false;
   const rounds = new Rounds(worktree);
-  const { edited, added, survey } = findings;
-  const paths = [...rounds.paths, ...edited, ...added, ...survey.scheduled];
+  const { edited, added, status } = work;
+  const paths = [...rounds.paths, ...edited, ...added, ...status.scheduled];
   const checkout = await openCheckout(worktree, appliedTo, paths).catch(() => undefined);
   if (!checkout || checkout.unresolved.length > 0) return false;
 
@@ -29,7 +30,7 @@ export async function isApplied(
       areSameSmallFiles(at(checkout.folder, path), at(root, path))
     ),
   );
-  const changeSet = await changeSetOf(worktree, root, findings, same);
+  const changeSet = await changeSetOf(worktree, root, work, same);
   if (changeSet.leftBehind.length > 0 || changeSet.changes.length + same.size === 0) return false;
   if (!changeSet.changes.every(({ path }) => rounds.last(path))) return false;
   const results = await compare(worktree, root, checkout, rounds, changeSet, same);
@@ -42,6 +43,7 @@ function isHome(checkout: Checkout, comparison: Comparison): boolean {
   // The user's own files may keep a deleted folder on disk. Its content has changes of its own.
   if (work.kind === "absent" && ours.kind === "folder") return true;
   return held === path && !merged.conflict && !mergedProperties.conflict &&
-    merged.value.print === ours.print && sameProperties(mergedProperties.value, ownProperties) &&
+    merged.value.fingerprint === ours.fingerprint &&
+    sameProperties(mergedProperties.value, ownProperties) &&
     !unscheduled(checkout, comparison);
 }

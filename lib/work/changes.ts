@@ -1,14 +1,15 @@
-import { at, covers, foldName, isMisread, isPlainPath, parentOf, topsOf } from "../files/paths.ts";
+import { at, covers, foldName, isMisread, parentOf, topsOf } from "../files/paths.ts";
 import { exists, isFolder } from "../files/read.ts";
 import { type Version, versionAt, versionReader } from "../files/version.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
 import { versionMerger } from "../merge/versions.ts";
 import { together } from "../process.ts";
 import { LOCAL_SETTINGS } from "../setup/includes.ts";
+import { scratchIn } from "../state/context.ts";
+import { Worktree } from "../state/worktree.ts";
 import type { Changes, Rename, Snapshot } from "../vcs/delivery.ts";
-import { scratchIn } from "../worktree/context.ts";
-import type { Findings } from "../worktree/findings.ts";
-import { Worktree } from "../worktree/worktree.ts";
+import { isPlainPath } from "../vcs/systems.ts";
+import type { Work } from "./find.ts";
 
 /** One path that the worktree has changed. */
 export interface Change {
@@ -31,7 +32,7 @@ export interface LeftBehind {
 }
 
 export interface ChangeSet extends Pick<Changes, "copies" | "branches"> {
-  findings: Findings;
+  work: Work;
   changes: Change[];
   leftBehind: LeftBehind[];
   /** Every path that the system calls changed, and those of them that are as on the base. */
@@ -67,21 +68,21 @@ function left(reason: Reason, path?: string, what = path!): LeftBehind {
 export async function changeSetOf(
   worktree: Worktree,
   root: string,
-  findings: Findings,
+  treeWork: Work,
   except = new Set<string>(),
 ): Promise<ChangeSet> {
-  const { survey, manifest } = findings;
-  const { delivery } = worktree.repository;
-  const found = await delivery.changes(worktree.at(root), survey, except);
-  const [deleted, added] = [new Set(found.deleted), new Set(findings.added)];
-  const edited = new Set([...findings.edited, ...survey.scheduled]);
-  const isOnlySetup = new Set(survey.edited.filter((path) => !edited.has(path)));
-  const whyBarred = await barriersOf(worktree, root, findings, found.bases[0]!);
+  const { status, manifest } = treeWork;
+  const delivery = await worktree.vcs.delivery();
+  const found = await delivery.changes(worktree.at(root), status, except);
+  const [deleted, added] = [new Set(found.deleted), new Set(treeWork.added)];
+  const edited = new Set([...treeWork.edited, ...status.scheduled]);
+  const isOnlySetup = new Set(status.edited.filter((path) => !edited.has(path)));
+  const whyBarred = await barriersOf(worktree, root, treeWork, found.bases[0]!);
 
   const leftBehind = [
-    ...findings.private.map((path) => left("included", path)),
-    ...findings.closed.map((path) => left("closed", path)),
-    ...findings.nested.map((marker) => left("nested", parentOf(marker) || marker)),
+    ...treeWork.private.map((path) => left("included", path)),
+    ...treeWork.closed.map((path) => left("closed", path)),
+    ...treeWork.nested.map((marker) => left("nested", parentOf(marker) || marker)),
   ];
   const named = new Set(leftBehind.map(({ path }) => path));
   const paths: string[] = [];
@@ -109,49 +110,52 @@ export async function changeSetOf(
       baseProperties: found.bases[0]!.properties?.get(path) ?? {},
       workProperties: properties?.get(path) ?? {},
     };
-    const differs = base.print !== work.print ||
+    const differs = base.fingerprint !== work.fingerprint ||
       !sameProperties(change.baseProperties, change.workProperties);
     // As after `git rm --cached`. Only a new file by the same name is an edit.
     const isUntracked = deleted.has(path) && work.kind !== "absent" && work.kind === base.kind &&
       !(added.has(path) && differs);
     if (work.kind === "absent" && !deleted.has(path) && !edited.has(path)) {
       leftBehind.push(left("absent", path));
-    } else if (work.print.startsWith("version:")) leftBehind.push(left("special", path));
+    } else if (work.fingerprint.startsWith("version:")) leftBehind.push(left("special", path));
     else if (isUntracked) {
       leftBehind.push(left("untracked", path, `the removal of ${path} from version control`));
     } else if (differs) changes.set(path, change);
-    else if (survey.restaged.includes(path)) {
+    else if (status.restaged.includes(path)) {
       leftBehind.push(left("hidden", path, `the staged ${path}`));
     } else unchanged.push(path);
   }
   joinRenames(changes, found.renames);
 
-  leftBehind.push(...survey.other.map((what) => left("state", undefined, what)));
-  if (!survey.allOnDisk) {
+  leftBehind.push(...status.other.map((what) => left("state", undefined, what)));
+  if (!status.allOnDisk) {
     leftBehind.push(left("hidden", undefined, "commits that are not checked out"));
   }
   return {
-    findings,
+    work: treeWork,
     changes: [...changes.values()],
     copies: found.copies,
     branches: found.branches,
     leftBehind,
-    reported: [found.paths, survey.edited, survey.scheduled, survey.untracked].flat(),
+    reported: [found.paths, status.edited, status.scheduled, status.untracked].flat(),
     unchanged,
   };
 }
 
 /** Tells from a path alone why it cannot be carried. */
-async function barriersOf(worktree: Worktree, root: string, findings: Findings, base: Snapshot) {
-  const { repository } = worktree;
-  const { survey, manifest, added, nested, closed } = findings;
+async function barriersOf(worktree: Worktree, root: string, treeWork: Work, base: Snapshot) {
+  const [{ reachesParts }, { unversioned }] = await together([
+    worktree.vcs.delivery(),
+    worktree.vcs.status(),
+  ]);
+  const { status, manifest, added, nested, closed } = treeWork;
   const foreign = new Set([
-    ...repository.delivery.reachesParts ? [] : survey.parts,
+    ...reachesParts ? [] : status.parts,
     ...nested.map(parentOf),
   ]);
   const tops = topsOf(added.filter((path) => !isMisread(path)));
   const ignored = new Set(
-    tops.length > 0 ? (await repository.unversioned(tops, worktree.at(root))).ignored : [],
+    tops.length > 0 ? (await unversioned(tops, worktree.at(root))).ignored : [],
   );
   const [personal, unreadable] = [
     new Set(added.filter((path) => covers(ignored, path))),

@@ -5,10 +5,10 @@ import type { Merger } from "../merge/merger.ts";
 import type { Properties } from "../merge/properties.ts";
 import { versionMerger } from "../merge/versions.ts";
 import { once } from "../process.ts";
+import { scratchIn, vcsOf } from "../state/context.ts";
+import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import type { CheckoutStatus, History, Snapshot } from "../vcs/delivery.ts";
-import { repositoryOf, scratchIn } from "../worktree/context.ts";
-import { Worktree } from "../worktree/worktree.ts";
 
 /** The user's checkout, as far as some paths of a tree concern it. Rare questions are asked late. */
 export interface Checkout extends CheckoutStatus {
@@ -26,8 +26,8 @@ export async function openCheckout(
   project: Project,
   files: string[],
 ): Promise<Checkout> {
-  const repository = repositoryOf(context, store, project);
-  const { delivery } = repository;
+  const vcs = vcsOf(context, store, project);
+  const delivery = await vcs.delivery();
   const folder = project.checkout;
   const paths = [...new Set([...files, ...files.flatMap(ancestorsOf)])];
   const status = await delivery.status(paths);
@@ -40,7 +40,8 @@ export async function openCheckout(
     read: versionReader(paths),
     committed: once(() => delivery.committed([...status.pending])),
     history: delivery.historySince(record.base!.revision, paths),
-    ignoredBelow: async (folders) => (await repository.unversioned(topsOf(folders))).ignored,
+    ignoredBelow: async (folders) =>
+      (await (await vcs.status()).unversioned(topsOf(folders))).ignored,
     mergerFor: (path) =>
       versionMerger(
         () => scratchIn(context, store),

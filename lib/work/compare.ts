@@ -4,8 +4,8 @@ import { markersIn } from "../merge/lines.ts";
 import type { Merged } from "../merge/merger.ts";
 import { type Properties, propertyMerger, sameProperties } from "../merge/properties.ts";
 import { together } from "../process.ts";
+import { Worktree } from "../state/worktree.ts";
 import type { Snapshot } from "../vcs/delivery.ts";
-import { Worktree } from "../worktree/worktree.ts";
 import { type Change, type ChangeSet, pathsOf } from "./changes.ts";
 import type { Checkout } from "./checkout.ts";
 import { Rounds } from "./rounds.ts";
@@ -75,7 +75,7 @@ export async function compare(
     ...results.map((result) => "held" in result ? result.held : result.path),
   ]);
   const takenBack = rounds.paths.filter((path) => !settled.has(path) && checkout.pending.has(path));
-  const found = await worktree.repository.delivery.properties?.(takenBack, worktree.at(root));
+  const found = await (await worktree.vcs.delivery()).properties?.(takenBack, worktree.at(root));
   for (const path of takenBack) {
     const [work, properties] = [await read(root, path), found?.get(path) ?? {}];
     const change = {
@@ -101,7 +101,9 @@ async function merge(
   const follows = from !== undefined && rounds.last(path)?.from === from ? path : held;
   const ours = await read(checkout.folder, held);
   const markers = (version: Version) => markersIn(linesOf(version) ?? []);
-  if (rounds.last(follows) && ours.print !== work.print && markers(ours) > markers(work)) {
+  if (
+    rounds.last(follows) && ours.fingerprint !== work.fingerprint && markers(ours) > markers(work)
+  ) {
     return { path, reason: "it still has the conflict markers of an earlier apply" };
   }
 

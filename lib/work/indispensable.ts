@@ -1,44 +1,49 @@
-import { at, parentOf } from "../files/paths.ts";
+import { at, nameOf, parentOf } from "../files/paths.ts";
 import { isFolder } from "../files/read.ts";
+import { contentsOf } from "../setup/contents.ts";
+import { vcsOf } from "../state/context.ts";
+import type { Worktree } from "../state/worktree.ts";
 import { asCommand, counted } from "../text.ts";
-import { VCS_NAMES } from "../vcs/backend.ts";
-import { BACKENDS } from "../vcs/backends.ts";
-import { SYSTEMS } from "../vcs/systems.ts";
-import { bareHeadsAmong, contentsOf, examine } from "../worktree/findings.ts";
-import type { Worktree } from "../worktree/worktree.ts";
+import { BACKENDS, projectAt } from "../vcs/systems.ts";
+import { bareMarkersAmong, findWork } from "./find.ts";
 
 const UNSAVABLE =
   "it has commits that cannot be saved apart from it: restore it, and push or delete them";
 
 /** Why a trashed tree must outlive its time: it holds what no ref and no bundle can take over. */
 export async function whyIndispensable(worktree: Worktree): Promise<string | undefined> {
-  const { context: { system }, record, trash } = worktree;
-  const findings = await examine(worktree, trash).catch(() => undefined);
-  if (findings?.survey.commitsNeedTree) return UNSAVABLE;
-  const unlock = findings && unlockAdvice(worktree, trash, findings.survey.locks);
+  const { context, store, trash } = worktree;
+  const work = await findWork(worktree, trash).catch(() => undefined);
+  if (work?.status.commitsNeedTree) return UNSAVABLE;
+  const unlock = work && unlockAdvice(worktree, trash, work.status.locks);
   if (unlock) return unlock;
-  const { files, markers } = findings
-    ? { files: [findings.added, findings.private].flat(), markers: findings.nested }
-    : contentsOf(trash, record.project.vcs);
-  for (const marker of [...markers, ...bareHeadsAmong(trash, files)]) {
-    const named = VCS_NAMES.find((name) => marker.endsWith(`.${name}`));
+  const { files, markers } = work
+    ? { files: [work.added, work.private].flat(), markers: work.nested }
+    : contentsOf(worktree, trash);
+  for (const marker of [...markers, ...bareMarkersAmong(trash, files)]) {
+    const folder = at(trash, parentOf(marker));
+    const named = BACKENDS.find(({ metadata }) => metadata === nameOf(marker));
     // A linked worktree's commits live in its own repository.
-    if (named && !isFolder(at(trash, marker))) continue;
-    const [vcs, folder] = [named ?? "git", at(trash, parentOf(marker))];
-    if (!SYSTEMS[vcs].projectAt(folder)) continue;
-    if (await BACKENDS[vcs].hasUnpushedCommits(folder, system).catch(() => true)) return UNSAVABLE;
+    const project = named
+      ? isFolder(at(trash, marker)) && named.projectAt(folder)
+      : projectAt(folder);
+    if (!project) continue;
+    const hasOwn = vcsOf(context, store, project).status().then((reader) =>
+      reader.hasUnpushedCommits?.()
+    );
+    if (await hasOwn.catch(() => true)) return UNSAVABLE;
   }
   return undefined;
 }
 
 /** What to tell the user of the locks that a tree holds. wthook never frees one by itself. */
 export function unlockAdvice(
-  { repository }: Worktree,
+  { vcs }: Worktree,
   root: string,
   locks: string[],
 ): string | undefined {
   const command = locks.length > 0 &&
-    repository.unlockCommand?.(locks.map((path) => at(root, path)));
+    vcs.unlockFilesCommand?.(locks.map((path) => at(root, path)));
   if (!command) return undefined;
   return `the worktree holds ${counted(locks.length, "lock")} on the server; to unlock, run: ${
     asCommand(command)

@@ -1,33 +1,31 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { copyVersion, keepVersion } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
-import { FORMAT, readStored } from "../files/json.ts";
 import { at } from "../files/paths.ts";
 import { namesIn } from "../files/read.ts";
 import { absent, type Version, versionAt } from "../files/version.ts";
-import { replaceFile } from "../files/write.ts";
 import type { Sides } from "../merge/again.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
 import { together } from "../process.ts";
+import { Worktree } from "../state/worktree.ts";
 import { digest, randomId } from "../text.ts";
-import { Worktree } from "../worktree/worktree.ts";
 import type { Change } from "./changes.ts";
 
-export const StoredProperties = z.record(z.string(), z.string());
+export const StoredProperties = v.record(v.string(), v.string());
 
-const Entry = z.object({
-  path: z.string(),
+const Entry = v.object({
+  path: v.string(),
   /** The name that the base had, if it was renamed. */
-  from: z.optional(z.string()),
+  from: v.optional(v.string()),
   /** Names the copies of the base and the work. By default, the digest of `path`. */
-  copy: z.optional(z.string()),
-  base: z.string(),
-  work: z.string(),
-  properties: z.optional(z.object({ base: StoredProperties, work: StoredProperties })),
+  copy: v.optional(v.string()),
+  base: v.string(),
+  work: v.string(),
+  properties: v.optional(v.object({ base: StoredProperties, work: StoredProperties })),
 });
-type Entry = z.infer<typeof Entry>;
-const Index = z.object({ format: z.literal(FORMAT), entries: z.array(Entry) });
+type Entry = v.InferOutput<typeof Entry>;
+const Index = v.object({ entries: v.array(Entry) });
 
 const MOST_ROUNDS = 10;
 
@@ -44,7 +42,8 @@ export class Rounds {
 
   constructor(private readonly worktree: Worktree) {
     this.#folder = worktree.store.path("applied", worktree.record.id);
-    const entries = readStored(at(this.#folder, "index.json"), Index)?.entries ?? [];
+    const entries =
+      worktree.store.read("applied", `${worktree.record.id}/index.json`, Index)?.entries ?? [];
     this.#entries = Map.groupBy(entries, ({ path }) => path);
   }
 
@@ -69,7 +68,7 @@ export class Rounds {
       const [base, work] = await together(
         ["base", "work"].map((side) => versionAt(this.#folder, `${name}.${side}`)),
       );
-      if (base!.print !== entry.base || work!.print !== entry.work) continue;
+      if (base!.fingerprint !== entry.base || work!.fingerprint !== entry.work) continue;
       rounds.push({ base: (entry.from ?? path) === origin ? base! : absent(base!), work: work! });
     }
     return rounds;
@@ -95,7 +94,7 @@ export class Rounds {
         });
       }
       const last = entries.at(-1);
-      const isRepeat = last?.work === work.print && last.base === base.print &&
+      const isRepeat = last?.work === work.fingerprint && last.base === base.fingerprint &&
         last.from === from &&
         sameProperties(last.properties?.work ?? {}, properties.work);
       if (!isRepeat) {
@@ -107,12 +106,19 @@ export class Rounds {
           : copyVersion;
         await keep(system, base, at(this.#folder, `${copy}.base`));
         await copyVersion(system, work, at(this.#folder, `${copy}.work`));
-        entries.push({ path, from, copy, base: base.print, work: work.print, properties });
+        entries.push({
+          path,
+          from,
+          copy,
+          base: base.fingerprint,
+          work: work.fingerprint,
+          properties,
+        });
       }
       this.#entries.set(path, entries.slice(-MOST_ROUNDS));
     }
     const entries = [...this.#entries.values()].flat();
-    replaceFile(at(this.#folder, "index.json"), JSON.stringify({ format: FORMAT, entries }));
+    this.worktree.store.write("applied", `${this.worktree.record.id}/index.json`, { entries });
     const inUse = new Set(["index", ...await together(entries.map(nameOf))]);
     for (const name of namesIn(this.#folder)) {
       if (!inUse.has(name.split(".")[0]!)) deleteTree(at(this.#folder, name));

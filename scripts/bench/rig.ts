@@ -4,7 +4,7 @@ import { lock } from "../../lib/files/lock.ts";
 import { at } from "../../lib/files/paths.ts";
 import { fingerprint, namesIn, textOf } from "../../lib/files/read.ts";
 import { delay } from "../../lib/process.ts";
-import { BACKGROUND_LOCK } from "../../lib/worktree/store.ts";
+import { BACKGROUND_LOCK } from "../../lib/state/store.ts";
 import { payload, type Playground } from "../playground/home.ts";
 import type { Checkout } from "../playground/projects.ts";
 import { sh } from "../shell.ts";

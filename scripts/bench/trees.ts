@@ -1,8 +1,9 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { dirname, join } from "@std/path";
-import { at, METADATA_FOLDERS } from "../../lib/files/paths.ts";
+import { at } from "../../lib/files/paths.ts";
 import { walk } from "../../lib/files/walk.ts";
 import { encode } from "../../lib/text.ts";
+import { METADATA_FOLDERS } from "../../lib/vcs/systems.ts";
 
 /** A linear congruential generator: the same trees on every machine. */
 function seeded(seed: number): () => number {

@@ -1,6 +1,5 @@
 import { join, toFileUrl } from "@std/path";
 import { delay } from "../../lib/process.ts";
-import type { VcsName } from "../../lib/vcs/backend.ts";
 import { attempt } from "../shell.ts";
 import { type Files, type Playground, writeFiles } from "./home.ts";
 
@@ -30,6 +29,9 @@ const COMMANDS = {
     revision: ["log", "-r.", "-T{node}"],
   },
 };
+
+export type VcsName = keyof typeof COMMANDS;
+export const VCS_NAMES = Object.keys(COMMANDS) as VcsName[];
 
 /** A checkout or a worktree, driven by the system's own program. */
 export class Checkout {

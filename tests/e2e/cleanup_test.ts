@@ -238,7 +238,7 @@ test.each("a damaged record and a newer one leave their trees alone", async (wor
   await world.gc();
   const [damaged, newer] = world.recordFiles();
   Deno.writeTextFileSync(damaged, '{"format":1,"id');
-  Deno.writeTextFileSync(newer, Deno.readTextFileSync(newer).replace('"format":1', '"format":2'));
+  Deno.writeTextFileSync(newer, Deno.readTextFileSync(newer).replace('"format":2', '"format":3'));
   const before = [snapshot(world.state("records")), ...trees.map(({ path }) => snapshot(path))];
   world.settings({ keepDays: 0 });
   for (const tree of trees) failed(await world.tryRemove(tree), /no readable record/);

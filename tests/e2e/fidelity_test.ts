@@ -11,7 +11,6 @@ import {
   linux,
   MANY_FILES,
   pathIn,
-  posix,
   snapshot,
   succeeded,
   test,

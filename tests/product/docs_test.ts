@@ -2,9 +2,10 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { DELIMITER, dirname, join } from "@std/path";
 import { createHash } from "node:crypto";
+import { parse } from "valibot";
 import { COMMANDS } from "../../lib/cli/table.ts";
 import { namesIn, textOf } from "../../lib/files/read.ts";
-import { SettingsFile } from "../../lib/settings/schema.ts";
+import { SETTINGS_KEYS, SettingsFile } from "../../lib/project/schema.ts";
 import { DIST, REPOSITORY } from "../../scripts/compile.ts";
 import { jsonSchema, SCHEMA_FILE } from "../../scripts/schema.ts";
 import { sh } from "../../scripts/shell.ts";
@@ -44,7 +45,7 @@ posix.each("every shell block runs", async (world, project) => {
 Deno.test("settings blocks are valid, links lead somewhere, and nothing is undocumented", () => {
   for (const path of PAGES) {
     for (const block of blocks(page(path), "json").filter((block) => !block.includes('"hooks"'))) {
-      SettingsFile.parse(JSON.parse(block));
+      parse(SettingsFile, JSON.parse(block));
     }
     for (const [, link] of page(path).matchAll(/\]\(([^)#:]+)[)#]/g)) {
       assert(exists(join(REPOSITORY, dirname(path), link)), `${path}: ${link}`);
@@ -59,7 +60,7 @@ Deno.test("settings blocks are valid, links lead somewhere, and nothing is undoc
       ),
     );
   }
-  for (const key of Object.keys(SettingsFile.shape).slice(1)) {
+  for (const key of Object.keys(SETTINGS_KEYS).slice(1)) {
     assert(page("docs/settings.md").includes(`\`${key}\``), key);
   }
   assertEquals(

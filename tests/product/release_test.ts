@@ -36,7 +36,7 @@ linux(
     const members = unzipSync(Deno.readFileSync(world.path("out", archive)));
     assertEquals(decode(members["wthook.exe"]), "windows signed for windows-x64\n");
     const notices = decode(members["THIRD-PARTY-NOTICES.txt"]);
-    for (const name of ["Deno", "zod", "ignore", "diff", "yocto-queue"]) {
+    for (const name of ["Deno", "valibot", "ignore", "diff", "yocto-queue"]) {
       assertMatch(
         notices,
         new RegExp(`^${name} \\d`, "m"),

@@ -18,7 +18,7 @@ async function trespass({ env, roots: { current: root }, programs }, launcher) {
     connect: () => Deno.connect({ hostname: "127.0.0.1", port: Number(new URL(url).port) }),
     shell: () => start([programs.shell, "-c", "true"], { cwd: "/", env: {} }).output(),
     symlink: () => launcher.symlink([{ path: `${outside}/link`, target: root, type: "dir" }]),
-    hardLink: () => launcher.linkPristines(outside, `${root}/links`),
+    hardLink: () => launcher.linkUnchanging(outside, `${root}/links`),
   };
   const outcomes = {};
   for (const [name, deed] of Object.entries(deeds)) {

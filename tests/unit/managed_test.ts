@@ -1,9 +1,9 @@
 // The administrator's folder is a fixed system path, so these hand the library a temporary one.
 import { assertEquals, assertThrows } from "@std/assert";
 import { settingsPaths, worktreeSettings } from "../../lib/claude/settings.ts";
-import { effectiveSettings } from "../../lib/settings/effective.ts";
-import { keepDays, readLayer } from "../../lib/settings/layers.ts";
-import { resolveRoots } from "../../lib/settings/roots.ts";
+import { effectiveSettings } from "../../lib/project/effective.ts";
+import { keepDays, readLayer } from "../../lib/project/layers.ts";
+import { resolveRoots } from "../../lib/project/roots.ts";
 import { test, writeFiles } from "../support/harness.ts";
 
 function machineWith(world, user, managed) {

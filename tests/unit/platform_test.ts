@@ -9,7 +9,7 @@ import {
   PLATFORMS,
   withSlashes,
 } from "../../lib/platform.ts";
-import { folderNameOf } from "../../lib/worktree/names.ts";
+import { folderNameOf } from "../../lib/state/names.ts";
 
 const { linux, darwin, windows } = PLATFORMS;
 

@@ -1,5 +1,5 @@
 import { asFailure } from "../../errors.ts";
-import type { Context } from "../../worktree/context.ts";
+import type { Context } from "../../state/context.ts";
 import type { Invocation } from "../invocation.ts";
 import { type Check, fail, type Finding } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";

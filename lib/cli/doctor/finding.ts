@@ -1,4 +1,4 @@
-import type { Context } from "../../worktree/context.ts";
+import type { Context } from "../../state/context.ts";
 import type { Invocation } from "../invocation.ts";
 
 export interface Finding {

@@ -3,7 +3,7 @@ import { EVENT_NAMES } from "../../claude/events.ts";
 import { describeHook, type Hook, readHookSettings } from "../../claude/registration.ts";
 import { exists, realPath } from "../../files/read.ts";
 import { isSamePath } from "../../platform.ts";
-import { expandHome } from "../../settings/locations.ts";
+import { expandHome } from "../../project/locations.ts";
 import type { Invocation } from "../invocation.ts";
 import { claudeFiles } from "../subject.ts";
 import { type Check, fail, ok, type Result, warn } from "./finding.ts";

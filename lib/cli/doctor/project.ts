@@ -1,15 +1,15 @@
 import { worktreeSettings } from "../../claude/settings.ts";
 import { Patterns } from "../../files/patterns.ts";
 import { topOf } from "../../files/read.ts";
-import { keepDays, personal } from "../../settings/layers.ts";
-import { COMMAND_KEYS } from "../../settings/schema.ts";
+import { required, run } from "../../process.ts";
+import { keepDays, personal } from "../../project/layers.ts";
+import { noProjectFailure } from "../../project/locate.ts";
+import { COMMAND_KEYS } from "../../project/schema.ts";
 import { findCandidates, selectIncluded } from "../../setup/includes.ts";
+import { settingsFor } from "../../setup/trust.ts";
+import { vcsOf } from "../../state/context.ts";
 import { counted } from "../../text.ts";
-import { installedVersion } from "../../vcs/backends.ts";
-import { SYSTEMS } from "../../vcs/systems.ts";
-import { repositoryOf } from "../../worktree/context.ts";
-import { noProjectFailure } from "../../worktree/locate.ts";
-import { settingsFor } from "../../worktree/trust.ts";
+import { backendOf, programOf } from "../../vcs/systems.ts";
 import { throwProblem } from "../invocation.ts";
 import { claudeFiles } from "../subject.ts";
 import { type Check, fail, ok, type Result, warn } from "./finding.ts";
@@ -20,10 +20,19 @@ export const checkProject: Check = async ({ origin, cwd, problem }, { system }) 
       ? []
       : [warn(noProjectFailure(cwd).message, "run `wthook doctor` in a project to check it too")];
   }
-  const { vcs, path } = origin.project;
-  const { title, minimumVersion } = SYSTEMS[vcs];
-  const { text, supported } = await installedVersion(vcs, system, topOf(path));
-  const [program, least] = [`${system.programs[vcs]} ${text}`, minimumVersion.join(".")];
+  const { project, project: { path } } = origin;
+  const [{ name, title, minimumVersion }, executable] = [
+    backendOf(project),
+    programOf(project, system),
+  ];
+  const output = required(
+    `${name} --version`,
+    await run(system, [executable, "--version"], { cwd: topOf(path) }),
+  );
+  const [version = "0.0"] = /\d+\.\d+(\.\d+)?/.exec(output) ?? [];
+  const [program, least] = [`${executable} ${version}`, minimumVersion.join(".")];
+  const [major = 0, minor = 0] = version.split(".").map(Number);
+  const supported = (major - minimumVersion[0] || minor - minimumVersion[1]) >= 0;
   return [
     ok(`${path} is a ${title} project`),
     supported
@@ -35,7 +44,7 @@ export const checkProject: Check = async ({ origin, cwd, problem }, { system }) 
 export const checkServer: Check = async ({ origin, problem }, context) => {
   if (!origin || problem) return [];
   const { project } = origin;
-  const trouble = await repositoryOf(context, context.stores[0], project).serverTrouble();
+  const trouble = await (await vcsOf(context, context.stores[0], project).trees()).serverTrouble();
   if (!trouble) return [ok("new worktrees start from the newest revision")];
   return [warn(
     `${trouble}, so new worktrees start from old revisions`,
@@ -115,10 +124,10 @@ export const checkIncludes: Check = async ({ origin, problem }, outer) => {
   const candidates = await findCandidates(
     context,
     project,
-    repositoryOf(context, context.stores[0], project),
+    vcsOf(context, context.stores[0], project),
   );
   const { selection: { entries } } = selectIncluded(context, candidates);
-  const { includesUntracked } = SYSTEMS[project.vcs];
+  const { includesUntracked } = backendOf(project);
 
   for (const line of candidates.listed.filter((line) => !line.startsWith("!"))) {
     const pattern = new Patterns([line]);

@@ -1,12 +1,12 @@
 import { join } from "@std/path";
 import { asFailure, isDenial } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
-import { personal } from "../../settings/layers.ts";
+import { personal } from "../../project/layers.ts";
+import { checkRootSuits } from "../../project/locate.ts";
+import { scratchIn } from "../../state/context.ts";
+import { logFileOf, readLog } from "../../state/log.ts";
+import { Processes } from "../../state/processes.ts";
 import { DAY, randomId } from "../../text.ts";
-import { scratchIn } from "../../worktree/context.ts";
-import { checkRootSuits } from "../../worktree/locate.ts";
-import { logFileOf, readLog } from "../../worktree/log.ts";
-import { Processes } from "../../worktree/processes.ts";
 import { throwProblem } from "../invocation.ts";
 import { type Check, fail, ok, warn } from "./finding.ts";
 
@@ -16,7 +16,7 @@ export const checkRoot: Check = async (invocation, context) => {
   const { root } = store;
   const project = invocation.origin?.project;
   const { file } = personal(context.machine, "root");
-  if (project) checkRootSuits(root, project, file);
+  if (project) checkRootSuits(root, project, context.machine);
   try {
     Deno.writeTextFileSync(join(scratchIn(context, store), "probe"), "probe");
   } catch (error) {
@@ -30,7 +30,11 @@ export const checkRoot: Check = async (invocation, context) => {
       `set "root" in ${file} to a folder on the project's filesystem`,
     ));
   }
-  for (const record of context.stores.flatMap((store) => store.read().damaged)) {
+  for (
+    const { file: record } of context.stores.flatMap((store) => store.unreadable()).filter((
+      { isNewer },
+    ) => !isNewer)
+  ) {
     results.push(
       warn(`the record ${record} is damaged`, "take what you need from its tree, then delete both"),
     );

@@ -1,17 +1,18 @@
 import { join } from "@std/path";
 import { Failure } from "../../errors.ts";
 import { exists, modifiedAt, textOf } from "../../files/read.ts";
-import type { Outcome } from "../../process.ts";
+import { type RunResult, together } from "../../process.ts";
 import { DAY, lines } from "../../text.ts";
-import { type Base, PROBE_MS, type Request } from "../backend.ts";
-import { whyUnavailable } from "../probe.ts";
+import type { Base } from "../backend.ts";
+import { PROBE_MS, whyUnavailable } from "../probe.ts";
+import type { TreeRequest } from "../trees.ts";
 import { type CallOptions, type Config, Git, type GitProject } from "./client.ts";
+import { defaultTips } from "./merged.ts";
 
 /** `isCallers` says that the caller, and not the server, had the say. */
 export async function resolveBase(
   git: GitProject,
-  request: Request,
-  config: Config,
+  request: TreeRequest,
 ): Promise<{ base: Base; isCallers: boolean }> {
   const caller = git.checkout.at(request.caller);
   if (request.revision !== undefined) {
@@ -25,8 +26,8 @@ export async function resolveBase(
     );
   }
   const number = /^pr-(\d+)$/.exec(request.name)?.[1];
-  if (number) return { base: await pullRequest(git, number, config), isCallers: false };
-  const fresh = request.baseRef === "fresh" && await freshBase(git, request, config);
+  if (number) return { base: await pullRequest(git, number, await git.config()), isCallers: false };
+  const fresh = request.baseRef === "fresh" && await freshBase(git, request);
   if (fresh) return { base: fresh, isCallers: false };
   const revision = await caller.commit("HEAD");
   if (revision) {
@@ -37,7 +38,11 @@ export async function resolveBase(
   throw new Failure(`${request.caller} has no commit to start from`, "make a first commit");
 }
 
-async function freshBase(git: GitProject, request: Request, config: Config) {
+async function freshBase(git: GitProject, request: TreeRequest) {
+  const [config, cached] = await together([
+    git.config(),
+    remoteBase(git, ["HEAD", "main", "master"]),
+  ]);
   const { note } = git.system;
   if (!config.has("remote.origin.url")) {
     const hasRemote = [...config.keys()].some((key) => /^remote\..*\.url$/.test(key));
@@ -46,7 +51,6 @@ async function freshBase(git: GitProject, request: Request, config: Config) {
     }
     return undefined;
   }
-  const cached = await remoteBase(git, ["HEAD", "main", "master"]);
   // The user's origin/HEAD may have been set to another branch on purpose.
   const chosen =
     exists(join(git.common, "refs/remotes/origin/HEAD")) || config.has("extensions.refstorage")
@@ -126,7 +130,7 @@ export function remoteOptions(git: Git, config: Config): CallOptions {
   return { config: chosen ? [] : ["core.sshCommand=ssh -o BatchMode=yes"] };
 }
 
-export function probeOrigin(git: Git, config: Config, refs: string[]): Promise<Outcome> {
+export function probeOrigin(git: Git, config: Config, refs: string[]): Promise<RunResult> {
   const options = { ...remoteOptions(git, config), timeoutMs: PROBE_MS };
   return git.try(["ls-remote", "--symref", "origin", ...refs], options);
 }
@@ -137,25 +141,27 @@ function fetchOrigin(
   ref: string,
   name: string,
   ...flags: string[]
-): Promise<Outcome> {
-  const fetch = () =>
-    git.withRemotes.try(
-      [
-        "fetch",
-        "-q",
-        "--no-tags",
-        "--no-prune",
-        "--no-recurse-submodules",
-        "--no-auto-gc",
-        ...flags,
-        "origin",
-      ]
-        .concat(`+${ref}:refs/remotes/origin/${name}`),
-      remoteOptions(git.repository, config),
-    );
-  return git.workshop.exclusive("fetch", async () => {
+): Promise<RunResult> {
+  const quiet = ["-q", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-gc"];
+  const args = ["fetch", ...quiet, ...flags, "origin", `+${ref}:refs/remotes/origin/${name}`];
+  const fetch = () => git.withRemotes.try(args, remoteOptions(git.repository, config));
+  return git.context.exclusive("fetch", async () => {
     const outcome = await fetch();
     // A worktree that is being added has no valid HEAD for a moment, which fails a fetch.
     return /worktrees\//.test(outcome.stderr) ? await git.withEntries(fetch) : outcome;
   });
+}
+
+/** Whether the commit holds a pull request that neither the user nor the default branch has taken. */
+export async function holdsRequest(git: GitProject, commit: string): Promise<boolean> {
+  const list = ["for-each-ref", "--count=1", `--merged=${commit}`];
+  const requests = "refs/remotes/origin/pull/";
+  if (await git.repository.run([...list, requests]) === "") return false;
+  const trusted = [await git.checkout.commit("HEAD") ?? [], await defaultTips(git.repository)]
+    .flat();
+  return await git.repository.run([
+    ...list,
+    ...trusted.map((tip) => `--no-merged=${tip}`),
+    requests,
+  ]) !== "";
 }

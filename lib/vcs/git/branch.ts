@@ -1,9 +1,10 @@
 import { join } from "@std/path";
 import { Failure, systemHint } from "../../errors.ts";
+import { exists } from "../../files/read.ts";
+import { delay } from "../../process.ts";
 import { lines } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import type { GitProject } from "./client.ts";
-import { isStale } from "./debris.ts";
 
 // The first entry of a branch's own log tells wthook's branches from the user's.
 const BIRTH_MESSAGE = "branch: Created by wthook";
@@ -38,9 +39,22 @@ export async function branchesLike(git: GitProject, name: string): Promise<Map<s
  * Puts a detached tree on a branch at its present commit, touching neither files nor the index.
  * If the branch is in use or at another commit, it makes a numbered one. Returns the name.
  */
-export function enterBranch(git: GitProject, tree: Tree, wanted: string): Promise<string> {
+export async function enterBranch(git: GitProject, tree: Tree, wanted: string): Promise<string> {
   const refs = git.refsOf(tree);
-  return git.withEntries(async () => {
+  const make = (name: string) =>
+    refs.try([
+      "update-ref",
+      "--create-reflog",
+      "-m",
+      BIRTH_MESSAGE,
+      `refs/heads/${name}`,
+      "HEAD",
+      "",
+    ]);
+  const enter = (name: string) =>
+    refs.run(["symbolic-ref", "HEAD", `refs/heads/${name}`]).then(() => name);
+  if ((await make(wanted)).code === 0) return await enter(wanted);
+  return await git.withEntries(async () => {
     const branches = await branchesLike(git, wanted);
     const existing = branches.get(wanted);
     let name = wanted;
@@ -51,24 +65,18 @@ export function enterBranch(git: GitProject, tree: Tree, wanted: string): Promis
       do name = `${wanted}-${number++}`; while (branches.has(name) || await isJammed(name));
       git.system.note(`the branch ${wanted} is in use, so this worktree is on ${name}`);
     }
-    const ref = `refs/heads/${name}`;
-    if (!branches.has(name)) {
-      const made = await refs.try([
-        "update-ref",
-        "--create-reflog",
-        "-m",
-        BIRTH_MESSAGE,
-        ref,
-        "HEAD",
-        "",
-      ]);
-      const hint = systemHint(made.stderr) ??
-        'fix what git reports, or change "branch" in wthook.json';
-      if (made.code !== 0) throw new Failure(`cannot create the branch ${name}`, hint, made.stderr);
-    }
-    await refs.run(["symbolic-ref", "HEAD", ref]);
-    return name;
+    const made = branches.has(name) ? undefined : await make(name);
+    if (!made || made.code === 0) return await enter(name);
+    const hint = systemHint(made.stderr) ??
+      'fix what git reports, or change "branch" in wthook.json';
+    throw new Failure(`cannot create the branch ${name}`, hint, made.stderr);
   });
+}
+
+/** A live git holds the lock on a ref for milliseconds. */
+export async function isStale(lockFile: string): Promise<boolean> {
+  for (let tries = 0; tries < 10 && exists(lockFile); tries++) await delay(100);
+  return exists(lockFile);
 }
 
 /** Arguments for `rev-list` that leave out all that a ref other than these branches holds. */

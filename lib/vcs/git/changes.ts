@@ -4,15 +4,16 @@ import { lines, nulSeparated } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import type { Changes, Snapshot } from "../delivery.ts";
 import { Git, GitProject, nulTerminated } from "./client.ts";
-import { commitsOnlyIn, currentBranch, refsWithoutOwnCommits } from "./commits.ts";
-import { FULL_SIGHT, unmasked } from "./survey.ts";
+import { commitsOnlyIn, ownBranches, refsWithoutOwnCommits } from "./commits.ts";
+import { entryOf } from "./layout.ts";
+import { FULL_SIGHT, unmasked } from "./status.ts";
 
 export async function changesIn(
   git: GitProject,
   tree: Tree,
   except: Set<string>,
 ): Promise<Changes> {
-  const { view } = await unmasked(git, git.in(tree), git.entryOf(tree));
+  const { view } = await unmasked(git, git.in(tree), entryOf(tree));
   const bases = await basesOf(git, tree);
   // Any git branch may be a topic, so none counts as a lasting line of history.
   const changes: Changes = {
@@ -46,7 +47,7 @@ export async function changesIn(
 /** The newest commits in HEAD's history that are not the tree's own. */
 async function basesOf(git: GitProject, tree: Tree): Promise<string[]> {
   const inTree = git.in(tree);
-  const own = [tree.branch, await currentBranch(inTree)].flatMap((
+  const own = (await ownBranches(inTree, tree)).flatMap((
     name,
   ) => [`refs/heads/${name}`, `refs/remotes/origin/${name}`]);
   // A ref that holds commits made here is where the work was pushed to, not where it came from.
@@ -75,8 +76,8 @@ export async function exported(
   commit: string,
   paths: string[],
 ): Promise<Snapshot> {
-  const folder = project.workshop.scratch();
-  const view = git.withIndex(join(project.workshop.scratch(), "index"));
+  const folder = project.context.scratch();
+  const view = git.withIndex(join(project.context.scratch(), "index"));
   await view.run(["read-tree", commit], FULL_SIGHT);
   const wanted = new Set(paths.filter((path) => !isMisread(path)));
   const present = nulSeparated(await view.run(["ls-files", "-z"])).filter((path) =>

@@ -3,24 +3,25 @@ import { Failure } from "../../errors.ts";
 import { exists, infoOf, isFolder, modifiedAt, textOf } from "../../files/read.ts";
 import { platform } from "../../platform.ts";
 import { delay, required, together } from "../../process.ts";
-import { digest, lines, SECOND } from "../../text.ts";
-import type { Base, Plan, Request, Tree } from "../backend.ts";
-import { resolveBase } from "./base.ts";
-import { dropBranchIfUnused, enterBranch, validBranchName } from "./branch.ts";
-import { type CallOptions, type Config, type GitProject, OFFLINE } from "./client.ts";
-import { gitDirOf } from "./layout.ts";
-import { defaultTips, isMerged } from "./merged.ts";
+import { digest, SECOND } from "../../text.ts";
+import type { Tree } from "../backend.ts";
+import type { Plan, TreeRequest } from "../trees.ts";
+import { holdsRequest, resolveBase } from "./base.ts";
+import { enterBranch, validBranchName } from "./branch.ts";
+import { type CallOptions, type Config, FORCED, type GitProject, OFFLINE } from "./client.ts";
+import { entryOf, gitDirOf, type GitTree, PIN_REASON } from "./layout.ts";
+import { movedIntoPlace } from "./moves.ts";
 import { shareIdentity } from "./own_config.ts";
-import { PIN_REASON } from "./registry.ts";
+import { earlierTips, tipToResume } from "./resume.ts";
 import { narrow } from "./sparse.ts";
 import { fillSubmodules } from "./submodules.ts";
 
-export async function planCheckout(git: GitProject, request: Request): Promise<Plan> {
+export async function planCheckout(git: GitProject, request: TreeRequest): Promise<Plan> {
   await ensureOwned(git, request.caller);
-  const config = await git.config();
   const branch = request.branch && validBranchName(request.branch);
-  const [{ base, isCallers }, earlier] = await together([
-    resolveBase(git, request, config),
+  const [config, { base, isCallers }, earlier] = await together([
+    git.config(),
+    resolveBase(git, request),
     branch ? earlierTips(git, branch) : undefined,
   ]);
   const resumed = earlier && await tipToResume(git, branch!, earlier, base);
@@ -32,10 +33,11 @@ export async function planCheckout(git: GitProject, request: Request): Promise<P
     ((isCallers || resumed !== undefined) && await holdsRequest(git, commit));
   // git gives a new worktree the sparse patterns of the one that it is asked from.
   const callerDir = gitDirOf(request.caller) ?? git.common;
-  const finish = async (tree: Tree) => {
+  const fillParts = async (tree: Tree) => {
     if (!request.forSpare) await fillSubmodules(git.in(tree), git.project.checkout);
   };
-  const encrypted = isFolder(join(git.common, "git-crypt"));
+  const keys = join(git.common, "git-crypt");
+  const encrypted = isFolder(keys);
   const conditions = () => checkoutConditions(git, request, config, callerDir);
   const writing: CallOptions = {
     config: [
@@ -45,7 +47,6 @@ export async function planCheckout(git: GitProject, request: Request): Promise<P
   };
   return {
     base,
-    branch,
     isUntrusted,
     // Decrypted files are secrets.
     allowsSpares: !encrypted,
@@ -62,9 +63,15 @@ export async function planCheckout(git: GitProject, request: Request): Promise<P
         ]);
         if (request.sparsePaths.length > 0) await narrow(git, tree, request.sparsePaths, config);
       });
-      if (encrypted) await shareKeys(git, tree);
+      // git-crypt looks for its keys in the worktree's own entry.
+      const link = {
+        path: join(entryOf(tree), "git-crypt"),
+        target: keys,
+        type: platform.folderLinkType,
+      };
+      if (encrypted) await git.system.launcher.symlink([link]);
       await git.in(tree).run(["read-tree", "-u", "--reset", "HEAD"], writing);
-      await finish(tree);
+      await fillParts(tree);
     },
     async stamp(tree) {
       await settle(git, tree);
@@ -76,7 +83,7 @@ export async function planCheckout(git: GitProject, request: Request): Promise<P
       const inTree = git.in(tree);
       const status = ["--no-optional-locks", "status", "--porcelain", "-unormal", "--ignored"];
       if (await inTree.answer(status) !== "") return false;
-      if (built === commit) return await finish(tree).then(() => true);
+      if (built === commit) return await fillParts(tree).then(() => true);
       // New attributes can change how an otherwise unchanged file is checked out.
       const attributes = [":(glob)**/.gitattributes", ".lfsconfig"];
       if (
@@ -86,15 +93,20 @@ export async function planCheckout(git: GitProject, request: Request): Promise<P
       }
       await inTree.run(["read-tree", "-u", "-m", built, commit], writing);
       await inTree.run(["update-ref", "--no-deref", "-m", "wthook: base", "HEAD", commit]);
-      await finish(tree);
+      await fillParts(tree);
       return true;
     },
-    async open(tree) {
-      const entered = branch && await enterBranch(git, tree, branch);
+    async finish(tree: GitTree, from) {
+      // Noted first, so that a crash cannot leave the branch behind.
+      tree.remember({ branch });
+      const [entered] = await together([
+        branch && enterBranch(git, tree, branch),
+        movedIntoPlace(git, tree, from),
+      ]);
+      if (entered !== branch) tree.remember({ branch: entered });
       await shareIdentity(git, tree);
       // Hook managers run scripts from the tree, which in a pull request are a stranger's.
       if (!isUntrusted) await postCheckout(git, tree, commit);
-      return { base, branch: entered };
     },
   };
 }
@@ -117,69 +129,19 @@ async function ensureOwned(git: GitProject, caller: string): Promise<void> {
   }
 }
 
-/** Where an earlier tree of this name left its branch: here, and on the server. */
-async function earlierTips(git: GitProject, branch: string) {
-  const refs = [`refs/heads/${branch}`, `refs/remotes/origin/${branch}`];
-  const found = lines(
-    await git.repository.run(["for-each-ref", "--format=%(refname) %(objectname)", ...refs]),
-  );
-  const [local, pushed] = refs.map((ref) =>
-    found.find((line) => line.startsWith(`${ref} `))?.slice(ref.length + 1)
-  );
-  return local || pushed ? { local, pushed } : undefined;
-}
-
-/** An existing branch is taken as it is, never reset. Undefined if the base is to be used. */
-async function tipToResume(
-  git: GitProject,
-  branch: string,
-  { local, pushed }: { local?: string; pushed?: string },
-  base: Base,
-): Promise<string | undefined> {
-  const { repository } = git;
-  // It may have been merged since that tree went.
-  if (local) await git.withEntries(() => dropBranchIfUnused(git, branch));
-  let tip = local && await repository.commit(`refs/heads/${branch}`);
-  if (!tip && pushed && base.source !== "given") {
-    const targets = [base.revision, ...await defaultTips(repository)];
-    const merged = await together(
-      [...new Set(targets)].map((into) => isMerged(repository, pushed, into)),
-    );
-    if (!merged.includes(true)) tip = pushed;
-  }
-  if (!tip || base.source !== "request") return tip;
-  return await repository.succeeds(["merge-base", "--is-ancestor", base.revision, tip])
-    ? tip
-    : undefined;
-}
-
-/** Whether the commit holds a pull request that neither the user nor the default branch has taken. */
-async function holdsRequest(git: GitProject, commit: string): Promise<boolean> {
-  const list = ["for-each-ref", "--count=1", `--merged=${commit}`];
-  const requests = "refs/remotes/origin/pull/";
-  if (await git.repository.run([...list, requests]) === "") return false;
-  const trusted = [await git.checkout.commit("HEAD") ?? [], await defaultTips(git.repository)]
-    .flat();
-  return await git.repository.run([
-    ...list,
-    ...trusted.map((tip) => `--no-merged=${tip}`),
-    requests,
-  ]) !== "";
-}
-
 /** A digest of all but the commit that decides which bytes a checkout has. */
 function checkoutConditions(
   git: GitProject,
-  request: Request,
+  request: TreeRequest,
   config: Config,
   callerDir: string,
 ): Promise<string> {
   const userAttributes = git.userFile(config, "core.attributesfile", "attributes");
   const files = [join(git.common, "info/attributes"), join(callerDir, "info/sparse-checkout")];
   return digest(JSON.stringify([
-    [...config].filter(([key]) =>
+    [...new Map([...config, ...FORCED])].filter(([key]) =>
       /^(core|filter|index|feature|lfs)\./.test(key) &&
-      !/\.(repositoryformatversion|logallrefupdates)$/.test(key)
+      !key.endsWith(".repositoryformatversion")
     ),
     [...files, userAttributes].map(textOf),
     request.sparsePaths,
@@ -190,21 +152,11 @@ function checkoutConditions(
   ]));
 }
 
-/** git-crypt looks for its keys in the worktree's own entry, where only git may write. */
-async function shareKeys(git: GitProject, tree: Tree): Promise<void> {
-  const entry = git.entryOf(tree);
-  const patch = [
-    "diff --git a/git-crypt b/git-crypt\nnew file mode 120000",
-    "--- /dev/null\n+++ b/git-crypt\n@@ -0,0 +1 @@",
-    "+../../git-crypt\n\\ No newline at end of file\n",
-  ].join("\n");
-  await git.checkout.at(entry, entry).run(["apply"], {
-    input: patch,
-    config: ["core.symlinks=true"],
-  });
-}
-
 async function postCheckout(git: GitProject, tree: Tree, commit: string): Promise<void> {
+  const config = await git.config();
+  const mayHaveOne = exists(join(git.common, "hooks", "post-checkout")) ||
+    [...config.keys()].some((key) => /^hook\.|^core\.hookspath$/.test(key));
+  if (!mayHaveOne) return;
   const noCommit = "0".repeat(commit.length);
   const hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", noCommit, commit, "1"];
   const outcome = await git.checkout.at(tree.path).try(hook, { hooks: true, chatty: true });
@@ -213,7 +165,7 @@ async function postCheckout(git: GitProject, tree: Tree, commit: string): Promis
 
 /** git reads every file that is as new as the index again, until the index is a second newer. */
 export async function settle(git: GitProject, tree: Tree): Promise<void> {
-  const written = modifiedAt(join(git.entryOf(tree), "index"));
+  const written = modifiedAt(join(entryOf(tree), "index"));
   await delay(Math.min(SECOND, SECOND - written % SECOND + written - Date.now()) + 20);
   // Unlike `update-index`, this gives way to an agent's own git.
   await git.in(tree).try(["status", "--porcelain", "-uno"]);

@@ -1,11 +1,12 @@
 import { join } from "@std/path";
 import { exists } from "../../files/read.ts";
 import { type Environment, platform } from "../../platform.ts";
-import { once, type Outcome, required, run, type RunOptions } from "../../process.ts";
+import { once, required, run, type RunOptions, type RunResult } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
-import type { Project, Tree, Workshop } from "../backend.ts";
-import { unattended } from "../environment.ts";
+import type { BackendContext, Project, Tree } from "../backend.ts";
+import { unattended } from "../systems.ts";
+import { entryOf } from "./layout.ts";
 
 /** Settings by their lower-case keys. */
 export type Config = Map<string, string>;
@@ -41,6 +42,12 @@ export const OFFLINE = {
   config: ["protocol.allow=never", "lfs.url=offline://", "credential.helper="],
 };
 
+/** The settings under which wthook runs git, as `git config` lists them. */
+export const FORCED = [...ALWAYS, ...NO_HOOKS].map((setting): [string, string] => {
+  const [key, value] = setting.split("=");
+  return [key!.toLowerCase(), value!];
+});
+
 /** git, aimed at one repository or working tree. */
 export class Git {
   constructor(
@@ -73,7 +80,7 @@ export class Git {
     );
   }
 
-  async try(args: string[], options: CallOptions = {}): Promise<Outcome> {
+  async try(args: string[], options: CallOptions = {}): Promise<RunResult> {
     const command = args.find((argument) => argument !== "--literal-pathspecs")!;
     const writes = WRITERS.has(command) && (command !== "worktree" || args[1] === "add");
     const named = writes
@@ -153,8 +160,8 @@ export class GitProject {
   readonly repository: Git;
   readonly checkout: Git;
 
-  constructor(readonly project: Project, readonly workshop: Workshop) {
-    this.system = workshop.system;
+  constructor(readonly project: Project, readonly context: BackendContext) {
+    this.system = context.system;
     this.common = project.repository!;
     const hookNames = async () =>
       [...(await this.config()).keys()].flatMap((key) =>
@@ -174,18 +181,13 @@ export class GitProject {
     return this.checkout.withGitDir(this.common);
   }
 
-  /** git names an entry after the folder that it was added at, which is the tree's id. */
-  entryOf(tree: Pick<Tree, "id">): string {
-    return join(this.common, "worktrees", tree.id);
-  }
-
   in(tree: Tree): Git {
-    return this.checkout.at(tree.path, this.entryOf(tree));
+    return this.checkout.at(tree.path, entryOf(tree));
   }
 
   /** For the tree's HEAD and refs, which outlive its files. */
-  refsOf(tree: Pick<Tree, "id">): Git {
-    return this.repository.withGitDir(this.entryOf(tree));
+  refsOf(tree: Pick<Tree, "id" | "project">): Git {
+    return this.repository.withGitDir(entryOf(tree));
   }
 
   /** The user's own attributes or ignore file: the configured one, else git's default. */
@@ -198,6 +200,6 @@ export class GitProject {
 
   /** git fails when it lists worktrees while another git is adding one. */
   withEntries<T>(action: () => Promise<T>): Promise<T> {
-    return this.workshop.exclusive("entries", action);
+    return this.context.exclusive("entries", action);
   }
 }

@@ -1,14 +1,22 @@
 import { join } from "@std/path";
-import { exists, textOf } from "../../files/read.ts";
+import { textOf } from "../../files/read.ts";
 import { together } from "../../process.ts";
 import { lines } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import { heldElsewhere, validBranchName } from "./branch.ts";
 import type { Git, GitProject } from "./client.ts";
+import { entryOf, type GitTree, hasEntry } from "./layout.ts";
 import { commitOf } from "./merged.ts";
 
 export async function currentBranch(git: Git): Promise<string | undefined> {
   return (await git.answer(["symbolic-ref", "-q", "HEAD"]))?.replace("refs/heads/", "");
+}
+
+/** The branches that hold the tree's own work. */
+export async function ownBranches(git: Git, { state }: GitTree): Promise<string[]> {
+  return [state.branch, await currentBranch(git) ?? state.attachedTo].filter((name) =>
+    name !== undefined
+  );
 }
 
 function madeCommit(action: string): boolean {
@@ -53,15 +61,15 @@ export async function commitsOnlyIn(git: Git, tips: string[], except: string[]):
 /** Puts a ref on each line of commits that would go with the tree's entry. */
 export async function preserveCommits(
   git: GitProject,
-  tree: Pick<Tree, "id" | "name" | "base">,
+  tree: Pick<Tree, "id" | "project" | "name" | "base">,
   hasVanished: boolean,
 ): Promise<string[]> {
-  if (!exists(join(git.entryOf(tree), "HEAD"))) return [];
+  if (!hasEntry(tree)) return [];
   const refs = git.refsOf(tree);
   const head = await refs.commit("HEAD");
   const kept: string[] = [];
   const staged = head && hasVanished ? await stagedAsCommit(refs, head) : undefined;
-  for (const tip of [staged ?? head ?? [], await sideTips(refs, git.entryOf(tree))].flat()) {
+  for (const tip of [staged ?? head ?? [], await sideTips(refs, entryOf(tree))].flat()) {
     const base = tree.base ? [tree.base.revision] : [];
     if ((await commitsOnlyIn(refs, [tip], [...heldElsewhere([]), ...base])).length === 0) continue;
     const name = validBranchName(tree.name.replaceAll("/", "+"));

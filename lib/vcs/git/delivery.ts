@@ -5,6 +5,7 @@ import { exists, isFolder } from "../../files/read.ts";
 import type { Conversion } from "../../merge/lines.ts";
 import { together } from "../../process.ts";
 import { lines, nulSeparated } from "../../text.ts";
+import type { BackendContext, Project } from "../backend.ts";
 import {
   type CheckoutStatus,
   type Delivery,
@@ -15,9 +16,10 @@ import {
 import { changesIn, exported } from "./changes.ts";
 import { Git, GitProject, isTrue, nulTerminated } from "./client.ts";
 import { gitDirOf } from "./layout.ts";
-import { UNMERGED } from "./survey.ts";
+import { UNMERGED } from "./status.ts";
 
-export function deliveryOf(git: GitProject): Delivery {
+export function open(project: Project, context: BackendContext): Delivery {
+  const git = new GitProject(project, context);
   const { checkout } = git;
   const updateIndex = (flags: string[], entries: string[]) =>
     entries.length > 0 &&

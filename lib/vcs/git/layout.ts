@@ -3,7 +3,7 @@ import { exists, isFolder, modifiedAt, realPath, textOf, unlessAbsent } from "..
 import { walk } from "../../files/walk.ts";
 import { replaceFile } from "../../files/write.ts";
 import { withSlashes } from "../../platform.ts";
-import type { Project } from "../backend.ts";
+import type { Project, Tree } from "../backend.ts";
 
 /** Where the `.git` of a folder leads. A relative link is read as if the folder were `origin`. */
 export function gitDirOf(folder: string, origin = folder): string | undefined {
@@ -72,3 +72,21 @@ function mainCheckoutOf(repository: string): string | undefined {
 export function writeGitLink(folder: string, gitDir: string): void {
   replaceFile(join(folder, ".git"), `gitdir: ${withSlashes(gitDir)}\n`, 0o666);
 }
+
+export type GitTree = Tree<{
+  /** The branch that the tree was given. */
+  branch: string;
+  /** In the trash: the branch that it was on. */
+  attachedTo: string;
+}>;
+
+/** git names an entry after the folder that it was added at, which is the tree's id. */
+export const entryOf = ({ id, project }: Pick<Tree, "id" | "project">): string =>
+  join(project.repository!, "worktrees", id);
+
+export const hasEntry = (tree: Pick<Tree, "id" | "project">): boolean =>
+  exists(join(entryOf(tree), "HEAD"));
+
+export const PIN_REASON = "held by wthook";
+
+export const lockReasonOf = (tree: Tree) => textOf(join(entryOf(tree), "locked"))?.trim();

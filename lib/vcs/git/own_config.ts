@@ -1,12 +1,13 @@
 // Settings that hold in one worktree alone.
 import { join } from "@std/path";
 import { Failure } from "../../errors.ts";
-import { isPlainPath } from "../../files/paths.ts";
 import { textOf } from "../../files/read.ts";
 import { together } from "../../process.ts";
 import type { Tree } from "../backend.ts";
+import { isPlainPath } from "../systems.ts";
+import { isStale } from "./branch.ts";
 import { Git, GitProject } from "./client.ts";
-import { isStale } from "./debris.ts";
+import { entryOf } from "./layout.ts";
 
 const FILE = "wthook-config";
 
@@ -22,7 +23,7 @@ export async function setOwnConfig(
   settings: [string, string][],
 ): Promise<boolean> {
   const { repository } = git;
-  const file = join(git.entryOf(tree), FILE);
+  const file = join(entryOf(tree), FILE);
   for (const [key, value] of settings) {
     await repository.run(["config", "--file", file, "--add", "--", key, value]);
   }

@@ -1,8 +1,9 @@
 import { Failure } from "../../errors.ts";
-import type { Outcome } from "../../process.ts";
+import type { RunResult } from "../../process.ts";
 import { DAY, lines, SECOND } from "../../text.ts";
-import { type Base, PROBE_MS, type Request } from "../backend.ts";
-import { whyUnavailable } from "../probe.ts";
+import type { Base } from "../backend.ts";
+import { PROBE_MS, whyUnavailable } from "../probe.ts";
+import type { TreeRequest } from "../trees.ts";
 import { anyOf, Hg } from "./client.ts";
 
 /** As `hg clone` chooses: the bookmark "@", else an open head of the default branch. */
@@ -17,9 +18,12 @@ export interface FreshBase {
   newer?: string;
 }
 
-export async function freshBase(user: Hg, { forSpare }: Request): Promise<FreshBase | undefined> {
+export async function freshBase(
+  user: Hg,
+  { forSpare }: TreeRequest,
+): Promise<FreshBase | undefined> {
   for (const [label, heads] of Object.entries(LINES)) {
-    const onLine = label === "@" ? "" : " and branch('literal:default')";
+    const onLine = label === "@" ? "" : " and present(branch('literal:default'))";
     const [found] = await user.log(
       `max(public() and ::(${heads})${onLine})`,
       "{node} {date|hgdate}",
@@ -49,7 +53,7 @@ async function newerOnServer(user: Hg, label: string): Promise<string | undefine
 }
 
 /** Undefined if the project has no server. */
-export async function probeServer(user: Hg, revision: string): Promise<Outcome | undefined> {
+export async function probeServer(user: Hg, revision: string): Promise<RunResult | undefined> {
   if (!(await user.paths()).some(([name]) => name === "default")) return undefined;
   return await user.try(
     ["identify", "--debug", "--id", `--rev=${revision}`, "default"],
@@ -66,7 +70,10 @@ export async function advance(clone: Hg, node: string): Promise<boolean> {
   return pulled.code === 0;
 }
 
-export async function callerBase(caller: Hg, { revision: given, baseRef }: Request): Promise<Base> {
+export async function callerBase(
+  caller: Hg,
+  { revision: given, baseRef }: TreeRequest,
+): Promise<Base> {
   if (given === undefined) {
     return { revision: (await caller.log("."))[0]!, label: ".", source: baseRef };
   }

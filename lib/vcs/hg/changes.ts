@@ -2,20 +2,20 @@ import { join } from "@std/path";
 import { at, isMisread } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { withSlashes } from "../../platform.ts";
-import type { Tree, Workshop } from "../backend.ts";
+import type { BackendContext, Tree } from "../backend.ts";
 import type { Branches, Changes, Snapshot } from "../delivery.ts";
 import { anyOf, exactly, Hg, withoutStandIn } from "./client.ts";
-import { inheritedHeads, isRepository, ownCommits } from "./commits.ts";
+import { inheritedBy, inheritedHeads, isRepository, ownCommits } from "./commits.ts";
 import { largeFileStores } from "./large_files.ts";
 
 export async function changesIn(
-  workshop: Workshop,
+  context: BackendContext,
   clone: Hg,
   user: Hg,
   tree: Tree,
   except: Set<string>,
 ): Promise<Changes> {
-  const inherited = tree.inherited ?? [];
+  const inherited = inheritedBy(tree);
   const own = isRepository(user.folder)
     ? anyOf(await ownCommits(clone, user, inherited))
     : `(not public() - ::${anyOf(inheritedHeads(inherited))})`;
@@ -47,21 +47,21 @@ export async function changesIn(
   }
   changes.paths = changes.paths.filter((path) => !except.has(path));
   for (const base of bases) {
-    changes.bases.push(await exported(workshop, clone, base, changes.paths));
+    changes.bases.push(await exported(context, clone, base, changes.paths));
   }
   const [ancestor] = bases.length > 1 ? await clone.log(`ancestor(${anyOf(bases)})`) : [];
-  if (ancestor) changes.ancestor = await exported(workshop, clone, ancestor, changes.paths);
+  if (ancestor) changes.ancestor = await exported(context, clone, ancestor, changes.paths);
   return { ...changes, copies: changes.renames };
 }
 
 /** The changeset's versions of these paths, as an update would write them. */
 export async function exported(
-  workshop: Workshop,
+  context: BackendContext,
   clone: Hg,
   node: string,
   paths: string[],
 ): Promise<Snapshot> {
-  const folder = join(workshop.scratch(), "base");
+  const folder = join(context.scratch(), "base");
   const wanted = new Set(paths.filter((path) => !isMisread(path)));
   const present = (await clone.files("--rev", node)).filter((path) => wanted.has(path));
   if (present.length === 0) return { folder };

@@ -1,12 +1,13 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { deleteTree } from "../../files/delete.ts";
 import { parseStored } from "../../files/json.ts";
 import { ancestorsOf, at } from "../../files/paths.ts";
 import { exists, textOf } from "../../files/read.ts";
 import { delay, together } from "../../process.ts";
 import { SECOND } from "../../text.ts";
-import type { Plan, Request, Tree, Workshop } from "../backend.ts";
-import { mark } from "../marker.ts";
+import type { BackendContext, Tree } from "../backend.ts";
+import { markAsOwn } from "../ownership.ts";
+import type { Plan, TreeRequest } from "../trees.ts";
 import { advance, callerBase, freshBase } from "./base.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
 import {
@@ -16,15 +17,19 @@ import {
   hideOtherDrafts,
   subrepositoriesOf,
 } from "./clone.ts";
+import { bookmarksOf } from "./commits.ts";
 import { largeFileStores } from "./large_files.ts";
 import { catchUp, checkoutConditions, historyOf } from "./spare.ts";
-import { bookmarksOf } from "./survey.ts";
 import { adoptFiles, deleteWorkingFiles, dirstateOf, prepareMirror } from "./working_files.ts";
 
-const Stamp = z.object({ node: z.string(), history: z.string(), conditions: z.string() });
+const Stamp = v.object({ node: v.string(), history: v.string(), conditions: v.string() });
 
-export async function planCheckout(workshop: Workshop, user: Hg, request: Request): Promise<Plan> {
-  const { system } = workshop;
+export async function planCheckout(
+  context: BackendContext,
+  user: Hg,
+  request: TreeRequest,
+): Promise<Plan> {
+  const { system } = context;
   const fromCaller = request.baseRef === "head" || request.revision !== undefined;
   const caller = request.caller === user.folder ? user : new Hg(system, request.caller);
   const fresh = fromCaller ? undefined : await freshBase(user, request);
@@ -48,7 +53,7 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
       ["update", "-q", "--clean", "--hidden", "--rev", node],
       largeFileStores(source),
     );
-    mark(tree, ".hg");
+    markAsOwn(tree, ".hg");
     return clone;
   }
 
@@ -60,13 +65,13 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
       Deno.mkdirSync(tree.path);
       const mirror = !hasParts && !isSparse && await prepareMirror(source);
       const [, mirrored] = await together([
-        cloneInto(workshop, source, tree.path, node),
+        cloneInto(context, source, tree.path, node),
         mirror && mirror(tree.path),
       ]);
       if (mirrored && !await adoptFiles(new Hg(system, tree.path), mirrored)) {
         deleteWorkingFiles(tree.path);
       }
-      if (hasParts) await cloneSubrepositories(workshop, source, tree.path, node);
+      if (hasParts) await cloneSubrepositories(context, source, tree.path, node);
       const clone = await update(tree);
       if (!mirrored) return;
       for (const { path } of await clone.status("-ui")) deleteTree(at(tree.path, path));
@@ -87,7 +92,7 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
         // The files are still good: give them a new clone, as a cold create does.
         const dirstate = dirstateOf(tree.path);
         deleteTree(at(tree.path, ".hg"));
-        await cloneInto(workshop, source, tree.path, node);
+        await cloneInto(context, source, tree.path, node);
         if (
           isSparse ||
           !await adoptFiles(new Hg(system, tree.path), { dirstate, parent: stamp.node })
@@ -99,7 +104,7 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
       await update(tree);
       return true;
     },
-    async open(tree) {
+    async finish(tree) {
       const clone = new Hg(system, tree.path);
       if (fresh?.newer && await advance(clone, fresh.newer)) {
         base = { ...base, revision: fresh.newer };
@@ -111,7 +116,10 @@ export async function planCheckout(workshop: Workshop, user: Hg, request: Reques
           `${distrust}, so the worktree does without it; if you trust them, name them under [trusted] in your own hgrc`,
         );
       }
-      return { base, inherited: [...await clone.log("heads(all())"), ...await bookmarksOf(clone)] };
+      tree.remember({
+        inherited: [...await clone.log("heads(all())"), ...await bookmarksOf(clone)],
+      });
+      return base;
     },
   };
 }

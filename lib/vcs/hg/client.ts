@@ -1,16 +1,16 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { platform, withSlashes } from "../../platform.ts";
-import { once, type Outcome, required } from "../../process.ts";
+import { once, required, type RunResult } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import { runHg } from "./server.ts";
 
-const Settings = z.array(z.object({ name: z.string(), value: z.unknown(), source: z.string() }));
+const Settings = v.array(v.object({ name: v.string(), value: v.unknown(), source: v.string() }));
 
-const Paths = z.array(
-  z.object({ name: z.string(), url: z.string(), pushurl: z.optional(z.string()) }),
+const Paths = v.array(
+  v.object({ name: v.string(), url: v.string(), pushurl: v.optional(v.string()) }),
 );
 
 export interface FileStatus {
@@ -28,7 +28,11 @@ export class Hg {
 
   constructor(readonly system: System, readonly folder: string) {}
 
-  async try(args: string[], config: string[] = [], timeoutMs?: number): Promise<Outcome> {
+  at(folder: string): Hg {
+    return new Hg(this.system, folder);
+  }
+
+  async try(args: string[], config: string[] = [], timeoutMs?: number): Promise<RunResult> {
     return await this.#run(args, [...await this.withoutHooks(), ...config], timeoutMs);
   }
 
@@ -86,7 +90,7 @@ export class Hg {
 
   /** The upstream locations by their keys in `[paths]`. Local ones are absolute. */
   async paths(): Promise<[string, string][]> {
-    return Paths.parse(JSON.parse(await this.run(["paths", "-Tjson"]))).flatMap((
+    return v.parse(Paths, JSON.parse(await this.run(["paths", "-Tjson"]))).flatMap((
       { name, url, pushurl },
     ) => pushurl ? [[name, url], [`${name}:pushurl`, pushurl]] : [[name, url]]);
   }
@@ -99,7 +103,8 @@ export class Hg {
 
   async settings(section: string) {
     const outcome = await this.#config();
-    const all = Settings.parse(
+    const all = v.parse(
+      Settings,
       JSON.parse(outcome.code === 1 ? "[]" : required("hg config", outcome)),
     );
     return all.filter(({ name }) => name.startsWith(`${section}.`));
@@ -111,7 +116,7 @@ export class Hg {
     return said && `hg is ${said}`;
   }
 
-  #run([command, ...args]: string[], config: string[], timeoutMs?: number): Promise<Outcome> {
+  #run([command, ...args]: string[], config: string[], timeoutMs?: number): Promise<RunResult> {
     // A clone must keep its drafts, and never share a store with another.
     const settings = ["ui.interactive=false", "phases.publish=false", "share.pool=", ...config];
     const flags = [

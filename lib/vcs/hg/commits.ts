@@ -3,10 +3,15 @@ import { isAbsolute, join } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { exists, namesIn } from "../../files/read.ts";
 import { lines } from "../../text.ts";
+import type { Tree } from "../backend.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
 import { NO_UPLOAD } from "./large_files.ts";
 
 export const BACKUPS = ".hg/strip-backup";
+
+/** The heads and bookmarks that the clone began with. */
+export const inheritedBy = ({ state }: Tree<{ inherited: string[] }>): string[] =>
+  state.inherited ?? [];
 
 export const inheritedHeads = (inherited: string[]) =>
   inherited.filter((entry) => /^[0-9a-f]{40}$/.test(entry));
@@ -30,7 +35,7 @@ export async function ownCommits(clone: Hg, user: Hg, inherited: string[], among
   let own = found.filter(([, phase]) => phase !== "public" || !hasServer).map(([node]) => node);
   for (const folder of [user.folder, ...upstreams.filter(isAbsolute)].filter(isRepository)) {
     if (own.length === 0) break;
-    const holder = folder === user.folder ? user : new Hg(user.system, folder);
+    const holder = folder === user.folder ? user : user.at(folder);
     const known = new Set(await holder.log(anyOf(own)));
     own = own.filter((node) => !known.has(node));
   }
@@ -87,4 +92,8 @@ export async function withoutLanded(clone: Hg, user: Hg, own: string[]): Promise
     if (await contentIn(user, node) === result) return own.filter((node) => !line.includes(node));
   }
   return own;
+}
+
+export async function bookmarksOf(hg: Hg): Promise<string[]> {
+  return lines(await hg.run(["bookmarks", "--template=bookmark:{bookmark}\n"]));
 }

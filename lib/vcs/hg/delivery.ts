@@ -1,11 +1,11 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { exists, infoOf } from "../../files/read.ts";
 import type { Conversion } from "../../merge/lines.ts";
 import { withSlashes } from "../../platform.ts";
 import { lines } from "../../text.ts";
-import type { Workshop } from "../backend.ts";
+import type { BackendContext, Project } from "../backend.ts";
 import { type Delivery, localHistory, MOST_COMMITS, scheduledPaths } from "../delivery.ts";
 import { branchesOf, changesIn, exported } from "./changes.ts";
 import { anyOf, exactly, Hg, standInOf, withoutStandIn } from "./client.ts";
@@ -13,19 +13,19 @@ import { anyOf, exactly, Hg, standInOf, withoutStandIn } from "./client.ts";
 // By default hg waits ten minutes for a lock.
 const PATIENCE = ["ui.timeout=5"];
 
-const Log = z.array(z.object({ node: z.string(), files: z.array(z.string()) }));
+const Log = v.array(v.object({ node: v.string(), files: v.array(v.string()) }));
 
 // hg's own commands record a conflict only when they merge two changesets, so there is no
 // `recordConflicts`.
-export function deliveryOf(user: Hg, workshop: Workshop): Delivery {
+export function open(project: Project, context: BackendContext): Delivery {
+  const user = new Hg(context.system, project.checkout);
   const isFile = (path: string) => infoOf(at(user.folder, path))?.isDirectory === false;
   const runOn = (args: string[], paths: string[]) =>
     paths.length > 0 && user.run([...args, "-q", "--", ...exactly(paths)], PATIENCE);
   return {
     reachesParts: false,
-    changes: (tree, _, except) =>
-      changesIn(workshop, new Hg(user.system, tree.path), user, tree, except),
-    repositoryIds: (folder) => new Hg(user.system, folder).log("roots(all())"),
+    changes: (tree, _, except) => changesIn(context, user.at(tree.path), user, tree, except),
+    repositoryIds: (folder) => user.at(folder).log("roots(all())"),
     async status(paths) {
       const wanted = new Set(paths);
       const among = (found: string[]) => found.filter((path) => wanted.has(path));
@@ -43,14 +43,14 @@ export function deliveryOf(user: Hg, workshop: Workshop): Delivery {
           : undefined,
       };
     },
-    committed: (paths) => exported(workshop, user, ".", paths),
+    committed: (paths) => exported(context, user, ".", paths),
     historySince: (revision, paths) =>
       localHistory(async () => {
         const range = `reverse(last(::. - ::${anyOf([revision])}, ${MOST_COMMITS}))`;
         const log = await user.run(["log", `--rev=${range}`, "--template=json(node, files)"]);
-        return Log.parse(JSON.parse(log))
+        return v.parse(Log, JSON.parse(log))
           .map(({ node, files }) => ({ commit: node, paths: files.map(withoutStandIn) }));
-      }, (node) => exported(workshop, user, node, paths)),
+      }, (node) => exported(context, user, node, paths)),
     conversions: (paths) => conversionsOf(user, paths),
     position: async () => (await user.log("parents()")).join(),
     async afterWriting({ added, removed, renames, copies }, source) {

@@ -1,9 +1,10 @@
-import { at, byPart, isPlainPath, METADATA_FOLDERS, topsOf } from "../../files/paths.ts";
+import { at, byPart, topsOf } from "../../files/paths.ts";
 import { namesIn, textOf } from "../../files/read.ts";
 import { childrenOf, type Entry, readableChildrenOf } from "../../files/walk.ts";
 import { platform } from "../../platform.ts";
 import { lines } from "../../text.ts";
-import { addUnversioned, type Unversioned } from "../backend.ts";
+import { addUnversioned, type Unversioned } from "../status.ts";
+import { isPlainPath, METADATA_FOLDERS } from "../systems.ts";
 import { exactly, Hg } from "./client.ts";
 import { IGNORE_FILE } from "./clone.ts";
 import { isRepository } from "./commits.ts";
@@ -46,7 +47,7 @@ export async function unversioned(
 export async function unversionedWithParts(hg: Hg, names: string[]): Promise<Unversioned> {
   const found = await unversioned(hg, names);
   for (const path of partsOf(hg.folder).filter((path) => names.includes(topsOf([path])[0]!))) {
-    const part = new Hg(hg.system, at(hg.folder, path));
+    const part = hg.at(at(hg.folder, path));
     addUnversioned(
       found,
       path,

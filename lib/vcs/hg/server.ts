@@ -1,10 +1,10 @@
 import { Failure } from "../../errors.ts";
 import { topOf } from "../../files/read.ts";
 import { platform } from "../../platform.ts";
-import { type Outcome, start, within } from "../../process.ts";
+import { type RunResult, start, within } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { decode, encode } from "../../text.ts";
-import { unattended } from "../environment.ts";
+import { unattended } from "../systems.ts";
 
 const idle: CommandServer[] = [];
 const waiting: ((server: CommandServer) => void)[] = [];
@@ -40,7 +40,11 @@ function release(server: CommandServer): void {
  * Runs an hg command. Starting Python takes longer than most commands do, so they go to hg's
  * command server, which ends when this process closes its input.
  */
-export async function runHg(system: System, args: string[], timeoutMs?: number): Promise<Outcome> {
+export async function runHg(
+  system: System,
+  args: string[],
+  timeoutMs?: number,
+): Promise<RunResult> {
   const server = await freeServer(system);
   system.signal?.throwIfAborted();
   let stopping: Promise<void> | undefined;
@@ -85,7 +89,7 @@ class CommandServer {
     this.#complaints = readAll(this.child.stderr);
   }
 
-  async run(args: string[]): Promise<Outcome> {
+  async run(args: string[]): Promise<RunResult> {
     await this.#send("runcommand\n", encode(args.join("\0")));
     if (!this.#greeted) await this.#receive();
     this.#greeted = true;

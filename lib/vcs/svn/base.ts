@@ -5,21 +5,21 @@ import { walk } from "../../files/walk.ts";
 import { setMode } from "../../files/write.ts";
 import type { Properties } from "../../merge/properties.ts";
 import { platform } from "../../platform.ts";
-import type { Workshop } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import type { Snapshot } from "../delivery.ts";
-import { type Info, type Status, Svn } from "./client.ts";
+import { type Info, type Item, Svn } from "./client.ts";
 import { revert } from "./local_copy.ts";
 import { ordinary, propertiesOf } from "./properties.ts";
-import { copyMetadata } from "./working_copy.ts";
+import { copyMetadata, pristineOf } from "./working_copy.ts";
 
 /** The base versions of the changed items, as a checkout would write them, with no server. */
 export async function exportBase(
   svn: Svn,
-  workshop: Workshop,
+  context: BackendContext,
   roots: string[],
-  changed: Status[],
+  changed: Item[],
 ): Promise<Snapshot> {
-  const folder = workshop.scratch();
+  const folder = context.scratch();
   const tops = (items: string[]) =>
     new Set(changed.filter(({ item }) => items.includes(item)).map(({ path }) => path));
   const [added, whole] = [tops(["added"]), tops(["replaced", "deleted", "missing", "obstructed"])];
@@ -27,7 +27,7 @@ export async function exportBase(
     !isMisread(path) && !covers(added, path) && !covers(whole, parentOf(path))
   );
 
-  const isPlain = ({ item, conflicted }: Status) =>
+  const isPlain = ({ item, conflicted }: Item) =>
     !conflicted && ["modified", "normal", "deleted", "missing"].includes(item);
   const plain = old.filter((status) =>
     isPlain(status) && (status.item !== "normal" || !isFolder(at(svn.folder, status.path)))
@@ -67,7 +67,7 @@ export async function exportBase(
 function copyPristine(root: string, { path, checksum }: Info, properties: Properties, to: string) {
   const isConverted = "svn:keywords" in properties || "svn:special" in properties ||
     (properties["svn:eol-style"] === "native" && platform.os === "windows");
-  const pristine = at(root, `.svn/pristine/${checksum!.slice(0, 2)}/${checksum}.svn-base`);
+  const pristine = at(root, `.svn/pristine/${pristineOf(checksum!)}`);
   if (isConverted || !exists(pristine)) return false;
   const mode = "svn:executable" in properties ? 0o755 : 0o644;
   Deno.copyFileSync(pristine, at(to, path));

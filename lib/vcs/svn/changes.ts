@@ -1,22 +1,22 @@
 import { at, covers } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { together } from "../../process.ts";
-import type { Workshop } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import type { Branches, Changes, Copy, Rename } from "../delivery.ts";
 import { exportBase, pathsBelow } from "./base.ts";
-import { type Info, isChanged, isUnversioned, type Status, Svn } from "./client.ts";
+import { type Info, isChanged, isUnversioned, type Item, Svn } from "./client.ts";
 import { outermost, rootsOf } from "./working_copy.ts";
 
 /** What was committed from a working copy is on the server, so its work is what is pending. */
 export async function changesIn(
   svn: Svn,
-  workshop: Workshop,
-  statuses: Status[],
+  context: BackendContext,
+  statuses: Item[],
 ): Promise<Changes> {
   const changed = statuses.filter(isChanged);
   const unversioned = new Set(statuses.filter(isUnversioned).map(({ path }) => path));
   const [base, branches] = await together([
-    exportBase(svn, workshop, rootsOf(statuses), changed),
+    exportBase(svn, context, rootsOf(statuses), changed),
     branchesOf(svn, statuses),
   ]);
 
@@ -45,7 +45,7 @@ export async function changesIn(
   };
 }
 
-async function copiesAmong(svn: Svn, changed: Status[]): Promise<Copy[]> {
+async function copiesAmong(svn: Svn, changed: Item[]): Promise<Copy[]> {
   const tops = changed.filter(({ item, isCopy }) => isCopy && item === "added");
   if (tops.length === 0) return [];
   const [top, ...infos] = await svn.info(["", ...tops.map(({ path }) => path)]);
@@ -58,7 +58,7 @@ async function copiesAmong(svn: Svn, changed: Status[]): Promise<Copy[]> {
   });
 }
 
-export async function branchesOf(svn: Svn, statuses: Status[]): Promise<Branches> {
+export async function branchesOf(svn: Svn, statuses: Item[]): Promise<Branches> {
   const switched = statuses.filter(({ isSwitched }) => isSwitched).map(({ path }) => path);
   const infos = await svn.info(["", ...switched]);
   return new Map(infos.map((info) => [info.path, `^${pathInRepository(info)}`]));

@@ -1,12 +1,13 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { asFailure, Failure, systemHint } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { parseStored } from "../../files/json.ts";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { delay } from "../../process.ts";
-import type { Base, Plan, Project, Request, Workshop } from "../backend.ts";
-import { mark } from "../marker.ts";
+import type { BackendContext, Base, Project } from "../backend.ts";
+import { markAsOwn } from "../ownership.ts";
+import type { Plan, TreeRequest } from "../trees.ts";
 import { Svn, UPDATE } from "./client.ts";
 import { type Copied, copyWorkingCopy, flawsIn, type Obstacle } from "./local_copy.ts";
 import { serverOf, targetRevision, update } from "./server.ts";
@@ -14,19 +15,19 @@ import { checkOutLike } from "./server_copy.ts";
 import { exclude, excludeOffline, foldersOutside } from "./sparse.ts";
 import { stateOf } from "./working_copy.ts";
 
-const Stamp = z.object({
-  url: z.string(),
-  cone: z.string(),
-  roots: z.array(z.string()),
-  state: z.string(),
-  summary: z.optional(z.string()),
-  hasExternals: z.boolean(),
+const Stamp = v.object({
+  url: v.string(),
+  cone: v.string(),
+  roots: v.array(v.string()),
+  state: v.string(),
+  summary: v.optional(v.string()),
+  hasExternals: v.boolean(),
 });
 
 export async function planCheckout(
-  { system, scratch }: Workshop,
+  { system, scratch }: BackendContext,
   project: Project,
-  request: Request,
+  request: TreeRequest,
 ): Promise<Plan> {
   const source = new Svn(system, request.baseRef === "head" ? request.caller : project.checkout);
   const { url, revision: ownRevision } = (await source.info([""]))[0]!;
@@ -69,7 +70,7 @@ export async function planCheckout(
         await checkOutLike(source, copy);
       }
       if (!request.forSpare) await complete(copy, copied?.roots ?? [], false);
-      mark(tree, ".svn");
+      markAsOwn(tree, ".svn");
     },
     async stamp(tree) {
       const copy = new Svn(system, tree.path, true);
@@ -102,7 +103,6 @@ export async function planCheckout(
       await complete(copy, stamp.roots, stamp.summary === revision && !stamp.hasExternals);
       return true;
     },
-    open: () => Promise.resolve({ base }),
   };
 }
 

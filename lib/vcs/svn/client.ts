@@ -3,12 +3,12 @@ import { at } from "../../files/paths.ts";
 import { exists, modifiedAt } from "../../files/read.ts";
 import { childrenOf } from "../../files/walk.ts";
 import { type Environment, platform, withSlashes } from "../../platform.ts";
-import { batches, type Outcome, required, run } from "../../process.ts";
+import { batches, required, run, type RunResult } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { SECOND } from "../../text.ts";
-import { unattended } from "../environment.ts";
+import { unattended } from "../systems.ts";
 
-export interface Status {
+export interface Item {
   path: string;
   /** svn's word for the content: "normal", "modified", "unversioned", "external" and so on. */
   item: string;
@@ -79,7 +79,7 @@ export class Svn {
       : item;
   }
 
-  try(args: string[], timeoutMs?: number): Promise<Outcome> {
+  try(args: string[], timeoutMs?: number): Promise<RunResult> {
     return this.#start([this.system.programs.svn!, "--non-interactive", ...args], timeoutMs);
   }
 
@@ -96,18 +96,18 @@ export class Svn {
     return outputs;
   }
 
-  async status(paths = [""], flags: string[] = []): Promise<Status[]> {
+  async status(paths = [""], flags: string[] = []): Promise<Item[]> {
     const outputs = await this.runOn(["status", "--xml", "--no-ignore", ...flags], paths);
     const statuses = outputs.flatMap((output) => elements(rootOf(output))).flatMap((group) =>
       elements(group, "entry").map((entry) =>
-        this.#marked(statusOf(entry, group.name === "changelist"))
+        this.#marked(itemOf(entry, group.name === "changelist"))
       )
     );
     return statuses.flatMap((status) => status.item === "external" ? this.#within(status) : status);
   }
 
   /** svn reports just the first plain folder on the way to an external, and nothing in it. */
-  #within(status: Status): Status[] {
+  #within(status: Item): Item[] {
     if (exists(databaseOf(at(this.folder, status.path)))) return [status];
     const inner = childrenOf(this.folder, status.path).flatMap(({ path, kind }) =>
       kind === "folder"
@@ -140,7 +140,7 @@ export class Svn {
     return outcome?.code === 0 ? outcome.stdout : undefined;
   }
 
-  #start(argv: string[], timeoutMs?: number): Promise<Outcome> {
+  #start(argv: string[], timeoutMs?: number): Promise<RunResult> {
     // svn sleeps for up to a second, so that an edit right after it gets another time than it recorded.
     // With times finer than seconds, handing the copy out takes long enough.
     const mayHurry = this.isUnpublished && modifiedAt(this.folder) % SECOND !== 0;
@@ -162,7 +162,7 @@ export function elements(parent: XmlElement | undefined, name?: string): XmlElem
 
 export const pathIn = (element: XmlElement): string => pathOf(element.attributes.path);
 
-function statusOf(entry: XmlElement, inChangelist: boolean): Status {
+function itemOf(entry: XmlElement, inChangelist: boolean): Item {
   const [status] = elements(entry, "wc-status");
   const { item = "", props, ...flags } = status!.attributes;
   return {
@@ -199,11 +199,10 @@ function infoOf(entry: XmlElement): Info {
   };
 }
 
-export const isUnversioned = ({ item }: Status): boolean =>
-  ["unversioned", "ignored"].includes(item);
+export const isUnversioned = ({ item }: Item): boolean => ["unversioned", "ignored"].includes(item);
 
 /** Whether a versioned item differs from its base. */
-export function isChanged(status: Status): boolean {
+export function isChanged(status: Item): boolean {
   return status.propertiesChanged || status.conflicted ||
     !["normal", "none", "external", "unversioned", "ignored"].includes(status.item);
 }

@@ -2,28 +2,29 @@ import { Failure } from "../../errors.ts";
 import { ancestorsOf, at, covers } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { lines } from "../../text.ts";
-import type { Workshop } from "../backend.ts";
+import type { BackendContext, Project } from "../backend.ts";
 import type { CheckoutStatus, Delivery } from "../delivery.ts";
 import { exportBase } from "./base.ts";
 import { branchesOf, changesIn } from "./changes.ts";
-import { isChanged, isUnversioned, type Status, Svn } from "./client.ts";
+import { isChanged, isUnversioned, type Item, Svn } from "./client.ts";
 import { recordConflicts } from "./conflicts.ts";
 import { historySince } from "./history.ts";
 import { ownPropertiesOf } from "./ignore.ts";
 import { conversionOf, ordinary, propertiesOf } from "./properties.ts";
 import { scheduleAhead, scheduleRest, unschedule } from "./schedule.ts";
-import { statusesBehind } from "./survey.ts";
+import { statusesBehind } from "./status.ts";
 import { rootsOf } from "./working_copy.ts";
 
-export function deliveryOf(svn: Svn, workshop: Workshop): Delivery {
-  const { system, scratch } = workshop;
+export function open(project: Project, context: BackendContext): Delivery {
+  const { system, scratch } = context;
+  const svn = new Svn(system, project.checkout);
   return {
     reachesParts: true,
-    changes: (tree, survey, except) =>
+    changes: (tree, status, except) =>
       changesIn(
         new Svn(system, tree.path),
-        workshop,
-        statusesBehind(survey).filter(({ path }) => !except.has(path)),
+        context,
+        statusesBehind(status).filter(({ path }) => !except.has(path)),
       ),
     properties: async (paths, tree) =>
       ordinary(
@@ -38,9 +39,9 @@ export function deliveryOf(svn: Svn, workshop: Workshop): Delivery {
       const statuses = await svn.status();
       const wanted = new Set(paths.flatMap((path) => [...ancestorsOf(path), path]));
       const changed = statuses.filter((status) => isChanged(status) && wanted.has(status.path));
-      return await exportBase(svn, workshop, rootsOf(statuses), changed);
+      return await exportBase(svn, context, rootsOf(statuses), changed);
     },
-    historySince: (revision, paths) => historySince(svn, workshop, revision, paths),
+    historySince: (revision, paths) => historySince(svn, context, revision, paths),
     async conversions(paths) {
       const found = await propertiesOf(svn, paths);
       return new Map(paths.map((path) => [path, conversionOf(found.get(path))]));
@@ -55,7 +56,7 @@ export function deliveryOf(svn: Svn, workshop: Workshop): Delivery {
 
 async function statusOf(svn: Svn, paths: string[]): Promise<CheckoutStatus> {
   const statuses = await svn.status();
-  const where = (test: (status: Status) => boolean) =>
+  const where = (test: (status: Item) => boolean) =>
     new Set(statuses.filter(test).map(({ path }) => path));
   const [changed, conflicted] = [where(isChanged), where(({ conflicted }) => conflicted)];
   // svn lists only the top of a folder that was deleted or moved.

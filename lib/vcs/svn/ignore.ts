@@ -1,26 +1,18 @@
 // svn has no private ignore list, so wthook's lines go into a pending `svn:ignore`. It remembers
 // them, and takes them out of all that it reads from the tree.
-import { ensureDirSync } from "@std/fs/ensure-dir";
-import { join } from "@std/path";
-import * as z from "zod/mini";
-import { FORMAT, readStored } from "../../files/json.ts";
 import { ancestorsOf, at, nameOf, parentOf, topsOf } from "../../files/paths.ts";
 import { isFolder } from "../../files/read.ts";
-import { replaceFile } from "../../files/write.ts";
 import { type Properties, sameProperties } from "../../merge/properties.ts";
 import { together } from "../../process.ts";
 import { asByteString, encode, lines } from "../../text.ts";
-import type { Tree, Unversioned } from "../backend.ts";
-import { isUnversioned, type Status, Svn } from "./client.ts";
+import type { Tree } from "../backend.ts";
+import type { Unversioned } from "../status.ts";
+import { isUnversioned, type Item, Svn } from "./client.ts";
 import { propertiesOf, setProperties } from "./properties.ts";
 
 const IGNORE = "svn:ignore";
 
-const Hidden = z.object({ format: z.literal(FORMAT), paths: z.array(z.string()) });
-
-const fileOf = (tree: Tree) => join(tree.extras, "ignored.json");
-
-const hiddenIn = (tree: Tree): string[] => readStored(fileOf(tree), Hidden)?.paths ?? [];
+const hiddenIn = ({ state }: Tree<{ hidden: string[] }>): string[] => state.hidden ?? [];
 
 /** svn trims each line. */
 const patternFor = (path: string) =>
@@ -38,8 +30,7 @@ export async function ignorePaths(
   const wanted = new Set(paths.flatMap((path) => [...ancestorsOf(path), path]));
   const hidden = untracked.filter((path) => wanted.has(path));
   if (hidden.length === 0) return;
-  ensureDirSync(tree.extras);
-  replaceFile(fileOf(tree), JSON.stringify({ format: FORMAT, paths: hidden }));
+  tree.remember({ hidden });
   const byFolder = Map.groupBy(hidden, parentOf);
   const found = await propertiesOf(svn, [...byFolder.keys()]);
   const changes = [...byFolder].map(([path, names]) => {
@@ -74,7 +65,7 @@ export async function ownPropertiesOf(svn: Svn, tree: Tree, paths: string[]) {
 }
 
 /** Likewise for what `svn status` said. */
-export async function withoutOwnLines(svn: Svn, tree: Tree, statuses: Status[]): Promise<Status[]> {
+export async function withoutOwnLines(svn: Svn, tree: Tree, statuses: Item[]): Promise<Item[]> {
   const hidden = new Set(hiddenIn(tree));
   const folders = [...new Set([...hidden].map(parentOf))];
   const [own, bases] = await together([
@@ -117,7 +108,7 @@ export async function unversionedBelow(svn: Svn, names: string[]): Promise<Unver
   ]);
 }
 
-export function unversionedIn(statuses: Status[]): Unversioned {
+export function unversionedIn(statuses: Item[]): Unversioned {
   const pathsOf = (item: string) =>
     statuses.filter((status) => status.item === item).map(({ path }) => path);
   return { untracked: pathsOf("unversioned"), ignored: pathsOf("ignored") };

@@ -3,7 +3,7 @@ import { deleteTree } from "../../files/delete.ts";
 import { at, child, covers, isMisread, parentOf } from "../../files/paths.ts";
 import { together } from "../../process.ts";
 import { mirrorFiles } from "../mirror.ts";
-import { isChanged, isUnversioned, type Status, type Svn } from "./client.ts";
+import { isChanged, isUnversioned, type Item, type Svn } from "./client.ts";
 import { copyMetadata, outermost, rootsOf, stateOf } from "./working_copy.ts";
 
 export interface Copied {
@@ -62,7 +62,7 @@ export async function copyWorkingCopy(
 }
 
 /** Such a file is not worth copying: svn writes it anew from its pristine. */
-const isContentChanged = ({ item }: Status) => !["normal", "none", "external"].includes(item);
+const isContentChanged = ({ item }: Item) => !["normal", "none", "external"].includes(item);
 
 const CLEANING_ROUNDS = 4;
 
@@ -86,8 +86,8 @@ async function makeClean(copy: Svn, omitted: Set<string>): Promise<boolean> {
 }
 
 /** Leaves alone the content of a folder that has only had its properties changed. */
-export async function revert(svn: Svn, changed: Status[]): Promise<void> {
-  const isShallow = ({ item, propertiesChanged, path }: Status) =>
+export async function revert(svn: Svn, changed: Item[]): Promise<void> {
+  const isShallow = ({ item, propertiesChanged, path }: Item) =>
     item === "normal" && propertiesChanged && !isMisread(path);
   // A name that cannot be spelt is reached through the folder above it.
   const spellable = (path: string): string => isMisread(path) ? spellable(parentOf(path)) : path;
@@ -99,7 +99,7 @@ export async function revert(svn: Svn, changed: Status[]): Promise<void> {
 }
 
 /** What keeps a working copy from being clean, apart from the folders that were left out. */
-export async function flawsIn(copy: Svn, omitted: Set<string>): Promise<Status[]> {
+export async function flawsIn(copy: Svn, omitted: Set<string>): Promise<Item[]> {
   return (await copy.status()).filter((status) =>
     (isUnversioned(status) || isChanged(status)) &&
     (status.item !== "missing" || !covers(omitted, status.path))

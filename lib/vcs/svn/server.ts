@@ -2,9 +2,9 @@ import { Failure } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { at } from "../../files/paths.ts";
 import { withSlashes } from "../../platform.ts";
-import { type Outcome, required, together } from "../../process.ts";
-import { PROBE_MS, type Request } from "../backend.ts";
-import { whyUnavailable } from "../probe.ts";
+import { required, type RunResult, together } from "../../process.ts";
+import { PROBE_MS, whyUnavailable } from "../probe.ts";
+import type { TreeRequest } from "../trees.ts";
 import { Svn } from "./client.ts";
 
 type Server = ReturnType<typeof serverOf>;
@@ -24,7 +24,7 @@ export function serverOf(source: Svn, url: string) {
 }
 
 /** The revision to update to, or undefined to keep the source's own. */
-export async function targetRevision(source: Svn, server: Server, request: Request) {
+export async function targetRevision(source: Svn, server: Server, request: TreeRequest) {
   const given = request.revision?.replace(/^r(?=\d)/, "");
   if (given !== undefined && !/^(\d+|HEAD|\{[\w:. +-]+\})$/i.test(given)) {
     throw new Failure(`"${given}" is not an svn revision`, "give --base a number, HEAD or {DATE}");
@@ -67,7 +67,7 @@ export async function update(copy: Svn, revision: string, externals: string[]): 
       ...trouble ? ["--ignore-externals"] : [],
       ".",
     ]);
-  const skippedIn = ({ stdout }: Outcome) =>
+  const skippedIn = ({ stdout }: RunResult) =>
     Array.from(stdout.matchAll(/^Skipped '(.+)'/gm), ([, path]) => withSlashes(path!));
   let outcome = await attempt();
   if (skippedIn(outcome).length > 0) {

@@ -2,10 +2,10 @@ import { ensureDirSync } from "@std/fs/ensure-dir";
 import { at, child, covers, parentOf } from "../../files/paths.ts";
 import { exists, versionOf } from "../../files/read.ts";
 import type { System } from "../../system.ts";
-import { databaseOf, type Status } from "./client.ts";
+import { databaseOf, type Item } from "./client.ts";
 
 /** The tops of the working copy and of each external in it. */
-export function rootsOf(statuses: Status[]): string[] {
+export function rootsOf(statuses: Item[]): string[] {
   return [
     "",
     ...new Set(statuses.filter(({ item }) => item === "external").map(({ path }) => path)),
@@ -36,13 +36,16 @@ export async function copyMetadata(
     ) {
       await Deno.copyFile(inside(from, name), inside(to, name));
     }
-    await system.launcher.linkPristines(
+    await system.launcher.linkUnchanging(
       inside(from, "pristine"),
       inside(to, "pristine"),
-      checksums,
+      checksums?.map(pristineOf),
     );
   }
 }
+
+export const pristineOf = (checksum: string): string =>
+  `${checksum.slice(0, 2)}/${checksum}.svn-base`;
 
 /** The paths that are not below another of them. */
 export function outermost(paths: string[]): string[] {

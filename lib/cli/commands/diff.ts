@@ -1,0 +1,71 @@
+import { withChanges } from "../../apply/apply.ts";
+import { patchOf, type Stat, statOf } from "../../apply/patch.ts";
+import { hasContent } from "../../files/version.ts";
+import { sameProperties } from "../../merge/properties.ts";
+import { asBytes, counted, decode, printable } from "../../text.ts";
+import type { Change, LeftBehind } from "../../work/changes.ts";
+import type { Handler } from "../invocation.ts";
+import { aligned, painter, type Style } from "../layout.ts";
+import { print, printLines, tell, writeBytes } from "../output.ts";
+import { namedWorktree } from "../subject.ts";
+
+export const run: Handler = async (invocation, context) => {
+  const worktree = namedWorktree(invocation, context, ["active", "trashed"]);
+  const { stat } = invocation.flags;
+  // Printed afterwards, so that a pager does not hold the tree's lock.
+  const { stats, patches, leftBehind } = await withChanges(worktree, ({ changes, leftBehind }) => ({
+    stats: stat ? statLines(changes) : [],
+    patches: stat ? [] : changes.map(patchOf).filter(Boolean),
+    leftBehind,
+  }));
+  printLines(stats);
+  for (const patch of patches) {
+    if (Deno.stdout.isTerminal()) show(patch, painter(invocation.env));
+    else writeBytes(Deno.stdout, asBytes(patch));
+  }
+  tellLeftBehind(leftBehind);
+};
+
+export function tellLeftBehind(leftBehind: LeftBehind[]): void {
+  for (const [reason, items] of Map.groupBy(leftBehind, ({ reason }) => reason)) {
+    tell(
+      `note: left in the worktree alone: ${items.map(({ what }) => what).join(", ")}`,
+      `  ${reason}`,
+    );
+  }
+}
+
+const LINE_STYLES: [RegExp, Style][] = [[/^(diff|---|\+\+\+) /, "bold"], [/^@@/, "cyan"], [
+  /^\+/,
+  "green",
+], [/^-/, "red"]];
+
+/** A pipe gets the exact bytes. A terminal gets nothing that could drive it. */
+function show(text: string, paint: ReturnType<typeof painter>): void {
+  const lines = decode(asBytes(text)).trimEnd().split(/\r?\n/).map((line) =>
+    paint(
+      LINE_STYLES.find(([pattern]) => pattern.test(line))?.[1],
+      line.split("\t").map(printable).join("\t"),
+    )
+  );
+  print(lines.join("\n"));
+}
+
+function statLines(changes: Change[]): string[] {
+  const files = changes.filter(({ base, work, baseProperties, workProperties }) =>
+    hasContent(base) || hasContent(work) || !sameProperties(baseProperties, workProperties)
+  );
+  if (files.length === 0) return [];
+  const stats = files.map(statOf);
+  const rows = files.map(({ path, from }, index) => [
+    ` ${from ? `${from} => ` : ""}${path || "."}`,
+    stats[index] ? `| +${stats[index].insertions} -${stats[index].deletions}` : "| binary",
+  ]);
+  const sum = (key: keyof Stat) => stats.reduce((total, stat) => total + (stat?.[key] ?? 0), 0);
+  const totals = [
+    `${counted(files.length, "file")} changed`,
+    counted(sum("insertions"), "insertion"),
+    counted(sum("deletions"), "deletion"),
+  ];
+  return [...aligned(rows), ` ${totals.join(", ")}`];
+}

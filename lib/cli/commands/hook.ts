@@ -1,0 +1,71 @@
+import { remove } from "../../lifecycle/remove.ts";
+import { endSession } from "../../gc/session.ts";
+import { isSamePath } from "../../platform.ts";
+import { findOrigin } from "../../project/locate.ts";
+import type { Context } from "../../state/context.ts";
+import type { Client } from "../../state/record.ts";
+import { throughRecords } from "../../state/store.ts";
+import { type Handler, type Invocation, throwProblem } from "../invocation.ts";
+import { logged } from "../logged.ts";
+import { tell } from "../output.ts";
+import { asArgument, requiredOrigin } from "../subject.ts";
+import { createAndPrint } from "./create.ts";
+
+export const run: Handler = async (invocation, outer) => {
+  const { event } = invocation;
+  const subject = {
+    event: event?.hook_event_name ?? "hook",
+    name: event?.hook_event_name === "WorktreeCreate" ? event.name : undefined,
+    path: event?.hook_event_name === "WorktreeRemove" ? event.worktree_path : undefined,
+  };
+  let exitCode = 0;
+  await logged(outer, subject, async (context) => {
+    throwProblem(invocation);
+    const { session_id: session, cwd } = event!;
+    const client = clientOf(invocation);
+    const trusts = (project: string) => vouchesFor(invocation, context, project);
+    if (subject.path !== undefined) {
+      return await remove(context, subject.path, { cwd, session, trusts });
+    }
+    if (subject.name !== undefined) {
+      const trustProject = trusts(requiredOrigin(invocation).project.path);
+      return await createAndPrint(invocation, context, {
+        name: subject.name,
+        session,
+        client,
+        trustProject,
+      });
+    }
+    const kept = await endSession(context, { session, client, cwd });
+    for (const { name, path, work } of kept) tellKept(name, path, work);
+    // Claude Code shows this hook's stderr only if it fails.
+    if (kept.length > 0) exitCode = 1;
+    return kept.length > 0 ? "told the user of kept work" : "ended";
+  });
+  return exitCode;
+};
+
+function clientOf({ env, host }: Invocation): Client | undefined {
+  return /^[1-9]\d*$/.test(env.CLAUDE_PID ?? "")
+    ? { pid: Number(env.CLAUDE_PID), host }
+    : undefined;
+}
+
+/** `--trust-project` speaks for the project that registered the hook, not one nested in it. */
+function vouchesFor({ flags, env }: Invocation, { stores }: Context, project: string): boolean {
+  if (!flags["trust-project"]) return false;
+  if (!env.CLAUDE_PROJECT_DIR) return true;
+  const found = findOrigin(env.CLAUDE_PROJECT_DIR);
+  const origin = found &&
+    throughRecords(found, (root) => stores.some((store) => isSamePath(store.root, root)));
+  return origin !== undefined && !origin.untrusted && isSamePath(origin.project.path, project);
+}
+
+function tellKept(name: string, path: string, work: string): void {
+  tell(
+    `wthook kept the worktree ${name}, as it holds work (${work}): ${path}`,
+    `  reopen it:      claude --worktree${name.startsWith("-") ? "=" : " "}${name}`,
+    `  take the work:  wthook apply ${asArgument(name)}`,
+    `  trash it:       wthook remove ${asArgument(name)}`,
+  );
+}

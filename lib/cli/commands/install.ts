@@ -1,0 +1,52 @@
+import {
+  type Call,
+  describeHook,
+  hookSettings,
+  readHookSettings,
+  withHooks,
+} from "../../claude/registration.ts";
+import { editSettingsFile, type SettingsPath } from "../../claude/settings.ts";
+import { Failure } from "../../errors.ts";
+import { realPath } from "../../files/read.ts";
+import { isSamePath } from "../../platform.ts";
+import { examineSetup } from "../doctor/checks.ts";
+import type { Handler } from "../invocation.ts";
+import { printJson, printLines } from "../output.ts";
+import { claudeFiles } from "../subject.ts";
+import { printFindings } from "./doctor.ts";
+
+export const run: Handler = async (invocation, context) => {
+  const { self: [executable = "", ...prefix], flags, settingsFiles: [target], env } = invocation;
+  // A project's file is shared by people whose wthook is elsewhere.
+  const call: Call = flags.scope === "project"
+    ? { command: "wthook", args: ["hook", "--trust-project"] }
+    : { command: executable, args: [...prefix, "hook"] };
+  if (!target) return printJson(hookSettings(call));
+
+  const isUsers = ({ scope, file }: SettingsPath) =>
+    scope === "user" && isSamePath(realPath(file), realPath(target.file));
+  if (target.scope === "project" && claudeFiles(invocation).some(isUsers)) {
+    throw new Failure(
+      `${target.file} is your own settings file, where this would trust every project`,
+      "run this inside a project, or leave out --scope",
+    );
+  }
+  const hooks = claudeFiles(invocation).flatMap((where) =>
+    readHookSettings(where, executable).hooks
+  );
+  const rival = hooks.find(({ event, wthook }) => event === "WorktreeCreate" && !wthook);
+  if (rival) {
+    throw new Failure(
+      `${rival.file} already has a WorktreeCreate hook: ${describeHook(rival)}`,
+      "take that hook out, then retry",
+      "Claude Code would run both, and leave one tree orphaned.",
+    );
+  }
+  const own = hooks.filter(({ scope, wthook }) => wthook && scope === target.scope);
+  const changed = editSettingsFile(target, (text) => withHooks(text, own, call));
+  printLines([`wthook is ${changed ? "now" : "already"} registered in ${target.file}`]);
+  printFindings(
+    (await examineSetup(invocation, context)).filter(({ status }) => status === "fail"),
+    env,
+  );
+};

@@ -1,0 +1,156 @@
+import { type Lock, lock } from "../files/lock.ts";
+import { moveTree } from "../files/write.ts";
+import { isWithin } from "../platform.ts";
+import { checkRootSuits } from "../project/locate.ts";
+import { fillTree } from "../setup/fill.ts";
+import { findCandidates } from "../setup/includes.ts";
+import { runOnCreate } from "../setup/on_create.ts";
+import { settingsFor } from "../setup/trust.ts";
+import { builtInTrees } from "../state/built_in.ts";
+import { type Context, withNotesTo } from "../state/context.ts";
+import { enqueue, type Job } from "../state/jobs.ts";
+import { findByName } from "../state/lookup.ts";
+import { checkName } from "../state/names.ts";
+import { needsTree } from "../state/summary.ts";
+import { Worktree } from "../state/worktree.ts";
+import { abandon } from "./delete.ts";
+import { clearPlace, hideFromProject, saveWithSlot, withName } from "./place.ts";
+import { recover } from "./recover.ts";
+import type { CreateRequest } from "./request.ts";
+import { claimSpare, SLOW_CREATE_MS } from "./spares.ts";
+
+/** Makes the worktree, or reopens the one of that name. Returns its path. */
+export async function create(context: Context, request: CreateRequest): Promise<string> {
+  const { name, project } = request;
+  checkName(name);
+  checkRootSuits(context.stores[0].root, project, context.machine);
+  return await withName(context, project, name, async (namesakes) => {
+    for (const namesake of namesakes) {
+      const path = await namesake.locked(async (found) => {
+        const worktree = await recover(found);
+        // Loaded late, like all that a plain create does without.
+        return worktree?.is("active") &&
+          await (await import("./reopen.ts")).reopen(worktree, request);
+      });
+      if (path) return path;
+    }
+    const builtIn = builtInTrees(project).find((tree) => tree.name === name);
+    if (!builtIn) return await createNew(context, request);
+    context.system.note(`${name} is a worktree that Claude Code made, and is reopened where it is`);
+    return builtIn.path;
+  });
+}
+
+async function createNew(outer: Context, request: CreateRequest): Promise<string> {
+  const notes: string[] = [];
+  const context = withNotesTo(outer, (text) => notes.push(text));
+  const { system, stores: [store] } = context;
+  const { name, project, session, client } = request;
+  const blank = await Worktree.blank(context, project, request.id);
+  const place = store.placeOf({ ...blank.record, name });
+  clearPlace(place);
+  if (isWithin(project.path, store.root)) hideFromProject(store.root);
+  const trashed = findByName(context, project, name, ["trashed"]);
+  if (trashed?.is("trashed") && needsTree(trashed.record.work)) {
+    system.note(
+      `an earlier ${name} is in the trash with work: \`wthook restore ${name}\` brings it back`,
+    );
+  }
+
+  system.progress("finding the base");
+  const trees = await blank.vcs.trees();
+  // Searched for while the tree is built.
+  const candidates = findCandidates(context, project, blank.vcs);
+  const searched = candidates.catch(() => {});
+  let worktree: Worktree<"creating"> | undefined;
+  let held: Lock | undefined;
+  try {
+    const subject = { name, vouchedFor: request.trustProject || undefined };
+    const { branch } = (await settingsFor(context, project, subject)).settings;
+    const plan = await trees.plan({
+      ...request,
+      branch: branch.replaceAll("{name}", name.replaceAll("/", "+")),
+    });
+    const { base, isUntrusted: untrusted } = plan;
+    const { settings, vouchedFor, unapproved, remarks } = await settingsFor(context, project, {
+      ...subject,
+      untrusted,
+    });
+    remarks.forEach(system.note);
+    const begin = ({ record }: Worktree) =>
+      saveWithSlot(blank, {
+        ...record,
+        ...{ name, base, notes, untrusted, vouchedFor, setupSkipped: unapproved },
+        state: "creating",
+        slot: 0,
+        createdAt: Date.now(),
+        usedAt: Date.now(),
+        sessions: session ? [session] : [],
+        clients: client ? [client] : [],
+      });
+
+    system.progress("checking out");
+    const claim = plan.allowsSpares && settings.spares !== 0
+      ? await claimSpare(context, project, begin)
+      : undefined;
+    [worktree, held] = [claim?.worktree, claim?.held];
+    const isFit = claim &&
+      await plan.adopt(claim.worktree.at(claim.worktree.stage), claim.spare.stamp).catch(() =>
+        false
+      );
+    const started = performance.now();
+    if (!worktree || !isFit) {
+      system.signal?.throwIfAborted();
+      worktree?.become({ ...worktree.record, state: "deleting" });
+      held?.release();
+      [worktree, held] = [undefined, undefined];
+      held = await lock(blank.lockFile, system);
+      worktree = await begin(blank);
+      await plan.build(worktree.at(worktree.stage));
+    }
+    const wasSlow = performance.now() - started > SLOW_CREATE_MS;
+
+    // Secrets are copied while the tree is still in wthook's private folder.
+    system.progress("copying included files");
+    const builtAt = isFit ? claim.spare.createdAt : undefined;
+    const included = await fillTree(
+      worktree,
+      await candidates,
+      request.symlinkDirectories,
+      builtAt,
+    );
+
+    await trees.beforeMove?.(worktree.at(worktree.stage), place);
+    worktree.update({ movingIntoPlace: true });
+    await moveTree(worktree.stage, place);
+    worktree.record.base = await plan.finish?.(worktree.at(place), worktree.stage) ?? base;
+    await runOnCreate(worktree, settings.onCreate, {
+      patterns: (await candidates).listed,
+      included,
+    }, session);
+    system.signal?.throwIfAborted();
+    const { record } = worktree.become({
+      ...worktree.record,
+      state: "active",
+      notes,
+      usedAt: Date.now(),
+    });
+
+    const jobs: Job[] = settings.notify.length > 0 ? [{ kind: "announce", record }] : [];
+    if (wasSlow) jobs.push({ kind: "settle", id: record.id });
+    const count = settings.spares ?? (claim || wasSlow ? 1 : 0);
+    const sample = settings.spares === undefined ? place : undefined;
+    const { baseRef, sparsePaths } = request;
+    if (plan.allowsSpares && count > 0) {
+      jobs.push({ kind: "warm", project, baseRef, sparsePaths, count, sample });
+    }
+    enqueue(worktree, ...jobs);
+    return place;
+  } catch (error) {
+    if (worktree) await abandon(worktree);
+    throw error;
+  } finally {
+    held?.release();
+    await searched;
+  }
+}

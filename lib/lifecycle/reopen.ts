@@ -1,0 +1,82 @@
+import { Failure } from "../errors.ts";
+import { Manifest } from "../setup/manifest.ts";
+import { runOnCreate } from "../setup/on_create.ts";
+import { settingsFor, UNAPPROVED_NOTE } from "../setup/trust.ts";
+import { enqueue } from "../state/jobs.ts";
+import { hasWork } from "../state/summary.ts";
+import { Worktree } from "../state/worktree.ts";
+import { summaryOf } from "../work/summary.ts";
+import type { CreateRequest } from "./request.ts";
+
+const REMEMBERED = 20;
+
+/** Hands out an active tree again, with its work. Returns its path. */
+export async function reopen(
+  worktree: Worktree<"active">,
+  request: CreateRequest,
+): Promise<string> {
+  const { context, record, place } = worktree;
+  const { name, session, client } = request;
+  if (record.name !== name) {
+    throw new Failure(
+      `the name ${name} differs only in letter case from the worktree ${record.name}`,
+      `use ${record.name}, or another name`,
+    );
+  }
+  const latest = <T>(known: T[], last?: T) =>
+    [...known.filter((one) => JSON.stringify(one) !== JSON.stringify(last)), ...last ? [last] : []]
+      .slice(-REMEMBERED);
+  const [sessions, clients] = [latest(record.sessions, session), latest(record.clients, client)];
+  worktree.update({
+    usedAt: Date.now(),
+    refusal: undefined,
+    checkedAt: undefined,
+    sessions,
+    clients,
+  });
+  if (request.revision !== undefined) {
+    context.system.note(`${name} already exists, so --base has no effect`);
+  } else if (request.baseRef === "fresh" && record.base?.source === "fresh") {
+    await moveToNewBase(worktree, request);
+  }
+  if (record.sessions.includes(session!) && request.trustProject && record.setupSkipped) {
+    await catchUpOnSetup(worktree, session);
+  }
+  enqueue(worktree);
+  return place;
+}
+
+const isPristine = async (worktree: Worktree) =>
+  !hasWork(await summaryOf(worktree, worktree.place));
+
+/** As the built-in does, if the tree is clean, on its own branch and merely behind. */
+async function moveToNewBase(worktree: Worktree<"active">, request: CreateRequest): Promise<void> {
+  const { plan, fastForward } = await worktree.vcs.trees();
+  if (!fastForward) return;
+  // The tree is good as it is, even if no base can be found now.
+  const { base, isUntrusted } = await plan(request).catch(() => undefined) ?? {};
+  if (
+    !base || isUntrusted || base.revision === worktree.record.base?.revision ||
+    !await isPristine(worktree)
+  ) return;
+  if (await fastForward(worktree.at(worktree.place), base)) worktree.update({ base });
+}
+
+/** With wthook registered twice, the call that may not run the project's commands can come first. */
+async function catchUpOnSetup(worktree: Worktree<"active">, session?: string): Promise<void> {
+  if (!await isPristine(worktree)) return;
+  const { context, record, place } = worktree;
+  const { settings, sources, layer, vouchedFor } = await settingsFor(context, record.project, {
+    ...record,
+    vouchedFor: true,
+  });
+  if (sources.onCreate === layer.file) {
+    const { patterns, included } = new Manifest(worktree, place);
+    await runOnCreate(worktree, settings.onCreate, { patterns, included: [...included] }, session);
+  }
+  const notes = record.notes.filter((note) => note !== UNAPPROVED_NOTE);
+  worktree.update({ vouchedFor, setupSkipped: false, notes });
+  if (sources.notify === layer.file) {
+    enqueue(worktree, { kind: "announce", record: worktree.record });
+  }
+}

@@ -1,0 +1,33 @@
+import { exists } from "../files/read.ts";
+import { moveTree } from "../files/write.ts";
+import { unstoppable } from "../state/context.ts";
+import { Worktree } from "../state/worktree.ts";
+
+/** The quick half of a removal: one rename. `finishRemoval` does the rest. */
+export async function moveToTrash(active: Worktree<"active">): Promise<Worktree<"leaving">> {
+  const { context, store, record, place, trash } = active;
+  const vanished = !active.isInPlace;
+  const worktree = active.become({ ...record, state: "leaving", removedAt: Date.now(), vanished });
+  if (vanished) return worktree;
+  try {
+    await (await worktree.vcs.trees()).beforeMove?.(worktree.at(place), trash);
+    await moveTree(place, trash);
+    return worktree;
+  } catch (error) {
+    await backInPlace(new Worktree<"leaving">(unstoppable(context), store, worktree.record));
+    throw error;
+  }
+}
+
+/** Ends a restore, or a removal that never got as far as the rename. Safe to repeat. */
+export async function backInPlace(
+  worktree: Worktree<"leaving" | "restoring">,
+): Promise<Worktree<"active">> {
+  const { place, trash } = worktree;
+  if (exists(place)) {
+    await (await worktree.vcs.trees()).afterMove?.(worktree.at(place), trash, "place");
+  }
+  const anew = worktree.record.state === "restoring" &&
+    { usedAt: Date.now(), clients: [], appliedTo: undefined };
+  return worktree.become({ ...worktree.record, ...anew, state: "active" });
+}

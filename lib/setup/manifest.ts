@@ -1,0 +1,73 @@
+import * as v from "valibot";
+import { at } from "../files/paths.ts";
+import { fingerprint, infoOf, modifiedAt } from "../files/read.ts";
+import { scratchIn } from "../state/context.ts";
+import type { Worktree } from "../state/worktree.ts";
+
+const Stored = v.object({
+  sealedAt: v.number(),
+  patterns: v.array(v.string()),
+  included: v.array(v.string()),
+  generated: v.array(v.string()),
+  fingerprints: v.array(v.tuple([v.string(), v.string()])),
+});
+
+export type Contents = Pick<v.InferOutput<typeof Stored>, "patterns" | "included" | "generated">;
+
+// A few small files are compared by content. The rest go by their times, which is far quicker.
+const MOST_FINGERPRINTS = 500;
+const LARGEST_COMPARED_BYTES = 1024 * 1024;
+
+/** What wthook and `onCreate` put into a tree. While it stays as it was, it is not work. */
+export class Manifest {
+  readonly patterns: string[];
+  readonly included: Set<string>;
+  readonly generated: Set<string>;
+  readonly #fingerprints: Map<string, string>;
+  readonly #sealedAt: number;
+
+  /** A missing or damaged manifest is an empty one, which makes everything work. */
+  constructor(worktree: Worktree, private readonly root: string) {
+    const stored = worktree.store.read("manifests", `${worktree.record.id}.json`, Stored);
+    this.patterns = stored?.patterns ?? [];
+    this.included = new Set(stored?.included);
+    this.generated = new Set(stored?.generated);
+    this.#fingerprints = new Map(stored?.fingerprints);
+    this.#sealedAt = stored?.sealedAt ?? 0;
+  }
+
+  async isUntouched(path: string): Promise<boolean> {
+    if (!this.included.has(path) && !this.generated.has(path)) return false;
+    const known = this.#fingerprints.get(path);
+    return known === undefined
+      ? this.isOld(path)
+      : known === await fingerprint(at(this.root, path));
+  }
+
+  /** Whether the path has not been written since the manifest was. */
+  isOld(path: string): boolean {
+    const info = infoOf(at(this.root, path));
+    return !!info &&
+      Math.max(info.mtime?.getTime() ?? Infinity, info.ctime?.getTime() ?? 0) <= this.#sealedAt;
+  }
+}
+
+/** `edited` are the versioned files among the generated, which may also have been deleted. */
+export async function sealManifest(worktree: Worktree, contents: Contents, edited: string[] = []) {
+  const { place, store, context, record } = worktree;
+  const all = [...contents.included, ...contents.generated];
+  if (all.length === 0 && contents.patterns.length === 0) return;
+  const shallow = all.length <= MOST_FINGERPRINTS
+    ? all
+    : all.filter((path) => !/\/.*\//.test(path));
+  const fingerprints: [string, string][] = [];
+  for (const path of new Set([...edited, ...shallow.slice(0, MOST_FINGERPRINTS)])) {
+    const info = infoOf(at(place, path));
+    if (!info?.isDirectory && (info?.size ?? 0) <= LARGEST_COMPARED_BYTES) {
+      fingerprints.push([path, await fingerprint(at(place, path))]);
+    }
+  }
+  // The filesystem's clock, which need not be this machine's.
+  const sealedAt = modifiedAt(scratchIn(context, store));
+  store.write("manifests", `${record.id}.json`, { sealedAt, ...contents, fingerprints });
+}

@@ -1,0 +1,80 @@
+import { deleteTree } from "../files/delete.ts";
+import { holding, lock } from "../files/lock.ts";
+import type { Machine } from "../project/layers.ts";
+import type { System } from "../system.ts";
+import { digest, randomId } from "../text.ts";
+import type { Project } from "../vcs/backend.ts";
+import { openVcs, type Vcs } from "../vcs/systems.ts";
+import type { Store } from "./store.ts";
+
+/** All that one run of the life cycle is given. */
+export interface Context {
+  system: System;
+  machine: Machine;
+  /** The current root's store comes first. */
+  stores: [Store, ...Store[]];
+  allowedRoots: string[];
+  host: string;
+  user: string;
+  /** The scratch folders made so far. */
+  scratches: string[];
+  /** Asks for a background process to be started when the command ends. */
+  wantsBackground(): void;
+}
+
+/** For the steps that must run to their end, such as undoing after a signal. */
+export function unstoppable(context: Context): Context {
+  return { ...context, system: { ...context.system, signal: undefined } };
+}
+
+/** A context whose notes also go to `keep`. */
+export function withNotesTo(context: Context, keep: (text: string) => void): Context {
+  const note = (text: string) => {
+    keep(text);
+    context.system.note(text);
+  };
+  return { ...context, system: { ...context.system, note } };
+}
+
+export function vcsOf(context: Context, store: Store, project: Project): Vcs {
+  return openVcs(project, {
+    system: context.system,
+    scratch: () => scratchIn(context, store),
+    exclusive: (topic, action) => exclusive(context, store, `${topic} ${project.path}`, action),
+  });
+}
+
+/** Runs `action` while no other wthook process works on that topic in the store. */
+export async function exclusive<T>(
+  context: Context,
+  store: Store,
+  topic: string,
+  action: () => T | Promise<T>,
+) {
+  const file = store.prepare().path("locks", await digest(topic));
+  return await holding(await lock(file, context.system), action);
+}
+
+/** The name says whose it is, so that clean-up can tell what a crash left. */
+export function scratchIn(context: Context, store: Store): string {
+  const folder = store.prepare().path(
+    "scratch",
+    `${randomId()}-${Deno.pid}-${encodeURIComponent(context.host)}`,
+  );
+  Deno.mkdirSync(folder);
+  context.scratches.push(folder);
+  return folder;
+}
+
+export function scratchOwner(name: string): { pid: number; host: string } {
+  const [, pid, ...host] = name.split("-");
+  return { pid: Number(pid), host: decodeURIComponent(host.join("-")) };
+}
+
+export function deleteScratches(context: Context): void {
+  try {
+    for (const folder of context.scratches.splice(0)) deleteTree(folder);
+  } catch {
+    // The command's result stands, and a later sweep takes what is left.
+  }
+}

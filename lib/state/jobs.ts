@@ -1,0 +1,60 @@
+import * as v from "valibot";
+import { asFailure } from "../errors.ts";
+import { deleteTree } from "../files/delete.ts";
+import { namesIn } from "../files/read.ts";
+import { randomId } from "../text.ts";
+import { Client, StoredProject, TreeRecord } from "./record.ts";
+import { BACKGROUND_LOCK, Store } from "./store.ts";
+import { Worktree } from "./worktree.ts";
+
+const maybeText = v.optional(v.string());
+
+/** Work that is left to the background. A sweep follows even an empty list of jobs. */
+const Job = v.variant("kind", [
+  // A copy of the record, as the tree may be gone by the time it is announced.
+  v.object({ kind: v.literal("announce"), record: TreeRecord }),
+  // For a tree whose first `status` would be slow.
+  v.object({ kind: v.literal("settle"), id: v.string() }),
+  v.object({
+    kind: v.literal("warm"),
+    project: StoredProject,
+    baseRef: v.picklist(["fresh", "head"]),
+    sparsePaths: v.array(v.string()),
+    count: v.number(),
+    /** A tree of the project. If it is given, there is no spare unless it is small enough. */
+    sample: maybeText,
+  }),
+  v.object({
+    kind: v.literal("sessionEnd"),
+    session: maybeText,
+    client: v.optional(Client),
+    cwd: maybeText,
+  }),
+]);
+export type Job = v.InferOutput<typeof Job>;
+export type JobOf<K extends Job["kind"]> = Omit<Extract<Job, { kind: K }>, "kind">;
+
+/** Never fails: the command has done its part, and a later sweep finds what is left. */
+export function enqueue(
+  { context, store }: Pick<Worktree, "context" | "store">,
+  ...jobs: Job[]
+): void {
+  try {
+    // Made here, so that a background process which finds its job taken by `gc` writes nothing.
+    Deno.writeTextFileSync(store.prepare().path("locks", BACKGROUND_LOCK), "", { append: true });
+    store.write("jobs", `${Date.now()}-${randomId()}.json`, { jobs });
+    context.wantsBackground();
+  } catch (error) {
+    context.system.note(`no clean-up was started: ${asFailure(error).message}`);
+  }
+}
+
+/** The waiting lists of jobs, oldest first. Whoever deletes a list's file has its jobs. */
+export function takeJobs(store: Store): Job[][] {
+  return namesIn(store.path("jobs")).filter((name) => name.endsWith(".json")).sort().flatMap(
+    (name) => {
+      const file = store.read("jobs", name, v.object({ jobs: v.array(Job) }));
+      return file && deleteTree(store.path("jobs", name)) ? [file.jobs] : [];
+    },
+  );
+}

@@ -1,0 +1,111 @@
+import * as v from "valibot";
+import { VCS_NAMES } from "../vcs/systems.ts";
+
+/** The version of everything that wthook stores. Files of a newer one are left alone. */
+export const FORMAT = 2;
+
+const [text, number] = [v.string(), v.number()];
+const [maybeText, flag] = [v.optional(text), v.optional(v.boolean())];
+
+export const StoredProject = v.object({
+  vcs: v.picklist(VCS_NAMES),
+  path: text,
+  checkout: text,
+  repository: maybeText,
+});
+
+/** A Claude Code process. Its id means something only on its own host. */
+export const Client = v.object({ pid: number, host: text });
+export type Client = v.InferOutput<typeof Client>;
+
+const WorkSummary = v.object({
+  changed: number,
+  commits: number,
+  other: v.array(text),
+  /** Why the check failed, if it did. */
+  doubt: maybeText,
+  /** Whether the user's checkout has all of it. */
+  applied: v.boolean(),
+  newIgnored: number,
+});
+export type WorkSummary = v.InferOutput<typeof WorkSummary>;
+
+const always = {
+  id: v.pipe(text, v.regex(/^wt[0-9a-f]{12}$/)),
+  project: StoredProject,
+  projectFolder: v.pipe(text, v.regex(/^(?!\.\.?$|\.wthook$)[^\\/]+$/)),
+  /** Empty for a spare. */
+  name: v.pipe(text, v.regex(/^(?!\.\.?$)[\w./-]*$/)),
+  createdAt: number,
+  base: v.optional(
+    v.object({
+      revision: text,
+      label: text,
+      source: v.picklist(["fresh", "head", "given", "request"]),
+    }),
+  ),
+  notes: v.array(text),
+  /** Nobody but the backend looks inside. */
+  backend: v.record(text, v.unknown()),
+};
+
+/** From the moment that a tree has a name, for as long as it can be used. */
+const named = {
+  ...always,
+  usedAt: number,
+  slot: number,
+  sessions: v.array(text),
+  clients: v.array(Client),
+  /** The tree holds a stranger's code. */
+  untrusted: flag,
+  /** The digest of the project's commands, if a hook vouched for them. */
+  vouchedFor: maybeText,
+  /** The project's onCreate was not approved, and so did not run. */
+  setupSkipped: flag,
+  /** Where its work was last applied. Whether it is still there is checked each time. */
+  appliedTo: v.optional(StoredProject),
+};
+
+const removed = {
+  ...named,
+  removedAt: number,
+  /** The tree had been deleted by hand. */
+  vanished: flag,
+  /** onRemove and notify have been started for this removal. */
+  commandsStarted: flag,
+};
+
+const inState = <S extends string, T extends v.ObjectEntries>(state: S, fields: T) =>
+  v.object({ state: v.literal(state), ...fields });
+
+export const TreeRecord = v.variant("state", [
+  inState("building", always),
+  inState("spare", { ...always, stamp: text }),
+  inState("creating", { ...named, movingIntoPlace: flag }),
+  inState("active", {
+    ...named,
+    /** The last end of a session that was announced. */
+    lastSessionEnd: maybeText,
+    /** A removal was refused, and the user has yet to hear why. */
+    refusal: v.optional(v.object({ session: maybeText, work: text })),
+    /** When clean-up last found work here. */
+    checkedAt: v.optional(number),
+  }),
+  inState("leaving", { ...removed, work: v.optional(WorkSummary) }),
+  inState("trashed", { ...removed, work: WorkSummary }),
+  inState("restoring", { ...removed, work: WorkSummary, formerName: text }),
+  inState("deleting", always),
+  inState("archived", always),
+]);
+
+export type TreeRecord = v.InferOutput<typeof TreeRecord>;
+export type State = TreeRecord["state"];
+export type RecordIn<S extends State> = TreeRecord & { state: S };
+
+/** In these states a tree may be in its place. */
+export const PLACED = ["creating", "active", "leaving", "restoring"] as const;
+export const NAMED = [...PLACED, "trashed"] as const;
+export type Named = typeof NAMED[number];
+
+/** Such a tree's path was never handed out, so it holds nobody's work. */
+export const UNFINISHED = ["creating", "building"] as const;

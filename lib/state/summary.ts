@@ -1,0 +1,27 @@
+import { counted } from "../text.ts";
+import type { WorkSummary } from "./record.ts";
+
+export const NO_WORK: WorkSummary = {
+  changed: 0,
+  commits: 0,
+  other: [],
+  applied: false,
+  newIgnored: 0,
+};
+
+export function hasWork({ changed, commits, other, doubt }: WorkSummary): boolean {
+  return doubt !== undefined || changed + commits + other.length > 0;
+}
+
+/** Whether the tree has to stay in its place for the sake of its work. */
+export const needsTree = (work: WorkSummary): boolean => hasWork(work) && !work.applied;
+
+export function describeWork({ changed, commits, other, doubt, applied }: WorkSummary): string {
+  if (doubt !== undefined) return "unknown";
+  const parts = [
+    changed > 0 && `${changed} changed`,
+    commits > 0 && counted(commits, "commit"),
+    ...other,
+  ].filter(Boolean);
+  return parts.length === 0 ? "none" : parts.join(", ") + (applied ? " (applied)" : "");
+}

@@ -1,0 +1,145 @@
+import * as v from "valibot";
+import { holding, type Lock, lock } from "../files/lock.ts";
+import { at } from "../files/paths.ts";
+import { exists, isFolder, realPath } from "../files/read.ts";
+import { isSamePath } from "../platform.ts";
+import type { Project, Tree } from "../vcs/backend.ts";
+import { METADATA_FOLDERS, type Vcs } from "../vcs/systems.ts";
+import { type Context, vcsOf } from "./context.ts";
+import { newTreeId, projectFolderOf } from "./names.ts";
+import { PLACED, type RecordIn, type State, TreeRecord, UNFINISHED } from "./record.ts";
+import { Store } from "./store.ts";
+
+/** A tree and its record. Change either only while holding the tree's lock. */
+export class Worktree<out S extends State = State> {
+  #vcs?: Vcs;
+
+  constructor(readonly context: Context, readonly store: Store, public record: RecordIn<S>) {}
+
+  /** One that exists only in memory until it is saved. */
+  static async blank(
+    context: Context,
+    project: Project,
+    id = newTreeId(),
+  ): Promise<Worktree<"building">> {
+    const [projectFolder, createdAt] = [await projectFolderOf(project.path), Date.now()];
+    const record = { id, project, projectFolder, name: "", createdAt, notes: [], backend: {} };
+    return new Worktree(context, context.stores[0], { ...record, state: "building" });
+  }
+
+  static all(context: Context, project?: Project): Worktree[] {
+    return context.stores
+      .flatMap((store) => store.records().map((record) => new Worktree(context, store, record)))
+      .filter(({ record }) => !project || isSamePath(record.project.path, project.path))
+      .sort((a, b) => a.record.createdAt - b.record.createdAt);
+  }
+
+  is<T extends State>(...states: readonly T[]): this is Worktree<T> {
+    return (states as readonly State[]).includes(this.record.state);
+  }
+
+  get vcs(): Vcs {
+    return this.#vcs ??= vcsOf(this.context, this.store, this.record.project);
+  }
+
+  /** Where it is while active. */
+  get place(): string {
+    return this.store.placeOf(this.record);
+  }
+
+  /** Where it is built. */
+  get stage(): string {
+    return this.store.path("spares", this.record.id);
+  }
+
+  get trash(): string {
+    return this.store.path("trash", this.record.id);
+  }
+
+  get archive(): string {
+    return this.store.path("archive", this.record.id);
+  }
+
+  get hasVanished(): boolean {
+    return "vanished" in this.record && this.record.vanished === true;
+  }
+
+  /** Whether the folder at its place is this tree: not a link, and not someone else's checkout. */
+  get isInPlace(): boolean {
+    const { record, place }: Worktree = this;
+    if (
+      !PLACED.some((state) => state === record.state) || exists(this.stage) || exists(this.trash)
+    ) return false;
+    if (!isFolder(place) || !isSamePath(realPath(place), place)) return false;
+    const isBare = !METADATA_FOLDERS.some((name) => exists(at(place, name)));
+    // An unfinished tree is deleted unchecked, so a bare folder must never pass for one.
+    if (record.state === "creating" && (isBare || !record.movingIntoPlace)) return false;
+    return isBare || this.vcs.idAt(place) === record.id;
+  }
+
+  /** Where its files are now, if anywhere. */
+  get location(): string | undefined {
+    return [this.trash, this.stage].find(isFolder) ?? (this.isInPlace ? this.place : undefined);
+  }
+
+  /** The tree as a backend sees it. */
+  at(path: string): Tree {
+    const { id, name, project, base, backend: state } = this.record;
+    const remember = (changes: object) => {
+      Object.assign(state, changes);
+      this.update({});
+    };
+    return {
+      id,
+      name,
+      project,
+      base,
+      path,
+      extras: this.store.path("extras", id),
+      state,
+      remember,
+    };
+  }
+
+  update(changes: Partial<RecordIn<S>>): void {
+    const record = Object.assign({}, this.record, changes);
+    // Parsing drops the fields of an earlier state.
+    const stored = v.parse(TreeRecord, record);
+    this.store.write(
+      "records",
+      `${stored.id}.json`,
+      stored,
+      !UNFINISHED.some((state) => state === stored.state),
+    );
+    this.record = record;
+  }
+
+  /** Saves the tree in its next state. This object is out of date from then on. */
+  become<R extends TreeRecord>(record: R): Worktree<R["state"]> {
+    const next = new Worktree<State>(this.context, this.store, v.parse(TreeRecord, record));
+    next.#vcs = this.#vcs;
+    next.update({});
+    return next as Worktree<R["state"]>;
+  }
+
+  /** As it is recorded now. */
+  reread(context = this.context): Worktree | undefined {
+    const record = this.store.record(this.record.id);
+    return record && new Worktree(context, this.store, record);
+  }
+
+  get lockFile(): string {
+    return this.store.prepare().path("locks", this.record.id);
+  }
+
+  /** Runs `action` under the tree's lock with its record read anew, unless the record is gone. */
+  async locked<T>(
+    action: (current: Worktree) => T | Promise<T>,
+    held?: Lock,
+  ): Promise<T | undefined> {
+    return await holding(held ?? await lock(this.lockFile, this.context.system), () => {
+      const current = this.reread();
+      return current && action(current);
+    });
+  }
+}

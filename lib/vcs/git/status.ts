@@ -1,0 +1,197 @@
+import { join, SEPARATOR } from "@std/path";
+import { Failure } from "../../errors.ts";
+import { at } from "../../files/paths.ts";
+import {
+  areSameSmallFiles,
+  exists,
+  infoOf,
+  isFolder,
+  modifiedAt,
+  namesIn,
+  SMALL_FILE_BYTES,
+} from "../../files/read.ts";
+import { platform } from "../../platform.ts";
+import { together } from "../../process.ts";
+import { nulSeparated } from "../../text.ts";
+import type { BackendContext, Project, Tree } from "../backend.ts";
+import { addPart, emptyStatus, type Status, type StatusReader } from "../status.ts";
+import { heldElsewhere } from "./branch.ts";
+import { Git, GitProject, nulTerminated, OFFLINE } from "./client.ts";
+import { commitsOnlyIn, ownBranches, refsWithoutOwnCommits, sideTips } from "./commits.ts";
+import { unversioned } from "./ignore.ts";
+import { entryOf, gitDirOf, hasEntry } from "./layout.ts";
+import { defaultTips, isMerged } from "./merged.ts";
+import { unusualEntries } from "./submodules.ts";
+
+/** Overrides each setting that could make a change invisible. */
+export const FULL_SIGHT = {
+  config: [
+    `core.excludesFile=${platform.nullDevice}`,
+    ...["core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default"],
+    ...["core.untrackedCache=false", "core.splitIndex=false"],
+    ...platform.hasModes ? ["core.fileMode=true"] : [],
+  ],
+};
+
+export const UNMERGED = /^(U.|.U|AA|DD)/;
+
+const OPERATIONS = {
+  "MERGE_HEAD": "a merge",
+  "rebase-merge": "a rebase",
+  "rebase-apply": "a rebase",
+  "CHERRY_PICK_HEAD": "a cherry-pick",
+  "REVERT_HEAD": "a revert",
+  "sequencer": "a series of picks",
+  "BISECT_LOG": "a bisection",
+};
+
+export function open(project: Project, context: BackendContext): StatusReader {
+  const git = new GitProject(project, context);
+  const unpushed = ["rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/wthook"];
+  return {
+    statusOf: (tree) => statusOf(git, tree),
+    unversioned: (names, tree) => unversioned(git, names, tree),
+    hasUnpushedCommits: async () => await git.repository.run(unpushed) !== "",
+  };
+}
+
+async function statusOf(git: GitProject, tree: Tree): Promise<Status> {
+  const entry = entryOf(tree);
+  if (!hasEntry(tree) || !exists(join(tree.path, ".git"))) {
+    throw new Failure(
+      `${tree.path} is no longer a worktree of ${git.project.path}`,
+      "if the project was moved, move it back or copy your files out of the worktree",
+    );
+  }
+  const inTree = git.in(tree);
+  const [status, aside, own] = await together([
+    statusOfFiles(git, inTree, entry),
+    sideTips(inTree, entry),
+    ownBranches(inTree, tree),
+  ]);
+  const elsewhere = [...heldElsewhere(own), ...tree.base ? [tree.base.revision] : []];
+  const tips = ["HEAD", ...aside, ...own.map((name) => `refs/heads/${name}`)];
+  let commits = await commitsOnlyIn(inTree, tips, elsewhere);
+  if (commits.length > 0 && await isOnDefaultBranch(inTree)) {
+    // Its commits stay on their ref all the same.
+    commits = await commitsOnlyIn(inTree, tips, [...elsewhere, "HEAD"]);
+  }
+  status.commits += commits.length;
+  if (commits.length > 0) {
+    status.allOnDisk &&= (await commitsOnlyIn(inTree, tips, [...elsewhere, "HEAD"])).length === 0;
+  }
+  return status;
+}
+
+async function isOnDefaultBranch(git: Git): Promise<boolean> {
+  const [head, tips] = await together([git.commit("HEAD"), defaultTips(git)]);
+  // The tree may be on the default branch itself.
+  for (const tip of tips) if (head && tip !== head && await isMerged(git, head, tip)) return true;
+  return false;
+}
+
+/** git calls a file modified for ever if it was committed without its conversion, as with CRLF. */
+async function withoutUntouched(
+  project: GitProject,
+  git: Git,
+  gitDir: string,
+  edited: string[],
+): Promise<string[]> {
+  const written = modifiedAt(join(gitDir, "index"));
+  const suspects = edited.filter((path) => {
+    const info = infoOf(at(git.folder, path));
+    return info?.isFile && info.mtime!.getTime() <= written && info.size <= SMALL_FILE_BYTES;
+  });
+  if (suspects.length === 0) return edited;
+  const folder = project.context.scratch();
+  await git.try(["checkout-index", "-z", "--stdin", `--prefix=${folder}${SEPARATOR}`], {
+    ...OFFLINE,
+    input: nulTerminated(suspects),
+  });
+  return edited.filter((path) => !areSameSmallFiles(at(folder, path), at(git.folder, path)));
+}
+
+/** A view of the working tree in which no file is marked to be overlooked. */
+export async function unmasked(project: GitProject, git: Git, gitDir: string) {
+  const entries = await unusualEntries(git);
+  const masked = entries.filter(({ tag, path }) =>
+    tag.toUpperCase() === "S" ? exists(at(git.folder, path)) : tag === tag.toLowerCase()
+  );
+  if (masked.length === 0) return { view: git, entries };
+  const [index, copy] = [join(gitDir, "index"), join(project.context.scratch(), "index")];
+  // The index's own time tells git which entries it cannot trust.
+  const time = Deno.statSync(index).mtime!;
+  Deno.copyFileSync(index, copy);
+  Deno.utimeSync(copy, time, time);
+  const view = git.withIndex(copy);
+  const input = nulTerminated(masked.map(({ path }) => path));
+  for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
+    await view.run(["update-index", flag, "-z", "--stdin"], { ...FULL_SIGHT, input });
+  }
+  return { view, entries };
+}
+
+async function statusOfFiles(project: GitProject, git: Git, gitDir: string): Promise<Status> {
+  const { view, entries } = await unmasked(project, git, gitDir);
+  const submodules = entries.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path);
+  const status = emptyStatus();
+  const flags = ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
+  const args = ["--no-optional-locks", ...flags, "--ignore-submodules=dirty"];
+  for (const line of nulSeparated(await view.run(args, FULL_SIGHT))) {
+    const [staged, onDisk] = line;
+    const path = line.slice(3).replace(/\/$/, "");
+    if (staged === "?") status.untracked.push(path);
+    else if (staged === "!") status.ignored.push(path);
+    else if (staged === " " && !submodules.includes(path)) status.edited.push(path);
+    else status.scheduled.push(path);
+    if (/[A-Z]/.test(staged!) && onDisk !== " ") status.restaged.push(path);
+    if (UNMERGED.test(line)) status.unresolved.push(path);
+  }
+  status.edited = await withoutUntouched(project, view, gitDir, status.edited);
+  if (status.ignored.length > 0) {
+    // `status` also obeys info/exclude, which is the user's and not the project's.
+    const others = await view.run(
+      ["ls-files", "-z", "-o", "--exclude-per-directory=.gitignore"],
+      FULL_SIGHT,
+    );
+    status.untracked = nulSeparated(others).map((path) => path.replace(/\/$/, ""));
+  }
+  const operation = Object.entries(OPERATIONS).find(([file]) => exists(join(gitDir, file)));
+  if (operation) status.other.push(`${operation[1]} in progress`);
+
+  for (const path of submodules) {
+    const folder = at(git.folder, path);
+    const partDir = gitDirOf(folder);
+    if (partDir) addPart(status, path, await statusOfSubmodule(project, folder, partDir));
+    else if (isFolder(folder)) status.untracked.push(path);
+  }
+  // git keeps the repository of a submodule that it set up even after `deinit` or `rm`.
+  for (const repository of repositoriesBelow(join(gitDir, "modules"))) {
+    const used = status.parts.some((path) => gitDirOf(at(git.folder, path)) === repository);
+    if (used) continue;
+    const commits = await submoduleCommits(git.at(repository, repository), repository);
+    status.commits += commits;
+    status.commitsNeedTree ||= commits > 0;
+  }
+  return status;
+}
+
+async function statusOfSubmodule(project: GitProject, folder: string, gitDir: string) {
+  const git = project.checkout.at(folder, gitDir);
+  const status = await statusOfFiles(project, git, gitDir);
+  status.commits += await submoduleCommits(git, gitDir);
+  return status;
+}
+
+async function submoduleCommits(git: Git, gitDir: string): Promise<number> {
+  // A tag that was made here goes with the tree; the others came from elsewhere.
+  const foreignTags = (await refsWithoutOwnCommits(git, ["refs/tags"])).map((ref) => `^${ref}`);
+  const tips = ["HEAD", "refs/stash", ...await sideTips(git, gitDir), ...foreignTags];
+  const elsewhere = ["--branches", "--tags", "--not", "--remotes", "--glob=refs/wthook"];
+  return (await commitsOnlyIn(git, tips, elsewhere)).length;
+}
+
+function repositoriesBelow(folder: string): string[] {
+  if (exists(join(folder, "HEAD"))) return [folder];
+  return namesIn(folder).flatMap((name) => repositoriesBelow(join(folder, name)));
+}

@@ -1,0 +1,41 @@
+import type { BackendContext, Project } from "../backend.ts";
+import { troubleIn } from "../probe.ts";
+import type { Trees } from "../trees.ts";
+import { probeOrigin } from "./base.ts";
+import { planCheckout, settle } from "./checkout.ts";
+import { GitProject } from "./client.ts";
+import { currentBranch, preserveCommits } from "./commits.ts";
+import { ignorePaths } from "./ignore.ts";
+import type { GitTree } from "./layout.ts";
+import { beforeMove, forget, movedIntoPlace, movedIntoTrash } from "./moves.ts";
+import { hooksInside } from "./own_config.ts";
+import { fillSubmodules } from "./submodules.ts";
+
+export function open(project: Project, context: BackendContext): Trees {
+  const git = new GitProject(project, context);
+  return {
+    plan: (request) => planCheckout(git, request),
+    async serverTrouble() {
+      const config = await git.config();
+      if (!config.has("remote.origin.url")) return undefined;
+      return troubleIn(await probeOrigin(git.withRemotes, config, ["HEAD"]));
+    },
+    alwaysIncluded: () => hooksInside(git),
+    ignore: (tree, paths) => ignorePaths(git, tree, paths),
+    settle: (tree) => settle(git, tree),
+    async fastForward(tree: GitTree, { revision }) {
+      const inTree = git.in(tree);
+      const flags = ["-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash"];
+      const moved = await currentBranch(inTree) === tree.state.branch &&
+        await inTree.succeeds(["merge-base", "--is-ancestor", "HEAD", revision]) &&
+        await inTree.succeeds(["merge", ...flags, revision]);
+      if (moved) await fillSubmodules(inTree, project.checkout);
+      return moved;
+    },
+    beforeMove: (tree, to) => beforeMove(git, tree, to),
+    afterMove: (tree, from, into) =>
+      (into === "place" ? movedIntoPlace : movedIntoTrash)(git, tree, from),
+    beforeDelete: (tree, _, hasVanished) => preserveCommits(git, tree, hasVanished),
+    forget: (tree) => forget(git, tree),
+  };
+}

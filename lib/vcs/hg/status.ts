@@ -1,0 +1,100 @@
+import { Failure } from "../../errors.ts";
+import { at } from "../../files/paths.ts";
+import { areSameSmallFiles, exists, namesIn } from "../../files/read.ts";
+import type { BackendContext, Project } from "../backend.ts";
+import { addPart, emptyStatus, type Status, type StatusReader } from "../status.ts";
+import { exported } from "./changes.ts";
+import { anyOf, Hg } from "./client.ts";
+import { subrepositoriesOf } from "./clone.ts";
+import {
+  BACKUPS,
+  bookmarksOf,
+  inheritedBy,
+  isRepository,
+  ownCommits,
+  withoutLanded,
+} from "./commits.ts";
+import { unversioned, unversionedWithParts } from "./ignore.ts";
+import { hasOwnLargeFiles } from "./large_files.ts";
+
+const STATE_FILES = {
+  "merge/state2": "a merge in progress",
+  "rebasestate": "a rebase in progress",
+  "graftstate": "a graft in progress",
+  "histedit-state": "a histedit in progress",
+  "shelvedstate": "an unshelve in progress",
+  "evolvestate": "an evolve in progress",
+  "transplant/journal": "a transplant in progress",
+  "updatestate": "an unfinished update",
+  "store/journal": "an unfinished transaction",
+  "bisect.state": "a bisection in progress",
+  "localtags": "a local tag",
+};
+
+const LISTS = { "?": "untracked", "M": "edited", "!": "edited" } as const;
+
+export function open(project: Project, context: BackendContext): StatusReader {
+  const user = new Hg(context.system, project.checkout);
+  return {
+    statusOf: (tree) => statusOfClone(context, user.at(tree.path), user, inheritedBy(tree)),
+    unversioned: (names, tree) => unversionedWithParts(tree ? user.at(tree.path) : user, names),
+    hasUnpushedCommits: async () => (await user.log("first(not public())")).length > 0,
+  };
+}
+
+async function statusOfClone(
+  context: BackendContext,
+  clone: Hg,
+  user: Hg,
+  inherited: string[],
+): Promise<Status> {
+  const { folder, system } = clone;
+  if (!isRepository(folder)) {
+    throw new Failure(`${folder} is no longer an hg repository`, "copy your files out of it");
+  }
+  const status = emptyStatus();
+  for (const { state, path } of await clone.status("-mardu")) {
+    status[LISTS[state as keyof typeof LISTS] ?? "scheduled"].push(path);
+  }
+  if (status.edited.length > 0 && exists(at(folder, ".hgeol"))) {
+    // hg calls a file modified for ever if it was committed without its conversion.
+    const committed = await exported(context, clone, ".", status.edited);
+    status.edited = status.edited.filter((path) =>
+      !areSameSmallFiles(at(committed.folder, path), at(folder, path))
+    );
+  }
+  const names = namesIn(folder).filter((name) => name !== ".hg");
+  status.ignored = (await unversioned(clone, names, await clone.fullSight())).ignored;
+  status.unresolved = await clone.unresolved();
+  const own = await withoutLanded(clone, user, await ownCommits(clone, user, inherited));
+  status.commits = own.length;
+  status.commitsNeedTree = own.length > 0 && hasOwnLargeFiles(clone, user);
+  if (own.length > 0) status.allOnDisk = (await clone.log(`${anyOf(own)} - ::.`)).length === 0;
+  status.other = await otherWork(clone, user, inherited);
+
+  if (!exists(at(folder, ".hgsubstate"))) return status;
+  for (const [path] of await subrepositoriesOf(clone, ".")) {
+    if (!isRepository(at(folder, path))) continue;
+    const [part, userPart] = [folder, user.folder].map((top) => new Hg(system, at(top, path)));
+    addPart(status, path, await statusOfClone(context, part!, userPart!, []));
+  }
+  return status;
+}
+
+async function otherWork(clone: Hg, user: Hg, inherited: string[]): Promise<string[]> {
+  const metadata = at(clone.folder, ".hg");
+  const other = Object.entries(STATE_FILES).filter(([file]) => exists(at(metadata, file)))
+    .map(([, what]) => what);
+  if (namesIn(at(metadata, "shelved")).length > 0) other.push("a shelf");
+  if (namesIn(at(clone.folder, BACKUPS)).length > 0) other.push("a backup of replaced commits");
+  if (namesIn(metadata).some((name) => /^patches(-|$)/.test(name))) other.push("a patch queue");
+
+  const [state] = await clone.log("wdir()", "{p2.rev}:{ifeq(branch, p1.branch, 'same', 'new')}");
+  if (!state!.startsWith("-1:")) other.push("a merge in progress");
+  if (state!.endsWith(":new")) other.push("a new branch name");
+
+  const added = (await bookmarksOf(clone)).filter((name) => !inherited.includes(name));
+  const known = added.length > 0 && isRepository(user.folder) ? await bookmarksOf(user) : [];
+  if (added.some((name) => !known.includes(name))) other.push("a bookmark");
+  return [...new Set(other)];
+}

@@ -1,0 +1,21 @@
+import type { BackendContext, Project } from "../backend.ts";
+import { troubleIn } from "../probe.ts";
+import type { Trees } from "../trees.ts";
+import { probeServer } from "./base.ts";
+import { planCheckout } from "./checkout.ts";
+import { Hg } from "./client.ts";
+import { inheritedBy, preserveCommits } from "./commits.ts";
+import { ignorePaths } from "./ignore.ts";
+import { startHg } from "./server.ts";
+
+export function open(project: Project, context: BackendContext): Trees {
+  const user = new Hg(context.system, project.checkout);
+  return {
+    prestart: () => startHg(context.system),
+    plan: (request) => planCheckout(context, user, request),
+    serverTrouble: async () => troubleIn(await probeServer(user, "null")),
+    ignore: (tree, paths) => ignorePaths(tree.path, paths),
+    beforeDelete: (tree, archive) =>
+      preserveCommits(user.at(tree.path), user, inheritedBy(tree), archive),
+  };
+}

@@ -1,0 +1,75 @@
+// The part of a backend that tells what a tree holds.
+import type { Tree } from "./backend.ts";
+
+export interface StatusReader {
+  statusOf(tree: Tree): Promise<Status>;
+  /** Looks below these top-level names of the tree or else the checkout, with the user's settings. */
+  unversioned(names: string[], tree?: Tree): Promise<Unversioned>;
+  /** Whether the project, when it lies inside a worktree, has commits that it never pushed. */
+  hasUnpushedCommits?(): Promise<boolean>;
+}
+
+/** Paths that are not versioned. A folder stands for all that it holds. */
+export interface Unversioned {
+  untracked: string[];
+  ignored: string[];
+}
+
+/** What the system knows of a tree's state, whatever the user's settings would hide. */
+export interface Status extends Unversioned {
+  /** Versioned files that were edited or deleted on disk. */
+  edited: string[];
+  /** Paths with a staged or scheduled change. */
+  scheduled: string[];
+  commits: number;
+  /** Whether all of those commits are checked out, so that `changes` accounts for them. */
+  allOnDisk: boolean;
+  /** Paths whose staged version is neither the committed one nor the one on disk. */
+  restaged: string[];
+  /** Paths with a conflict that has not been resolved. */
+  unresolved: string[];
+  /** Paths for which the tree holds the token of a lock on the server. */
+  locks: string[];
+  /** Anything else that only the tree holds, such as "a merge in progress". */
+  other: string[];
+  /** The submodules, externals or subrepositories that this status covers. */
+  parts: string[];
+  /** Whether there are commits that `beforeDelete` cannot save, such as a part's. */
+  commitsNeedTree: boolean;
+}
+
+export function emptyStatus(): Status {
+  return {
+    untracked: [],
+    ignored: [],
+    edited: [],
+    scheduled: [],
+    other: [],
+    parts: [],
+    commits: 0,
+    allOnDisk: true,
+    restaged: [],
+    unresolved: [],
+    locks: [],
+    commitsNeedTree: false,
+  };
+}
+
+export function addUnversioned(whole: Unversioned, path: string, part: Unversioned): void {
+  for (const list of ["untracked", "ignored"] as const) {
+    for (const entry of part[list]) whole[list].push(`${path}/${entry}`);
+  }
+}
+
+/** Adds the status of a submodule or subrepository to its parent's. */
+export function addPart(whole: Status, path: string, part: Status): void {
+  addUnversioned(whole, path, part);
+  for (const list of ["edited", "scheduled", "parts"] as const) {
+    for (const entry of part[list]) whole[list].push(`${path}/${entry}`);
+  }
+  whole.parts.push(path);
+  whole.other.push(...part.other.map((what) => `${what} in ${path}`));
+  whole.commits += part.commits;
+  whole.commitsNeedTree ||= part.commits > 0;
+  whole.allOnDisk &&= part.allOnDisk && part.commits === 0;
+}

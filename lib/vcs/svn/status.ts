@@ -1,0 +1,62 @@
+import { Failure } from "../../errors.ts";
+import { at, child } from "../../files/paths.ts";
+import { exists, namesIn } from "../../files/read.ts";
+import { counted } from "../../text.ts";
+import type { BackendContext, Project, Tree } from "../backend.ts";
+import { emptyStatus, type Status, type StatusReader } from "../status.ts";
+import { databaseOf, isChanged, type Item, Svn } from "./client.ts";
+import { unversionedBelow, unversionedIn, unversionedInTree, withoutOwnLines } from "./ignore.ts";
+import { rootsOf } from "./working_copy.ts";
+
+// svn's own default. A user's longer list must not hide a new file.
+const STOCK_IGNORES = "*.o *.lo *.la *.al .libs *.so *.so.[0-9]* *.a *.pyc *.pyo __pycache__ " +
+  "*.rej *~ #*# .#* .*.swp .DS_Store [Tt]humbs.db";
+
+function fullStatus(svn: Svn): Promise<Item[]> {
+  if (!exists(databaseOf(svn.folder))) {
+    throw new Failure(`${svn.folder} is no longer a working copy`, "copy your files out of it");
+  }
+  return svn.status([""], ["--config-option", `config:miscellany:global-ignores=${STOCK_IGNORES}`]);
+}
+
+const STATUSES = new WeakMap<Status, Item[]>();
+
+/** All that svn said for a status, so that it need not be asked again. */
+export const statusesBehind = (status: Status): Item[] => STATUSES.get(status)!;
+
+export function open(project: Project, { system }: BackendContext): StatusReader {
+  return {
+    statusOf: (tree) => statusOfCopy(new Svn(system, tree.path), tree),
+    unversioned: (names, tree) =>
+      tree
+        ? unversionedInTree(new Svn(system, tree.path), tree, names)
+        : unversionedBelow(new Svn(system, project.checkout), names),
+  };
+}
+
+async function statusOfCopy(svn: Svn, tree: Tree): Promise<Status> {
+  const statuses = await withoutOwnLines(svn, tree, await fullStatus(svn));
+  const roots = rootsOf(statuses);
+  const status = { ...emptyStatus(), ...unversionedIn(statuses), parts: roots.slice(1) };
+  for (const entry of statuses.filter(isChanged)) {
+    const onDiskOnly = ["modified", "missing"].includes(entry.item) &&
+      !entry.propertiesChanged && !entry.conflicted;
+    status[onDiskOnly ? "edited" : "scheduled"].push(entry.path);
+    if (entry.conflicted) status.unresolved.push(entry.path);
+  }
+
+  status.locks = statuses.filter(({ holdsLock }) => holdsLock).map(({ path }) => path);
+  if (status.locks.length > 0) status.other.push(counted(status.locks.length, "lock"));
+  if (statuses.some(({ inChangelist }) => inChangelist)) status.other.push("a changelist");
+  if (statuses.some(({ busy }) => busy)) status.other.push("an unfinished svn command");
+  if (roots.some((root) => hasShelves(at(svn.folder, child(root, ".svn"))))) {
+    status.other.push("a shelf");
+  }
+  STATUSES.set(status, statuses);
+  return status;
+}
+
+function hasShelves(metadata: string): boolean {
+  return ["shelves", "experimental/shelves/v2", "experimental/shelves/v3"]
+    .some((folder) => namesIn(at(metadata, folder)).length > 0);
+}

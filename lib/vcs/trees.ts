@@ -1,0 +1,58 @@
+// The part of a backend that makes trees and follows their moves.
+import type { Base, Tree } from "./backend.ts";
+
+export interface TreeRequest {
+  name: string;
+  baseRef: "fresh" | "head";
+  revision?: string;
+  /** The checkout or worktree that the request came from. */
+  caller: string;
+  /** Whether the caller holds a stranger's code, which the new tree may then hold too. */
+  untrusted?: boolean;
+  branch?: string;
+  sparsePaths: string[];
+  /** A spare is built with no network, no credentials and no branch. */
+  forSpare?: boolean;
+}
+
+/** How to make one checkout, with its base resolved. */
+export interface Plan {
+  base: Base;
+  /** Whether the commit that is checked out may hold a stranger's code. */
+  isUntrusted?: boolean;
+  allowsSpares: boolean;
+  /** Checks out the base at the tree's path, which does not exist yet. */
+  build(tree: Tree): Promise<void>;
+  /** Describes a spare that `build` has just made, for a later `adopt`. */
+  stamp(tree: Tree): Promise<string>;
+  /** Turns a spare into what `build` would give. False if that is in any doubt. */
+  adopt(tree: Tree, stamp: string): Promise<boolean>;
+  /** The last steps, once the tree has moved into its place. Returns the base, if it is another. */
+  finish?(tree: Tree, from: string): Promise<Base | void>;
+}
+
+export interface Trees {
+  /** Starts what is slow to start, so that it is ready when it is needed. */
+  prestart?(): void;
+  plan(request: TreeRequest): Promise<Plan>;
+  /** Why the project's server cannot be used, if it has one. */
+  serverTrouble(): Promise<string | undefined>;
+  /** Paths in the checkout that a tree needs in order to behave like it, such as ignored hooks. */
+  alwaysIncluded?(): Promise<string[]>;
+  /**
+   * Makes paths ignored in that tree alone: all of them, or at least the secrets where that shows
+   * as a change. Returns those that it could not.
+   */
+  ignore(tree: Tree, paths: string[], secrets: string[]): Promise<string[] | void> | void;
+  /** Does ahead of time what would slow the first `status` in a new tree. */
+  settle?(tree: Tree): Promise<void>;
+  /** Moves a tree without work to a newer base. False if it is not simply behind. */
+  fastForward?(tree: Tree, base: Base): Promise<boolean>;
+
+  // The events in a tree's life. Each is safe to repeat after a crash.
+  beforeMove?(tree: Tree, to: string): Promise<void>;
+  afterMove?(tree: Tree, from: string, into: "place" | "trash"): Promise<void>;
+  /** Saves the commits that only the tree holds: on refs, which it returns, or as files there. */
+  beforeDelete?(tree: Tree, archive: string, hasVanished: boolean): Promise<string[] | void>;
+  forget?(tree: Tree): Promise<void>;
+}

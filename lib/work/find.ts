@@ -1,0 +1,108 @@
+import { ancestorsOf, at, covers, isAtOrBelow, parentOf } from "../files/paths.ts";
+import { Patterns } from "../files/patterns.ts";
+import { exists, isFolder } from "../files/read.ts";
+import { walk } from "../files/walk.ts";
+import { contentsWithStatus } from "../setup/contents.ts";
+import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "../setup/includes.ts";
+import { Manifest } from "../setup/manifest.ts";
+import type { Worktree } from "../state/worktree.ts";
+import type { Status } from "../vcs/status.ts";
+import { BACKENDS } from "../vcs/systems.ts";
+import { isGeneratedFolder } from "./generated.ts";
+
+/** What a tree holds beyond its base, its included files and the results of `onCreate`. */
+export interface Work {
+  status: Status;
+  manifest: Manifest;
+  /** Versioned files that were edited or deleted. */
+  edited: string[];
+  /** New files that the system would offer to add. */
+  added: string[];
+  /** Included files that were edited, and new files that would be included. */
+  private: string[];
+  /** Other new or edited ignored files. */
+  ignored: string[];
+  /** What marks each repository that someone made or used inside the tree. */
+  nested: string[];
+  /** Folders that cannot be read, and that the project does not ignore. */
+  closed: string[];
+}
+
+export async function findWork(worktree: Worktree, root: string): Promise<Work> {
+  const { record } = worktree;
+  const { status, files, markers, closed } = await contentsWithStatus(worktree, root);
+  const manifest = new Manifest(worktree, root);
+  const work: Work = {
+    status,
+    manifest,
+    edited: [],
+    added: [],
+    private: [],
+    ignored: [],
+    nested: [],
+    closed: [],
+  };
+
+  for (const path of status.edited) {
+    if (!await manifest.isUntouched(path)) work.edited.push(path);
+  }
+  const strangers = markers.filter((marker) => !status.parts.includes(parentOf(marker)));
+  const nested = new Set(strangers.filter((marker) => !isAsGenerated(root, marker, manifest)));
+  const [untracked, ignored] = [new Set(status.untracked), new Set(status.ignored)];
+  const holders = [
+    ...strangers,
+    ...bareMarkersAmong(root, files).filter((head) => covers(ignored, head)),
+  ];
+  const isListed = listedIn(record.project.checkout, manifest);
+  const outputs = new Set(
+    [...ignored].filter((path) => manifest.included.has(path) && isGeneratedFolder(root, path)),
+  );
+  const isOutput = (path: string) => covers(outputs, path);
+  const { includesUntracked } = worktree.vcs;
+
+  for (const path of untracked.size + ignored.size > 0 ? files : []) {
+    const isIgnored = !untracked.has(path) && covers(ignored, path);
+    if (!isIgnored && !covers(untracked, path)) continue;
+    if (path === LOCAL_SETTINGS || await manifest.isUntouched(path)) continue;
+    const top = ancestorsOf(path).find((folder) => ignored.has(folder) || untracked.has(folder)) ??
+      path;
+    const holder = holders.find((marker) =>
+      parentOf(marker) && isAtOrBelow(parentOf(marker), path)
+    );
+    if (holder && isIgnored) nested.add(holder);
+    else if (manifest.included.has(path)) work.private.push(path);
+    else if (isIgnored) {
+      work[isListed.anyway(path, top) && !isOutput(path) ? "private" : "ignored"].push(path);
+    } else {work[includesUntracked && isListed.byUser(path, top) ? "private" : "added"].push(
+        path,
+      );}
+  }
+  // A name that is not valid Unicode escapes the walk, but not the system.
+  work.added.push(...status.untracked.filter((path) => !exists(at(root, path))));
+  for (const path of closed) work[covers(ignored, path) ? "ignored" : "closed"].push(path);
+  work.nested = [...nested];
+  return work;
+}
+
+/** What marks each repository among these files that has no metadata folder. */
+export const bareMarkersAmong = (root: string, files: string[]): string[] =>
+  BACKENDS.flatMap(({ markersAmong }) => markersAmong?.(root, files) ?? []);
+
+function isAsGenerated(root: string, marker: string, manifest: Manifest): boolean {
+  let isOld = manifest.generated.has(marker) && manifest.isOld(marker);
+  if (isOld && isFolder(at(root, marker))) {
+    walk(root, marker, ({ path }) => isOld &&= manifest.isOld(path));
+  }
+  return isOld;
+}
+
+/** Tests against `.worktreeinclude` as it was when the tree was made, and as it is now. */
+function listedIn(checkout: string, manifest: Manifest) {
+  const lists = [manifest.patterns, listedPatterns(checkout)].map((lines) => new Patterns(lines));
+  const claude = new Patterns([...CLAUDE_PATTERNS, MCP_PATTERN]);
+  const byUser = (path: string, top: string) => lists.some((list) => list.reaches(path, top));
+  return {
+    byUser,
+    anyway: (path: string, top: string) => byUser(path, top) || claude.matches(path),
+  };
+}
