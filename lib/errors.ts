@@ -21,6 +21,10 @@ const SYSTEM_HINTS: [RegExp, string][] = [
   ],
   [/read-only file system/i, 'make it writable, or set "root" in wthook.json to another folder'],
   [/permission denied|access is denied/i, "check that path's owner and permissions, then retry"],
+  [
+    /is already under version control|already versioned/i,
+    "if you have excluded that folder from your checkout, bring it back, then retry",
+  ],
   [/used by another process/i, "close the programs that have files open there, then retry"],
 ];
 

@@ -45,9 +45,11 @@ export async function ensureAccountedFor(
     ...clashing,
     ...pathsOf(changes.filter(({ path }) => clashing.has(path))),
   ]);
-  const untracked = new Set(status.untracked);
+  const [untracked, ignored] = [new Set(status.untracked), new Set(status.ignored)];
   const changed = reported.flatMap((path) =>
-    untracked.has(path) && isFolder(at(root, path)) ? contentsOf(worktree, root, path).files : path
+    untracked.has(path) && isFolder(at(root, path))
+      ? contentsOf(worktree, root, path).files.filter((file) => !covers(ignored, file))
+      : path
   );
   const lost: string[] = [];
   for (

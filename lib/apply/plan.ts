@@ -29,6 +29,7 @@ export async function planApply(
     conflicts: [],
     marked: [],
     rounds: [],
+    overruled: [],
   };
   for (const result of await compare(worktree, root, checkout, rounds, changeSet)) {
     if ("change" in result) addSteps(draft, checkout, result);

@@ -1,4 +1,4 @@
-import { ancestorsOf, covers, isAtOrBelow } from "../files/paths.ts";
+import { ancestorsOf, covers, isAtOrBelow, obstacleAbove } from "../files/paths.ts";
 import type { Copy, Schedule } from "../vcs/delivery.ts";
 import type { Checkout } from "../work/checkout.ts";
 import type { Step } from "./steps.ts";
@@ -49,8 +49,8 @@ async function addCopies(
   const taken = new Set([...schedule.restored, ...schedule.renames.map(({ to }) => to)]);
   for (const { from, to, origin } of copies.toSorted((a, b) => a.to < b.to ? -1 : 1)) {
     const step = steps.get(to);
-    if (step?.before.kind !== "absent" || taken.has(to)) continue;
-    const isHere = from !== undefined && versioned.has(from) &&
+    if (step?.before.kind !== "absent" || taken.has(to) || obstacleAbove(folder, to)) continue;
+    const isHere = from !== undefined && versioned.has(from) && !isAtOrBelow(from, to) &&
       (await read(folder, from)).kind === step.after.kind;
     if (!isHere && !origin) continue;
     taken.add(to);

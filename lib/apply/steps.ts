@@ -21,6 +21,8 @@ export interface Draft {
   conflicts: Conflict[];
   marked: MarkedFile[];
   rounds: Round[];
+  /** The paths in which the user keeps what the worktree has taken back. */
+  overruled: string[];
 }
 
 /** Turns the merge of one change into steps. */
@@ -37,6 +39,7 @@ export function addSteps(draft: Draft, checkout: Checkout, comparison: Compariso
   }
 
   draft.rounds.push({ change, follows });
+  if (merged.overrules || mergedProperties.overrules) draft.overruled.push(path);
   if (held !== path) {
     const gone = absent(ours);
     schedule.renames.push({ from: held, to: path });

@@ -19,13 +19,19 @@ export interface Ours<T> {
 const DOUBT =
   "it was applied before and is gone again; only the server can tell if that was committed";
 
+export interface MergedAgain<T> extends Merged<T> {
+  base: T;
+  /** The worktree has just taken back an edit that stays in the checkout. */
+  overrules?: boolean;
+}
+
 /** Gives the checkout the work that it lacks and never had. `earlier` is oldest first. */
 export async function mergeAgain<T>(
   merger: Merger<T>,
   { base, work }: Sides<T>,
   ours: Ours<T>,
   earlier: () => Promise<Sides<T>[]>,
-): Promise<Merged<T> & { base: T }> {
+): Promise<MergedAgain<T>> {
   if (merger.same(ours.now, work)) return { value: ours.now, base };
   const rounds: T[] = [];
   for (const round of await earlier()) {
@@ -41,7 +47,8 @@ export async function mergeAgain<T>(
   const common = await withoutSettled(received);
   const merged = await merger.merge(common, ours.now, work);
   const isGuess = !history && !merged.conflict && !merger.same(merged.value, ours.now);
-  return { ...merged, ...isGuess && { conflict: DOUBT }, base: common };
+  const overrules = !merger.same(common, received) && !merger.same(rounds.at(-1)!, work);
+  return { ...merged, ...isGuess && { conflict: DOUBT }, base: common, overrules };
 
   /** The base with each applied edit that one of these versions has. */
   async function receivedBy(versions: T[]): Promise<T> {
@@ -62,9 +69,11 @@ export async function mergeAgain<T>(
     const inTree = edits.presenceIn(work);
     if (!inTree.includes("base")) return received;
     const [now, committed] = [ours.now, await ours.committed()].map(edits.presenceIn);
+    const moved = edits.movedIn?.(work);
     return await edits.only(
       inTree.map((presence, edit) =>
-        presence !== "base" || (now![edit] === "exact" && !isThere(committed![edit]!))
+        presence !== "base" || moved?.[edit] ||
+        (now![edit] === "exact" && !isThere(committed![edit]!))
       ),
     );
   }

@@ -9,6 +9,8 @@ export interface Merged<T> {
 /** The separate edits that lead from one value to another. */
 export interface Edits<T> {
   presenceIn(other: T): Presence[];
+  /** For each edit, whether `other` has its new lines in any place. */
+  movedIn?(other: T): boolean[];
   /** The first value with just those edits. */
   only(wanted: boolean[]): Promise<T>;
 }

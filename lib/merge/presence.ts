@@ -21,28 +21,28 @@ export function presenceOfHunks(base: string[], work: string[], other: string[])
     const [lineGains, wordGains] = [gains(was, now), gains(wordsOf(was), wordsOf(now))];
     return made.hunks.map(({ start, end, from, to }) => {
       const [before, after] = [base.slice(start, end), work.slice(from, to)];
-      const isBack = [...gains(before, after)].some(([line, gain]) =>
-        gain < 0 && /[\w\x80-\xff]/.test(line) && lineGains.get(line)! >= 0
-      );
-      return !isBack && isMostlyIn(gains(wordsOf(before), wordsOf(after)), wordGains)
+      const [lines, words] = [gains(before, after), gains(wordsOf(before), wordsOf(after))];
+      const isBack = [...lines].some(([line, gain]) => gain < 0 && lineGains.get(line)! >= 0);
+      // A rival edit in the same place often has some of the same words.
+      return !isBack && (shareFound(lines, lineGains) > 0.5 || shareFound(words, wordGains) >= 0.8)
         ? "edited"
         : "replaced";
     });
   });
 }
 
-const wordsOf = (lines: string[]) => lines.join("").match(/[\w\x80-\xff]+|\S/g) ?? [];
+const wordsOf = (lines: string[]) => lines.join("").match(/[\w\x80-\xff]+/g) ?? [];
 
-/** How many more of each item there are afterwards. */
+/** How many more of each item there are afterwards. Blanks and punctuation prove nothing. */
 function gains(before: string[], after: string[]): Map<string, number> {
   const counts = new Map<string, number>();
   for (const item of before) counts.set(item, (counts.get(item) ?? 0) - 1);
   for (const item of after) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return counts;
+  return new Map([...counts].filter(([item]) => /[\w\x80-\xff]/.test(item)));
 }
 
-/** Whether half of the words that an edit added were gained; or lost, if it only took words away. */
-function isMostlyIn(edit: Map<string, number>, found: Map<string, number>): boolean {
+/** The share of what an edit added that was gained; or lost, if it only took away. */
+function shareFound(edit: Map<string, number>, found: Map<string, number>): number {
   const sign = [...edit.values()].some((gain) => gain > 0) ? 1 : -1;
   let [all, shared] = [0, 0];
   for (const [word, gain] of edit) {
@@ -50,5 +50,5 @@ function isMostlyIn(edit: Map<string, number>, found: Map<string, number>): bool
     all += count;
     shared += Math.min(count, Math.max(0, (found.get(word) ?? 0) * sign));
   }
-  return all > 0 && shared * 2 >= all;
+  return shared / Math.max(1, all);
 }

@@ -80,6 +80,17 @@ export function versionMerger(
 
     return {
       presenceIn: (other) => flips ? [...contentIn(other), modeIn(other)] : contentIn(other),
+      movedIn(other) {
+        const lines = read(other) ?? [];
+        const added = new Set(
+          hunksBetween(before ?? [], lines).flatMap(({ from, to }) => lines.slice(from, to)).map((
+            line,
+          ) => line.trim()),
+        );
+        return hunks?.map(({ from, to }) =>
+          to > from && after!.slice(from, to).every((line) => added.has(line.trim()))
+        ) ?? [];
+      },
       async only(wanted) {
         if (wanted.every(Boolean)) return to;
         if (!wanted.includes(true)) return from;

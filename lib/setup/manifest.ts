@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { at } from "../files/paths.ts";
-import { fingerprint, infoOf, modifiedAt } from "../files/read.ts";
+import { at, covers, nameOf, parentOf } from "../files/paths.ts";
+import { exists, fingerprint, infoOf, modifiedAt } from "../files/read.ts";
 import { scratchIn } from "../state/context.ts";
 import type { Worktree } from "../state/worktree.ts";
 
@@ -25,6 +25,7 @@ export class Manifest {
   readonly generated: Set<string>;
   readonly #fingerprints: Map<string, string>;
   readonly #sealedAt: number;
+  #movedNames?: Set<string>;
 
   /** A missing or damaged manifest is an empty one, which makes everything work. */
   constructor(worktree: Worktree, private readonly root: string) {
@@ -42,6 +43,17 @@ export class Manifest {
     return known === undefined
       ? this.isOld(path)
       : known === await fingerprint(at(this.root, path));
+  }
+
+  /** Whether the path may be an included one that went along with its folder. */
+  hasMoved(path: string): boolean {
+    this.#movedNames ??= new Set(
+      [...this.included].filter((path) => !covers(this.included, parentOf(path)))
+        .flatMap((path) =>
+          parentOf(path) && !exists(at(this.root, parentOf(path))) ? nameOf(path) : []
+        ),
+    );
+    return path.split("/").slice(1).some((name) => this.#movedNames!.has(name));
   }
 
   /** Whether the path has not been written since the manifest was. */

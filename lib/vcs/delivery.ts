@@ -44,6 +44,8 @@ export interface Changes {
   /** With several bases, their common ancestor. */
   ancestor?: Snapshot;
   branches: Branches;
+  /** Changes that the system has recorded, but that are not on disk. */
+  notOnDisk?: string[];
 }
 
 /** The state of the user's checkout, as far as some paths are concerned. */

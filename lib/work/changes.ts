@@ -128,6 +128,7 @@ export async function changeSetOf(
   joinRenames(changes, found.renames);
 
   leftBehind.push(...status.other.map((what) => left("state", undefined, what)));
+  leftBehind.push(...found.notOnDisk?.map((what) => left("hidden", undefined, what)) ?? []);
   if (!status.allOnDisk) {
     leftBehind.push(left("hidden", undefined, "commits that are not checked out"));
   }
@@ -166,7 +167,8 @@ async function barriersOf(worktree: Worktree, root: string, treeWork: Work, base
     if (covers(unreadable, path)) return "closed";
     if (path && (!isPlainPath(path) || (isMisread(path) && !exists(at(root, path))))) return "name";
     if (personal.has(path)) return "personal";
-    const isIncluded = (manifest.included.has(path) || path === LOCAL_SETTINGS) &&
+    const isIncluded =
+      (manifest.included.has(path) || manifest.hasMoved(path) || path === LOCAL_SETTINGS) &&
       !isFolder(at(root, path)) && !exists(at(base.folder, path));
     return isIncluded ? "included" : undefined;
   };

@@ -1,5 +1,7 @@
+import { at } from "../files/paths.ts";
+import { exists } from "../files/read.ts";
 import { absent, hasContent, linesOf, type Version } from "../files/version.ts";
-import { mergeAgain, type Ours } from "../merge/again.ts";
+import { mergeAgain, type MergedAgain, type Ours } from "../merge/again.ts";
 import { markersIn } from "../merge/lines.ts";
 import type { Merged } from "../merge/merger.ts";
 import { type Properties, propertyMerger, sameProperties } from "../merge/properties.ts";
@@ -19,8 +21,8 @@ export interface Comparison {
   follows: string;
   ours: Version;
   ownProperties: Properties;
-  merged: Merged<Version> & { base: Version };
-  mergedProperties: Merged<Properties>;
+  merged: MergedAgain<Version>;
+  mergedProperties: Merged<Properties> & { overrules?: boolean };
 }
 
 export interface Conflict {
@@ -40,6 +42,10 @@ export async function compare(
   const { folder, read } = checkout;
   const [involved, newNames] = [new Set(pathsOf(changes)), rounds.newNames];
 
+  const named = new Set([...involved, ...except, ...leftBehind.map(({ path }) => path)]);
+  /** The paths that were applied earlier, and in which the worktree has no work any more. */
+  const takenBack = new Set(rounds.paths.filter((path) => !named.has(path)));
+
   /** Where the user has a renamed file: under its old name, or one that an earlier apply gave it. */
   async function formerOf(from: string): Promise<string | undefined> {
     for (const path of [from, ...newNames.get(from)?.filter((path) => !involved.has(path)) ?? []]) {
@@ -48,9 +54,25 @@ export async function compare(
     return undefined;
   }
 
+  /** The name under which a new file, or one that has its own name back, was applied before. */
+  async function earlierName({ path, base, work }: Change): Promise<string | undefined> {
+    if (takenBack.size === 0 || !hasContent(work) || (await read(folder, path)).kind !== "absent") {
+      return undefined;
+    }
+    for (const name of takenBack) {
+      const { from, work: applied } = rounds.last(name)!;
+      const isSame = base.kind === "absent"
+        ? applied === work.fingerprint
+        : from === path && checkout.pending.has(name) && !checkout.pending.has(path);
+      if (isSame && hasContent(await read(folder, name)) && !exists(at(root, name))) return name;
+    }
+  }
+
   async function compareOne(change: Change): Promise<Comparison | Conflict> {
     const { path, from } = change;
-    if (from === undefined) return await merge(checkout, rounds, change, path);
+    if (from === undefined) {
+      return await merge(checkout, rounds, change, await earlierName(change) ?? path);
+    }
     const [former, isTaken] = [await formerOf(from), (await read(folder, path)).kind !== "absent"];
     if (former && isTaken) {
       return { path, reason: `renamed from ${former}, but your checkout has both` };
@@ -67,25 +89,24 @@ export async function compare(
   }
 
   const results: (Comparison | Conflict)[] = [];
-  for (const change of changes) results.push(await compareOne(change));
-  const settled = new Set([
-    ...involved,
-    ...except,
-    ...leftBehind.map(({ path }) => path),
-    ...results.map((result) => "held" in result ? result.held : result.path),
-  ]);
-  const takenBack = rounds.paths.filter((path) => !settled.has(path) && checkout.pending.has(path));
-  const found = await (await worktree.vcs.delivery()).properties?.(takenBack, worktree.at(root));
-  for (const path of takenBack) {
+  async function add(change: Change): Promise<void> {
+    const result = await compareOne(change);
+    results.push(result);
+    for (const path of [change.path, "held" in result ? result.held : change.path]) {
+      takenBack.delete(path);
+    }
+  }
+  for (const change of changes) await add(change);
+  const found = await (await worktree.vcs.delivery()).properties?.(
+    [...takenBack],
+    worktree.at(root),
+  );
+  // What is back comes first, as it may claim a name that is gone.
+  for (const path of [...takenBack].sort((a, b) => +exists(at(root, b)) - +exists(at(root, a)))) {
     const [work, properties] = [await read(root, path), found?.get(path) ?? {}];
-    const change = {
-      path,
-      base: work,
-      work,
-      baseProperties: properties,
-      workProperties: properties,
-    };
-    results.push(await compareOne(change));
+    if (takenBack.has(path)) {
+      await add({ path, base: work, work, baseProperties: properties, workProperties: properties });
+    }
   }
   return results;
 }
@@ -166,11 +187,13 @@ async function merge(
 /** What has to be scheduled for a path whose content is right already. */
 export function unscheduled(
   { versioned }: Checkout,
-  { change: { path, base, from }, ours, merged }: Comparison,
+  { change: { path, base, work, from }, ours, merged }: Comparison,
 ): "added" | "removed" | undefined {
   if (merged.conflict && merged.value === ours) return undefined;
   if (merged.value.kind === "absent") {
-    return ours.kind === "absent" && versioned.has(path) ? "removed" : undefined;
+    return work.kind === "absent" && ours.kind === "absent" && versioned.has(path)
+      ? "removed"
+      : undefined;
   }
   const isNew = base.kind === "absent" || from !== undefined;
   return isNew && ours.kind === merged.value.kind && !versioned.has(path) ? "added" : undefined;

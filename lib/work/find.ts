@@ -70,8 +70,9 @@ export async function findWork(worktree: Worktree, root: string): Promise<Work> 
       parentOf(marker) && isAtOrBelow(parentOf(marker), path)
     );
     if (holder && isIgnored) nested.add(holder);
-    else if (manifest.included.has(path)) work.private.push(path);
-    else if (isIgnored) {
+    else if (manifest.included.has(path) || (!isIgnored && manifest.hasMoved(path))) {
+      work.private.push(path);
+    } else if (isIgnored) {
       work[isListed.anyway(path, top) && !isOutput(path) ? "private" : "ignored"].push(path);
     } else {work[includesUntracked && isListed.byUser(path, top) ? "private" : "added"].push(
         path,

@@ -198,7 +198,7 @@ test.svn(
   { files: { "docs/deep/page.txt": "page\n" } },
 );
 
-const marks = (copy) => copy.read("src/main.txt").match(/(?<=^line \d+ ).+/gm) ?? [];
+const marks = (copy, path = "src/main.txt") => copy.read(path).match(/(?<=^line \d+ ).+/gm) ?? [];
 
 test.each(
   "what the tree takes back goes, beside others' edits but not once committed",
@@ -347,3 +347,107 @@ test.each(
     }
   },
 );
+
+test.each("a file that gets its name back after a commit is not lost", async (world, project) => {
+  const tree = await world.create(project);
+  for (const [from, to] of [["README.md", "b.md"], ["b.md", "c.md"], ["c.md", "README.md"]]) {
+    await tree.run("mv", from, to);
+    succeeded(await apply(world, project));
+    assertEquals(snapshot(project.path), snapshot(tree.path), to);
+    if (to === "b.md") await project.commit();
+  }
+});
+
+test.each(
+  "committed work that moves is moved; what is only taken back is named",
+  async (world, project) => {
+    const tree = await world.create(project);
+    const withCall = (line) => numbered(30).replace(`line ${line}\n`, "$&call();\n");
+    tree.write({ "src/main.txt": withCall(5), "n.txt": "new\n", "gone.txt": "gone\n" });
+    succeeded(await apply(world, project));
+    await project.commit();
+    tree.write({ "src/main.txt": withCall(20) });
+    Deno.renameSync(tree.file("n.txt"), tree.file("m.txt"));
+    deleteTree(tree.file("gone.txt"));
+    const result = await apply(world, project);
+    assertEquals(succeeded(result), "R n.txt => m.txt\nM src/main.txt\n");
+    assertMatch(result.stderr, /gone.txt keeps an edit that the worktree took back/);
+    assertEquals(snapshot(project.path), { ...snapshot(tree.path), "gone.txt": "gone\n" });
+  },
+);
+
+posix.each(
+  "copies and links that move with their folder are not carried",
+  async (world, project) => {
+    world.claudeSettings({ symlinkDirectories: ["src/deps"] });
+    await project.publish({ ".worktreeinclude": "src/key.json\n" });
+    await project.ignore(["src/key.json"]);
+    project.write({ "src/key.json": "secret", "src/deps/a.js": "" });
+    const tree = await world.create(project);
+    Deno.renameSync(tree.file("src"), tree.file("lib"));
+    if (project.vcs !== "svn") await tree.addAll();
+    succeeded(await apply(world, project));
+    assertEquals(Object.keys(snapshot(project.file("lib"))), ["main.txt"]);
+  },
+);
+
+test.each("ignored files in a new folder are not carried", async (world, project) => {
+  (await world.create(project)).write({
+    "app/index.js": "",
+    "app/node_modules/p/a.js": "",
+    "app/a.log": "",
+  });
+  assertEquals([succeeded(await apply(world, project)), await world.workOf()], [
+    "A app/index.js\n",
+    "1 changed (applied)",
+  ]);
+});
+
+posix.git("a mode that is only in the index is named as left behind", async (world, project) => {
+  await project.run("config", "core.fileMode", "false");
+  const tree = await world.create(project);
+  await tree.run("update-index", "--chmod=+x", "README.md");
+  await tree.commit();
+  failed(
+    await apply(world, project),
+    /left in the worktree alone: the executable bit of README.md/,
+  );
+});
+
+test.each("a file or a folder can move below its own name", async (world, project) => {
+  const tree = await world.create(project);
+  for (const name of ["README.md", "src"]) {
+    await tree.run("mv", name, "between");
+    if (project.vcs === "svn") await tree.run("mkdir", name);
+    else Deno.mkdirSync(tree.file(name));
+    await tree.run("mv", "between", `${name}/old`);
+  }
+  succeeded(await apply(world, project));
+  await project.publish();
+  assertEquals(snapshot((await project.colleague("result")).path), snapshot(tree.path));
+});
+
+test.svn(
+  "a rename inside a moved folder takes the user's edit along, and none of wthook's lines",
+  async (world, project) => {
+    project.write({ ".worktreeinclude": "a.key\n", "src/a.key": "" });
+    const tree = await world.create(project);
+    await tree.run("mv", "src", "lib");
+    await tree.run("mv", "lib/main.txt", "lib/e.txt");
+    await tree.run("mkdir", "empty");
+    editLine(project, 2, "user");
+    assertEquals(succeeded(await apply(world, project)), "A empty\nR src/main.txt => lib/e.txt\n");
+    assertEquals([marks(project, "lib/e.txt"), await project.run("proplist", "lib")], [
+      ["user"],
+      "",
+    ]);
+  },
+);
+
+test.svn("work in a folder that the user has excluded gets a next step", async (world, project) => {
+  const tree = await world.create(project);
+  await project.run("update", "--set-depth", "exclude", "src");
+  tree.write({ "src/new.txt": "" });
+  failed(await apply(world, project), /hint: if you have excluded that folder/);
+  assertEquals(await project.status(), "");
+});

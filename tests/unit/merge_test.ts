@@ -92,7 +92,9 @@ for (
     ["a|b new|c|d|e", "a|b else|c|d|e", "replaced"],
     ["a|c|d|e", "a|C|d|e", "edited"],
     ["a|c|d|e", "a|b|C|d|e", "replaced"],
-    ["a|b|one|two|c|d|e", "a|b|one|c|d|e", "edited"],
+    ["a|b|one|two|three|c|d|e", "a|b|one|three|c|d|e", "edited"],
+    ["a|b|import { x } from 'x';|c|d|e", "a|b|import { y } from 'y';|c|d|e", "replaced"],
+    ["a|b|check(user);|c|d|e", "a|b|log(text);|c|d|e", "replaced"],
     ["a|b|one|two|c|d|e", "a|b|other|c|d|e", "replaced"],
     ["a|B|C|d|e", "a|B|c|d|e", "replaced"],
   ]

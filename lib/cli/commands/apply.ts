@@ -1,5 +1,6 @@
 import { apply, type ApplyResult } from "../../apply/apply.ts";
 import { Failure } from "../../errors.ts";
+import { parentOf } from "../../files/paths.ts";
 import { hasContent } from "../../files/version.ts";
 import { sameProperties } from "../../merge/properties.ts";
 import { counted, printable } from "../../text.ts";
@@ -24,6 +25,13 @@ export const run: Handler = (invocation, outer) => {
     const changes = changeLines(result);
     if (done || dryRun) printLines(changes);
     tellLeftBehind(result.leftBehind);
+    for (const path of result.overruled) {
+      context.system.note(
+        `${
+          path || "."
+        } keeps an edit that the worktree took back, as you have committed or changed it`,
+      );
+    }
     if (saved) tell(`the earlier versions are saved in ${saved}`);
     if (conflicts.length > 0) {
       throw new Failure(
@@ -58,8 +66,9 @@ function changeLines(
 ): string[] {
   const sources = new Map(renames.map(({ from, to }) => [to, from]));
   const moved = new Set(sources.values());
+  const holders = new Set(steps.map(({ path }) => parentOf(path)));
   const files = steps.filter(({ path, before, after }) =>
-    !moved.has(path) && (hasContent(before) || hasContent(after))
+    !moved.has(path) && (hasContent(before) || hasContent(after) || !holders.has(path))
   );
   const written = new Set(steps.map(({ path }) => path));
   const onlyScheduled = (letter: string, paths: string[]) =>
@@ -68,7 +77,13 @@ function changeLines(
     ...files.map(({ path, before, after }) =>
       sources.has(path)
         ? `R ${sources.get(path)} => ${path}`
-        : `${!hasContent(before) ? "A" : !hasContent(after) ? "D" : "M"} ${path}`
+        : `${
+          after.kind === "absent" || (hasContent(before) && !hasContent(after))
+            ? "D"
+            : hasContent(before)
+            ? "M"
+            : "A"
+        } ${path}`
     ),
     ...onlyScheduled("A", added),
     ...onlyScheduled("D", removed),

@@ -1,9 +1,10 @@
 import { join, SEPARATOR } from "@std/path";
-import { isMisread } from "../../files/paths.ts";
+import { at, isMisread } from "../../files/paths.ts";
+import { infoOf, isExecutable } from "../../files/read.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import type { Changes, Snapshot } from "../delivery.ts";
-import { Git, GitProject, nulTerminated } from "./client.ts";
+import { Git, GitProject, isTrue, nulTerminated } from "./client.ts";
 import { commitsOnlyIn, ownBranches, refsWithoutOwnCommits } from "./commits.ts";
 import { entryOf } from "./layout.ts";
 import { FULL_SIGHT, unmasked } from "./status.ts";
@@ -41,7 +42,19 @@ export async function changesIn(
   for (const base of bases) changes.bases.push(await exported(git, view, base, changes.paths));
   const ancestor = bases.length > 1 && await view.answer(["merge-base", "--octopus", ...bases]);
   if (ancestor) changes.ancestor = await exported(git, view, ancestor, changes.paths);
-  return changes;
+  if (isTrue((await git.config()).get("core.filemode") ?? "true")) return changes;
+  const staged = await view.run(["diff-index", "-z", "--cached", bases[0]!, "--"]);
+  const notOnDisk = [...staged.matchAll(/:(\d+) (100\d+) [^\0]*\0([^\0]*)\0/g)].filter(
+    ([, before, after, path]) => {
+      const info = infoOf(at(tree.path, path!));
+      return (before === "100755") !== (after === "100755") && info &&
+        isExecutable(info) !== (after === "100755");
+    },
+  );
+  return {
+    ...changes,
+    notOnDisk: notOnDisk.map(([, , , path]) => `the executable bit of ${path}`),
+  };
 }
 
 /** The newest commits in HEAD's history that are not the tree's own. */

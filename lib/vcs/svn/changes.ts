@@ -27,12 +27,19 @@ export async function changesIn(
       ...pathsBelow(svn.folder, top, unversioned),
     ]),
   );
-  const renames = changed.flatMap(({ path, movedFrom }): Rename[] =>
-    movedFrom
-      ? pathsBelow(base.folder, movedFrom)
-        .map((from) => ({ from, to: path + from.slice(movedFrom.length) }))
-      : []
-  );
+  const moves = changed.filter(({ movedFrom }) => movedFrom);
+  // A move inside a moved folder starts from the folder's new name.
+  function onBase(path: string): string {
+    const outer = moves.findLast((move) => path.startsWith(`${move.path}/`));
+    return outer ? outer.movedFrom + path.slice(outer.path.length) : path;
+  }
+  const renames = moves.flatMap(({ path, movedFrom }): Rename[] => {
+    const top = onBase(movedFrom!);
+    return pathsBelow(base.folder, top).map((from) => ({
+      from,
+      to: path + from.slice(top.length),
+    }));
+  });
   const removed = new Set(changed.filter(({ item }) => item === "deleted").map(({ path }) => path));
   const deleted = paths.filter((path) => covers(removed, path) || !exists(at(svn.folder, path)));
   return {

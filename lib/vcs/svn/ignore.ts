@@ -1,7 +1,7 @@
 // svn has no private ignore list, so wthook's lines go into a pending `svn:ignore`. It remembers
 // them, and takes them out of all that it reads from the tree.
-import { ancestorsOf, at, nameOf, parentOf, topsOf } from "../../files/paths.ts";
-import { isFolder } from "../../files/read.ts";
+import { ancestorsOf, at, child, nameOf, parentOf, topsOf } from "../../files/paths.ts";
+import { exists, isFolder } from "../../files/read.ts";
 import { type Properties, sameProperties } from "../../merge/properties.ts";
 import { together } from "../../process.ts";
 import { asByteString, encode, lines } from "../../text.ts";
@@ -46,9 +46,15 @@ const linesIn = (properties: Properties = {}) => lines(properties[IGNORE] ?? "")
 /** The tree's properties as they would be without wthook's lines. */
 export async function ownPropertiesOf(svn: Svn, tree: Tree, paths: string[]) {
   const found = await propertiesOf(svn, paths);
-  const byFolder = Map.groupBy(
-    hiddenIn(tree).filter((path) => found.has(parentOf(path))),
-    parentOf,
+  const hiddenPaths = hiddenIn(tree);
+  // A copy of a folder has its lines, and the files that they hide.
+  const byFolder = new Map(
+    [...found].filter(([, properties]) => IGNORE in properties).map(([folder]) => [
+      folder,
+      hiddenPaths.filter((path) =>
+        parentOf(path) === folder || exists(at(svn.folder, child(folder, nameOf(path))))
+      ),
+    ]),
   );
   const bases = await propertiesOf(svn, [...byFolder.keys()], "BASE");
   for (const [folder, hidden] of byFolder) {

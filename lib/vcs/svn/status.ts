@@ -1,10 +1,12 @@
+import ignore from "ignore";
 import { Failure } from "../../errors.ts";
-import { at, child } from "../../files/paths.ts";
-import { exists, namesIn } from "../../files/read.ts";
+import { at, child, parentOf } from "../../files/paths.ts";
+import { exists, isFolder, namesIn } from "../../files/read.ts";
+import { walk } from "../../files/walk.ts";
 import { counted } from "../../text.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { emptyStatus, type Status, type StatusReader } from "../status.ts";
-import { databaseOf, isChanged, type Item, Svn } from "./client.ts";
+import { databaseOf, isChanged, type Item, rootOf, Svn, target } from "./client.ts";
 import { unversionedBelow, unversionedIn, unversionedInTree, withoutOwnLines } from "./ignore.ts";
 import { rootsOf } from "./working_copy.ts";
 
@@ -38,6 +40,7 @@ async function statusOfCopy(svn: Svn, tree: Tree): Promise<Status> {
   const statuses = await withoutOwnLines(svn, tree, await fullStatus(svn));
   const roots = rootsOf(statuses);
   const status = { ...emptyStatus(), ...unversionedIn(statuses), parts: roots.slice(1) };
+  status.ignored.push(...await ignoredInside(svn, status.untracked));
   for (const entry of statuses.filter(isChanged)) {
     const onDiskOnly = ["modified", "missing"].includes(entry.item) &&
       !entry.propertiesChanged && !entry.conflicted;
@@ -59,4 +62,36 @@ async function statusOfCopy(svn: Svn, tree: Tree): Promise<Status> {
 function hasShelves(metadata: string): boolean {
   return ["shelves", "experimental/shelves/v2", "experimental/shelves/v3"]
     .some((folder) => namesIn(at(metadata, folder)).length > 0);
+}
+
+/** svn does not look into an unversioned folder, though `svn add` would pass over these. */
+async function ignoredInside(svn: Svn, untracked: string[]): Promise<string[]> {
+  const ignored: string[] = [];
+  const folders = untracked.filter((path) => isFolder(at(svn.folder, path)));
+  for (const [parent, inside] of Map.groupBy(folders, parentOf)) {
+    const { stdout } = await svn.try([
+      "propget",
+      "--xml",
+      "--show-inherited-props",
+      "svn:global-ignores",
+      target(parent),
+    ]);
+    const inherited = Array.from(
+      stdout.matchAll(/<target\b.*?<\/target>/gs),
+      ([xml]) => rootOf(xml).text,
+    );
+    const globs = [STOCK_IGNORES, ...inherited].join(" ").match(/\S+/g)!;
+    const matcher = ignore({ ignorecase: false }).add(
+      globs.map((glob) => glob.replace(/^[#!]/, "\\$&")),
+    );
+    for (const folder of inside) {
+      walk(
+        svn.folder,
+        folder,
+        ({ path }) => !(matcher.ignores(path.slice(folder.length + 1)) && ignored.push(path)),
+        () => {},
+      );
+    }
+  }
+  return ignored;
 }
