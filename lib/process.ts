@@ -15,18 +15,11 @@ export interface StartOptions {
 /** The one place that starts a program. */
 export function start([program, ...args]: string[], options: StartOptions): Deno.ChildProcess {
   const { cwd, env, detached, stdin = "null", output = "piped" } = options;
-  return new Deno.Command(program!, {
-    args,
-    cwd,
-    env,
-    clearEnv: true,
-    detached,
-    stdin,
-    stdout: output,
-    stderr: output,
-    // cmd does its own unquoting.
-    windowsRawArguments: /(^|\\)cmd(\.exe)?$/i.test(program!),
-  }).spawn();
+  // cmd does its own unquoting.
+  const windowsRawArguments = /(^|\\)cmd(\.exe)?$/i.test(program!);
+  const streams = { stdin, stdout: output, stderr: output };
+  const call = { args, cwd, env, clearEnv: true, detached, windowsRawArguments, ...streams };
+  return new Deno.Command(program!, call).spawn();
 }
 
 export interface RunOptions {

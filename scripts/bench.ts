@@ -5,6 +5,7 @@ import { parseArgs } from "@std/cli/parse-args";
 import { basename, resolve } from "@std/path";
 import { type Figures, markdownTable } from "./bench/figures.ts";
 import { growth } from "./bench/growth.ts";
+import { startUp } from "./bench/start_up.ts";
 import { Rig } from "./bench/rig.ts";
 import { burst, commands, includes, lifeCycle, longList } from "./bench/scenarios.ts";
 import { copyRealTree, IGNORED, realFilesOf, writeSeededTree } from "./bench/trees.ts";
@@ -39,6 +40,11 @@ const added = (name: string) => (figures: Figures) =>
 const ROWS: [string, string, (string | ((figures: Figures) => string))?][] = [
   ["Usual create", "usual create"],
   ["Create, cold", "cold", "usual create"],
+  [
+    "More than the usual create",
+    "cold",
+    (figures) => (figures.median("cold") - figures.median("usual create")).toFixed(0),
+  ],
   ["Create, spare ready", "warm", "usual create"],
   ["Usual remove", "usual remove"],
   ["Remove", "remove", "usual remove"],
@@ -117,6 +123,7 @@ for (const { label, size, write } of subjects) {
 if (!flags.quick) {
   const playground = new Playground([EXECUTABLE]);
   try {
+    console.log(`\n### Start-up\n\n${markdownTable(["", "ms"], await startUp(playground))}`);
     console.log(
       `\n### Large changes\n\n${
         markdownTable(["", "CPU (s)", "Memory (MB)"], await growth(playground))

@@ -5,7 +5,6 @@ import { isFolder } from "../files/read.ts";
 import { hasContent } from "../files/version.ts";
 import { contentsOf, LITTER } from "../setup/contents.ts";
 import { LOCAL_SETTINGS } from "../setup/includes.ts";
-import { Worktree } from "../state/worktree.ts";
 import type { Delivery } from "../vcs/delivery.ts";
 import { type ChangeSet, pathsOf } from "../work/changes.ts";
 import type { ApplyPlan } from "./plan.ts";
@@ -32,13 +31,8 @@ export function unaccounted(
   );
 }
 
-export async function ensureAccountedFor(
-  worktree: Worktree,
-  root: string,
-  changeSet: ChangeSet,
-  plan: ApplyPlan,
-): Promise<void> {
-  const { reported, unchanged, changes, leftBehind, work: { manifest, status } } = changeSet;
+export async function ensureAccountedFor(changeSet: ChangeSet, plan: ApplyPlan): Promise<void> {
+  const { worktree, root, reported, unchanged, changes, leftBehind, manifest, status } = changeSet;
   // A rename is in conflict under both of its names.
   const clashing = new Set(plan.conflicts.map(({ path }) => path));
   const conflicts = new Set([
@@ -51,14 +45,13 @@ export async function ensureAccountedFor(
       ? contentsOf(worktree, root, path).files.filter((file) => !covers(ignored, file))
       : path
   );
+  const account = {
+    delivered: [...plan.delivered, ...unchanged].filter((path) => !conflicts.has(path)),
+    conflicts: [...conflicts],
+    leftBehind: leftBehind.flatMap(({ path }) => path ?? []),
+  };
   const lost: string[] = [];
-  for (
-    const path of unaccounted(changed, {
-      delivered: [...plan.delivered, ...unchanged].filter((path) => !conflicts.has(path)),
-      conflicts: [...conflicts],
-      leftBehind: leftBehind.flatMap(({ path }) => path ?? []),
-    })
-  ) {
+  for (const path of unaccounted(changed, account)) {
     const isNoWork = path === LOCAL_SETTINGS || LITTER.includes(nameOf(path)) ||
       await manifest.isUntouched(path);
     if (!isNoWork) lost.push(path);

@@ -3,14 +3,11 @@ import { exists } from "../files/read.ts";
 import { hasContent } from "../files/version.ts";
 import { childrenOf } from "../files/walk.ts";
 import type { Checkout } from "../work/checkout.ts";
-import { type Draft, dropSteps } from "./steps.ts";
+import { type Draft, dropSteps, inOrder } from "./steps.ts";
 
 /** Adds the folders that have to come or go, and drops the steps that something is in the way of. */
-export async function settleFolders(
-  { folder: checkout, read, versioned, ignoredBelow }: Checkout,
-  root: string,
-  draft: Draft,
-): Promise<void> {
+export async function settleFolders(users: Checkout, root: string, draft: Draft): Promise<void> {
+  const { folder: checkout, read, versioned, ignoredBelow } = users;
   const { steps } = draft;
   const drop = (path: string, reason: string) => dropSteps(draft, path, reason);
   const leaves = (path: string) => steps.get(path)?.after.kind === "absent";
@@ -31,10 +28,7 @@ export async function settleFolders(
     }
   }
   // Innermost first: a folder goes only if all that the user has in it goes.
-  const folders = [...steps.values()].filter(({ before }) => before.kind === "folder").sort((
-    a,
-    b,
-  ) => a.path < b.path ? 1 : -1);
+  const folders = inOrder(steps).filter(({ before }) => before.kind === "folder").reverse();
   const staying: string[] = [];
   for (const { path, after } of folders) {
     if (childrenOf(checkout, path).every((entry) => leaves(entry.path))) continue;

@@ -20,25 +20,18 @@ import type { ApplyPlan } from "./plan.ts";
 import { Staging } from "./staging.ts";
 import type { Step } from "./steps.ts";
 
-const paths = v.array(v.string());
+const [text, paths, flag] = [v.string(), v.array(v.string()), v.optional(v.boolean())];
 const Journal = v.object({
-  checkout: v.string(),
-  position: v.string(),
+  checkout: text,
+  position: text,
   /** For each path, the fingerprint that it had, and those that the apply may have given it. */
-  steps: v.array(
-    v.object({
-      path: v.string(),
-      before: v.string(),
-      during: paths,
-      isCommitted: v.optional(v.boolean()),
-    }),
-  ),
+  steps: v.array(v.object({ path: text, before: text, during: paths, isCommitted: flag })),
   schedule: v.object({
     added: paths,
     removed: paths,
-    renames: v.array(v.object({ from: v.string(), to: v.string() })),
+    renames: v.array(v.object({ from: text, to: text })),
     properties: v.array(
-      v.object({ path: v.string(), before: StoredProperties, after: StoredProperties }),
+      v.object({ path: text, before: StoredProperties, after: StoredProperties }),
     ),
   }),
   /** Those of the scheduled paths that were versioned before. */
@@ -47,14 +40,12 @@ const Journal = v.object({
 type Journal = v.InferOutput<typeof Journal>;
 
 /** The project that is applied to, and the store that keeps its earlier versions. */
-interface Target {
+export interface Target {
   context: Context;
   store: Store;
   project: Project;
+  delivery: Delivery;
 }
-
-const deliveryAt = ({ context, store, project }: Target) =>
-  vcsOf(context, store, project).delivery();
 
 /**
  * Saves what the plan changes, then carries it out whole or not at all. Returns the folder with
@@ -70,12 +61,8 @@ export async function carryOut(
   const isIdle = steps.length + scheduledPaths(schedule).length === 0 &&
     schedule.properties.every(({ before, after }) => sameProperties(before, after));
   if (isIdle) return undefined;
-  const { context, store } = target;
-  const [{ system }, delivery, staging] = [
-    context,
-    await deliveryAt(target),
-    new Staging(checkout.folder),
-  ];
+  const { context, context: { system }, store, delivery } = target;
+  const staging = new Staging(checkout.folder);
   const name = `${new Date().toISOString().slice(0, 10)}-${randomId()}`;
   const folder = store.prepare().path("saved", name);
   const saved = at(folder, "files");
@@ -131,7 +118,8 @@ export async function carryOut(
     await delivery.afterWriting(schedule, source);
     await ensureScheduled(delivery, plan);
   } catch (error) {
-    await undo({ ...target, context: unstoppable(context) }, folder, journal);
+    const unstopped = await vcsOf(unstoppable(context), target.project, store).delivery();
+    await undo({ ...target, delivery: unstopped }, folder, journal);
     throw error;
   }
   deleteTree(at(folder, JOURNAL_FILE));
@@ -154,13 +142,9 @@ export function interruptedApplies(context: Context, { checkout }: Project) {
 }
 
 /** Undoes an apply that was cut short, unless the user has committed or updated since. */
-export async function recoverApply(
-  target: Target,
-  name: string,
-  journal: Journal,
-): Promise<void> {
+export async function recoverApply(target: Target, name: string, journal: Journal) {
   const folder = target.store.path("saved", name);
-  const hasMoved = journal.position !== await (await deliveryAt(target)).position();
+  const hasMoved = journal.position !== await target.delivery.position();
   if (hasMoved) {
     deleteTree(at(folder, JOURNAL_FILE));
     new Staging(journal.checkout).close();
@@ -173,12 +157,8 @@ export async function recoverApply(
 
 /** Puts back every file, apart from those that the user has edited since. Safe to repeat. */
 async function undo(target: Target, folder: string, journal: Journal): Promise<void> {
-  const { context: { system }, project: { checkout } } = target;
-  const [saved, staging, delivery] = [
-    at(folder, "files"),
-    new Staging(checkout),
-    await deliveryAt(target),
-  ];
+  const { context: { system }, project: { checkout }, delivery } = target;
+  const [saved, staging] = [at(folder, "files"), new Staging(checkout)];
   const exact = versionReader(journal.steps.map(({ path }) => path));
   // Here a folder may well turn into a link.
   const read: typeof exact = (root, path) =>
@@ -227,30 +207,24 @@ async function undo(target: Target, folder: string, journal: Journal): Promise<v
     await putBack(steps);
     staging.close();
   }
-  await reschedule(delivery, checkout, schedule, journal.versioned);
+  await reschedule(target, schedule, journal.versioned);
   deleteTree(at(folder, JOURNAL_FILE));
 }
 
 /** Brings back what the user had scheduled for these paths, and their properties. */
-async function reschedule(
-  delivery: Delivery,
-  checkout: string,
-  undone: Schedule,
-  before?: string[],
-) {
+async function reschedule({ delivery, project }: Target, undone: Schedule, before?: string[]) {
+  const isOnDisk = (path: string) => exists(at(project.checkout, path));
   const paths = scheduledPaths(undone);
   const { versioned } = await delivery.status(paths);
   const was = before ? new Set(before) : versioned;
   const come = new Set([...undone.added, ...undone.renames.map(({ to }) => to)]);
   const own = undone.properties.filter(({ path }) =>
-    (was.has(path) || !come.has(path)) && exists(at(checkout, path))
+    (was.has(path) || !come.has(path)) && isOnDisk(path)
   );
   const now = await delivery.properties?.(own.map(({ path }) => path));
   const schedule = {
     ...emptySchedule(),
-    added: paths.filter((path) =>
-      was.has(path) && !versioned.has(path) && exists(at(checkout, path))
-    ),
+    added: paths.filter((path) => was.has(path) && !versioned.has(path) && isOnDisk(path)),
     removed: paths.filter((path) => !was.has(path) && versioned.has(path)),
     properties: own.map(({ path, before }) => ({
       path,

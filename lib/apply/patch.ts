@@ -50,12 +50,7 @@ const ended = (lines: string[]) => lines.map((line) => `${line}\n`);
 const modeOf = ({ kind, executable }: Version) =>
   kind === "link" ? "120000" : executable ? "100755" : "100644";
 
-function contentPatch(
-  from: string,
-  to: string,
-  before: Version,
-  after: Version,
-): string[] {
+function contentPatch(from: string, to: string, before: Version, after: Version): string[] {
   const [had, has] = [hasContent(before), hasContent(after)];
   if ((!had && !has) || (from === to && before.fingerprint === after.fingerprint)) return [];
   const header = [`diff --git ${quoted(`a/${from}`)} ${quoted(`b/${to}`)}`];

@@ -3,19 +3,18 @@ import { Failure } from "../errors.ts";
 import { ancestorsOf } from "../files/paths.ts";
 import { isSamePath } from "../platform.ts";
 import { together } from "../process.ts";
-import { Worktree } from "../state/worktree.ts";
-import type { Project } from "../vcs/backend.ts";
-import { type Delivery, scheduledPaths } from "../vcs/delivery.ts";
+import { scheduledPaths } from "../vcs/delivery.ts";
 import type { ChangeSet } from "../work/changes.ts";
 import type { Checkout } from "../work/checkout.ts";
+import type { Work } from "../work/find.ts";
+import type { Target } from "./journal.ts";
 import type { ApplyPlan } from "./plan.ts";
 
 export async function ensureSameRepository(
-  { record }: Worktree,
-  root: string,
-  project: Project,
-  delivery: Delivery,
-): Promise<void> {
+  { worktree, root }: Work,
+  { project, delivery }: Target,
+) {
+  const { record } = worktree;
   if (isSamePath(project.path, record.project.path)) return;
   const [ours = [], theirs = []] = project.vcs === record.project.vcs
     ? await together([project.checkout, root].map((folder) => delivery.repositoryIds(folder)))
@@ -27,11 +26,7 @@ export async function ensureSameRepository(
   );
 }
 
-export function ensureReady(
-  checkout: Checkout,
-  { work: { status } }: ChangeSet,
-  root: string,
-): void {
+export function ensureReady(checkout: Checkout, { status, root }: Work): void {
   if (status.unresolved.length > 0) {
     const paths = status.unresolved.map((path) => path || ".").join(", ");
     throw new Failure(
@@ -68,11 +63,8 @@ export function ensureSameBranch(checkout: Checkout, { changes, branches }: Chan
   }
 }
 
-export function ensureNothingStagedIsLost(
-  { restaged }: Checkout,
-  { schedule, marked }: ApplyPlan,
-): void {
-  const replaced = [...scheduledPaths(schedule), ...marked.map(({ path }) => path)];
+export function ensureNothingStagedIsLost({ restaged }: Checkout, plan: ApplyPlan): void {
+  const replaced = [...scheduledPaths(plan.schedule), ...plan.marked.map(({ path }) => path)];
   const path = restaged.find((path) => replaced.includes(path));
   if (path === undefined) return;
   throw new Failure(

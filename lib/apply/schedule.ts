@@ -1,31 +1,26 @@
 import { ancestorsOf, covers, isAtOrBelow, obstacleAbove } from "../files/paths.ts";
-import type { Copy, Schedule } from "../vcs/delivery.ts";
+import type { Copy } from "../vcs/delivery.ts";
 import type { Checkout } from "../work/checkout.ts";
-import type { Step } from "./steps.ts";
+import { type Draft, inOrder } from "./steps.ts";
 
 /** Adds what the steps mean for the set of versioned paths. */
-export async function completeSchedule(
-  checkout: Checkout,
-  steps: Step[],
-  schedule: Schedule,
-  copies: Copy[],
-): Promise<void> {
+export async function completeSchedule(checkout: Checkout, draft: Draft, copies: Copy[]) {
+  const { steps, schedule } = draft;
   const renamed = new Set(schedule.renames.flatMap(({ from, to }) => [from, to]));
-  for (const { path, before, after } of steps) {
+  for (const { path, before, after } of inOrder(steps)) {
     if (before.kind === after.kind || renamed.has(path)) continue;
     if (before.kind !== "absent" && checkout.versioned.has(path)) schedule.removed.push(path);
     if (after.kind !== "absent") schedule.added.push(path);
   }
-  const byPath = new Map(steps.map((step) => [step.path, step]));
-  await addRestored(checkout, byPath, schedule);
-  await addCopies(checkout, byPath, schedule, copies);
+  await addRestored(checkout, draft);
+  await addCopies(checkout, draft, copies);
   const copied = new Set(schedule.copies.map(({ to }) => to));
   schedule.properties = schedule.properties.filter(({ path, before, after }) =>
     Object.keys({ ...before, ...after }).length > 0 || covers(copied, path)
   );
 }
 
-async function addRestored(checkout: Checkout, steps: Map<string, Step>, schedule: Schedule) {
+async function addRestored(checkout: Checkout, { steps, schedule }: Draft) {
   const { pending, versioned, read } = checkout;
   const candidates = new Set(schedule.added.flatMap((path) => [...ancestorsOf(path), path]));
   for (
@@ -39,12 +34,7 @@ async function addRestored(checkout: Checkout, steps: Map<string, Step>, schedul
   }
 }
 
-async function addCopies(
-  checkout: Checkout,
-  steps: Map<string, Step>,
-  schedule: Schedule,
-  copies: Copy[],
-) {
+async function addCopies(checkout: Checkout, { steps, schedule }: Draft, copies: Copy[]) {
   const { folder, versioned, read } = checkout;
   const taken = new Set([...schedule.restored, ...schedule.renames.map(({ to }) => to)]);
   for (const { from, to, origin } of copies.toSorted((a, b) => a.to < b.to ? -1 : 1)) {

@@ -25,6 +25,10 @@ export interface Draft {
   overruled: string[];
 }
 
+/** A folder comes before its content. */
+export const inOrder = (steps: Draft["steps"]): Step[] =>
+  [...steps.values()].sort((a, b) => a.path < b.path ? -1 : 1);
+
 /** Turns the merge of one change into steps. */
 export function addSteps(draft: Draft, checkout: Checkout, comparison: Comparison): void {
   const { change, held, follows, ours, ownProperties, merged, mergedProperties } = comparison;
@@ -45,14 +49,8 @@ export function addSteps(draft: Draft, checkout: Checkout, comparison: Compariso
     schedule.renames.push({ from: held, to: path });
     steps.set(held, { path: held, before: ours, after: gone });
     steps.set(path, { path, before: gone, after, passing: ours });
-    const removal = {
-      path: held,
-      base: held === from ? base : gone,
-      work: gone,
-      baseProperties,
-      workProperties: {},
-    };
-    draft.rounds.push({ change: removal });
+    const removal = { path: held, work: gone, baseProperties, workProperties: {} };
+    draft.rounds.push({ change: { ...removal, base: held === from ? base : gone } });
   } else {
     if (after.fingerprint !== ours.fingerprint) steps.set(path, { path, before: ours, after });
     const list = unscheduled(checkout, comparison);

@@ -50,14 +50,8 @@ function commandNamed(name: string): Command {
   const found = COMMAND_LIST.find(([known]) => known === name);
   if (found) return found[1];
   const names = [...COMMAND_LIST.map(([known]) => known), "--help", "--version"];
-  const habits = new Map([
-    ["rm", "remove"],
-    ["delete", "remove"],
-    ["ls", "list"],
-    ["add", "create"],
-    ["prune", "gc"],
-  ]);
-  const guess = habits.get(name) ?? closestString(name, names);
+  const habits = { rm: "remove", delete: "remove", ls: "list", add: "create", prune: "gc" };
+  const guess = new Map(Object.entries(habits)).get(name) ?? closestString(name, names);
   throw usageFailure(
     `unknown command "${name}"`,
     `did you mean \`wthook ${guess}\`? See \`wthook --help\``,

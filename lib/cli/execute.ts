@@ -30,42 +30,35 @@ const TOLERANT: Invocation["command"][] = ["hook", "doctor", "install", "uninsta
 /** Runs a command inside the worker. */
 export async function execute(invocation: Invocation, launcher: Launcher, signal: AbortSignal) {
   const { command, event, origin, env, programs, machine, roots, host } = invocation;
-  const ending = { exitCode: 0, wantsBackground: false };
+  const exit = { exitCode: 0, wantsBackground: false };
   const note = (text: string) => tell(`note: ${text}`);
+  const mayUseServer = command !== "background";
   const context: Context = {
     machine,
     host,
     stores: storesOf(roots),
     allowedRoots: roots.allowed,
     scratches: [],
-    system: {
-      env,
-      programs,
-      launcher,
-      signal,
-      note,
-      progress: showProgress,
-      mayUseServer: command !== "background",
-    },
+    system: { env, programs, launcher, signal, note, progress: showProgress, mayUseServer },
     user: env[platform.userVariable] ?? env.LOGNAME ?? basename(machine.locations.home),
-    wantsBackground: () => ending.wantsBackground = command !== "background" && command !== "gc",
+    wantsBackground: () => exit.wantsBackground = command !== "background" && command !== "gc",
   };
   try {
     if (!TOLERANT.includes(command)) throwProblem(invocation);
     const isCreate = command === "create" || event?.hook_event_name === "WorktreeCreate";
     // It loads, and starts its program, while the command loads. The command reports any error.
     if (isCreate && origin) {
-      vcsOf(context, context.stores[0], origin.project).trees().then(
+      vcsOf(context, origin.project).trees().then(
         ({ prestart }) => prestart?.(),
         () => {},
       );
     }
     const { run } = await HANDLERS[command]();
-    ending.exitCode = await run(invocation, context) ?? 0;
+    exit.exitCode = await run(invocation, context) ?? 0;
   } catch (error) {
-    ending.exitCode = reportFailure(error);
+    exit.exitCode = reportFailure(error);
   }
   endProgress();
   deleteScratches(context);
-  return ending;
+  return exit;
 }

@@ -57,7 +57,7 @@ export async function lockIfFree(path: string): Promise<Lock | undefined> {
   return await pending.catch(() => undefined);
 }
 
-export async function holding<T>(held: Lock, action: () => T | Promise<T>): Promise<T> {
+export async function holding<T>(held: Lock, action: () => T): Promise<Awaited<T>> {
   try {
     return await action();
   } finally {

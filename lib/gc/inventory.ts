@@ -43,14 +43,8 @@ export async function inventory(
       createdAt: modifiedAt(at(path, worktree.vcs.metadata)),
     });
     const inUse = processes && !!processes.useOf([], path);
-    return {
-      worktree,
-      state: "built-in",
-      path,
-      bundles: [],
-      inUse,
-      work: await summaryOf(worktree, path),
-    };
+    const work = await summaryOf(worktree, path);
+    return { worktree, state: "built-in", path, bundles: [], inUse, work };
   }
   return (await together([
     ...worktrees.map((worktree) => limit(() => itemsFor(worktree, processes))),

@@ -48,10 +48,7 @@ export async function awaitClientEnd(context: Context, { client }: SessionEnd): 
 }
 
 /** Runs `notify` for each tree that outlives the session. */
-export async function announceKept(
-  context: Context,
-  { session, client, cwd }: SessionEnd,
-): Promise<void> {
+export async function announceKept(context: Context, { session, client, cwd }: SessionEnd) {
   const lastSessionEnd = `${session} ${client?.pid}`;
   for (const found of Worktree.all(context).filter((worktree) => worktree.is("active"))) {
     // A resumed session sends no WorktreeCreate, so only its directory names the tree.

@@ -45,7 +45,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
   const notes: string[] = [];
   const context = withNotesTo(outer, (text) => notes.push(text));
   const { system, stores: [store] } = context;
-  const { name, project, session, client } = request;
+  const { name, project, session, client, baseRef, sparsePaths, symlinkDirectories } = request;
   const blank = await Worktree.blank(context, project, request.id);
   const place = store.placeOf({ ...blank.record, name });
   clearPlace(place);
@@ -60,7 +60,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
   system.progress("finding the base");
   const trees = await blank.vcs.trees();
   // Searched for while the tree is built.
-  const candidates = findCandidates(context, project, blank.vcs);
+  const candidates = findCandidates(context, project);
   const searched = candidates.catch(() => {});
   let worktree: Worktree<"creating"> | undefined;
   let held: Lock | undefined;
@@ -116,7 +116,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     const included = await fillTree(
       worktree,
       await candidates,
-      request.symlinkDirectories,
+      symlinkDirectories,
       builtAt,
     );
 
@@ -129,18 +129,13 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
       included,
     }, session);
     system.signal?.throwIfAborted();
-    const { record } = worktree.become({
-      ...worktree.record,
-      state: "active",
-      notes,
-      usedAt: Date.now(),
-    });
+    worktree.record.usedAt = Date.now();
+    const { record } = worktree.become({ ...worktree.record, state: "active", notes });
 
     const jobs: Job[] = settings.notify.length > 0 ? [{ kind: "announce", record }] : [];
     if (wasSlow) jobs.push({ kind: "settle", id: record.id });
     const count = settings.spares ?? (claim || wasSlow ? 1 : 0);
     const sample = settings.spares === undefined ? place : undefined;
-    const { baseRef, sparsePaths } = request;
     if (plan.allowsSpares && count > 0) {
       jobs.push({ kind: "warm", project, baseRef, sparsePaths, count, sample });
     }

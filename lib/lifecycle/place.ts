@@ -21,7 +21,7 @@ export function withName<T>(
   const isNamesake = (worktree: Worktree) =>
     worktree.is(...PLACED) && worktree.record.name.toLowerCase() === folded;
   const run = () => action(Worktree.all(context, project).filter(isNamesake));
-  return exclusive(context, context.stores[0], `name ${folded} ${project.path}`, run);
+  return exclusive(context, `name ${folded} ${project.path}`, run);
 }
 
 /** Saves the record with its own slot if that is free, else with the smallest that is. */
@@ -30,7 +30,7 @@ export function saveWithSlot<R extends RecordIn<Named>>(
   record: R,
 ): Promise<Worktree<R["state"]>> {
   const { context } = worktree;
-  return exclusive(context, context.stores[0], "slots", async () => {
+  return exclusive(context, "slots", async () => {
     const taken = new Set([0]);
     for (const other of Worktree.all(context).filter((other) => other.is(...NAMED))) {
       if (other.record.id !== record.id && await holdsSlot(other)) taken.add(other.record.slot);

@@ -27,13 +27,8 @@ export async function reopen(
     [...known.filter((one) => JSON.stringify(one) !== JSON.stringify(last)), ...last ? [last] : []]
       .slice(-REMEMBERED);
   const [sessions, clients] = [latest(record.sessions, session), latest(record.clients, client)];
-  worktree.update({
-    usedAt: Date.now(),
-    refusal: undefined,
-    checkedAt: undefined,
-    sessions,
-    clients,
-  });
+  const inUseAgain = { usedAt: Date.now(), refusal: undefined, checkedAt: undefined };
+  worktree.update({ ...inUseAgain, sessions, clients });
   if (request.revision !== undefined) {
     context.system.note(`${name} already exists, so --base has no effect`);
   } else if (request.baseRef === "fresh" && record.base?.source === "fresh") {

@@ -33,7 +33,7 @@ export function claimSpare(
   project: Project,
   begin: (spare: Worktree) => Promise<Worktree<"creating">>,
 ) {
-  return exclusive(context, context.stores[0], "claims", async () => {
+  return exclusive(context, "claims", async () => {
     for (const found of sparesOf(context, project)) {
       const held = await lock(found.lockFile, context.system);
       const spare = found.reread();
@@ -52,7 +52,7 @@ export function claimSpare(
  */
 export function fillSpares(context: Context, job: JobOf<"warm">, renew = false): Promise<boolean> {
   const { project, baseRef, sparsePaths, count, sample } = job;
-  return exclusive(context, context.stores[0], `spares ${project.path}`, async () => {
+  return exclusive(context, `spares ${project.path}`, async () => {
     for (const old of renew ? sparesOf(context, project) : []) {
       await old.locked(async (spare) => spare.is("spare") && await deleteWorktree(spare));
     }

@@ -59,13 +59,8 @@ export function mergeLines(
       const [from, to] = [own.from + first.start, own.from + last.end];
       const rival = incoming.slice(their.from + first.from, their.from + last.to);
       clean = false;
-      replace(
-        from,
-        to,
-        `${OPENING}${eol}${block(ours.slice(from, to))}=======${eol}${
-          block(rival)
-        }${CLOSING}${eol}`,
-      );
+      const parts = [OPENING, eol, block(ours.slice(from, to)), "=======", eol, block(rival)];
+      replace(from, to, [...parts, CLOSING, eol].join(""));
     }
   }
   return { text: text + ours.slice(next).join(""), clean };

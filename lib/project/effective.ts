@@ -18,14 +18,8 @@ export function effectiveSettings(machine: Machine, project: Layer, { name, untr
     (values.rules ?? []).filter((rule) => name !== undefined && matches(rule.name, name))
       .map(({ name: pattern, ...values }) => ({ file, values, pattern }));
   const { user, managed } = machine;
-  const ranked = [
-    topOf(user),
-    topOf(project),
-    rulesOf(user),
-    rulesOf(project),
-    topOf(managed),
-    rulesOf(managed),
-  ];
+  const own = [user, project];
+  const ranked = [...own.map(topOf), ...own.map(rulesOf), topOf(managed), rulesOf(managed)];
 
   const settings: Settings = { branch: "worktree-{name}", onCreate: [], onRemove: [], notify: [] };
   const sources: Partial<Record<keyof Settings, string>> = {};

@@ -23,7 +23,7 @@ export function runConfined<Task>(
       reject(new Error(event.message));
     };
     worker.onmessage = async ({ data }: MessageEvent<ToLauncher>) => {
-      if (data.type === "end") return resolve(data.ending);
+      if (data.type === "end") return resolve(data.exit);
       if (data.type === "ready") {
         // Until now a signal simply ends the process, which has changed nothing yet.
         for (const signal of platform.stopSignals) {

@@ -19,4 +19,4 @@ export type ToWorker<Task> =
 export type ToLauncher =
   | { type: "ready" }
   | { type: "call"; id: number; service: keyof Launcher; args: unknown[] }
-  | { type: "end"; ending: Exit };
+  | { type: "end"; exit: Exit };

@@ -33,7 +33,7 @@ export function serve<Task>(
       stop.abort(new Failure("stopped by a signal", "run the command again"));
     } else {scope.postMessage({
         type: "end",
-        ending: await execute(data.task, launcher, stop.signal),
+        exit: await execute(data.task, launcher, stop.signal),
       });}
   };
   scope.postMessage({ type: "ready" });

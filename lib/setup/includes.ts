@@ -6,11 +6,11 @@ import { literalPattern, Patterns } from "../files/patterns.ts";
 import { exists, infoOf, namesIn, realPath } from "../files/read.ts";
 import { type Entry, entryAt, readableChildrenOf } from "../files/walk.ts";
 import { isSamePath } from "../platform.ts";
-import type { Context } from "../state/context.ts";
+import { type Context, vcsOf } from "../state/context.ts";
 import type { Link } from "../system.ts";
 import type { Project } from "../vcs/backend.ts";
 import type { Unversioned } from "../vcs/status.ts";
-import { METADATA_FOLDERS, type Vcs } from "../vcs/systems.ts";
+import { METADATA_FOLDERS } from "../vcs/systems.ts";
 import { type Filling, inwardLink, pathInside } from "./links.ts";
 
 export const LOCAL_SETTINGS = ".claude/settings.local.json";
@@ -37,11 +37,8 @@ export interface Candidates extends Unversioned {
   patterns: Record<keyof Unversioned, Patterns>;
 }
 
-export async function findCandidates(
-  context: Context,
-  project: Project,
-  vcs: Vcs,
-): Promise<Candidates> {
+export async function findCandidates(context: Context, project: Project): Promise<Candidates> {
+  const vcs = vcsOf(context, project);
   const { checkout } = project;
   const { knownToClient, includesUntracked } = vcs;
   const listed = listedPatterns(checkout);
@@ -94,12 +91,7 @@ export function selectIncluded(
 
   const isLinked = (path: string) => filling?.linked.includes(path);
 
-  function consider(
-    entry: Entry,
-    patterns: Patterns,
-    inMatch: boolean,
-    inNewFolder: boolean,
-  ): void {
+  function consider(entry: Entry, patterns: Patterns, inMatch: boolean, inNewFolder: boolean) {
     const { path, kind } = entry;
     if (inMatch && listed.excludes(path, kind === "folder")) {
       return selection.markPartial(parentOf(path));

@@ -26,13 +26,8 @@ export function inwardLink(
   const type = isFolder ? platform.folderLinkType : "file";
   const link = at(stage, path);
   // A junction cannot be relative.
-  return {
-    path: link,
-    type,
-    target: type === "junction"
-      ? at(place, target)
-      : relative(dirname(link), at(stage, target)) || ".",
-  };
+  if (type === "junction") return { path: link, type, target: at(place, target) };
+  return { path: link, type, target: relative(dirname(link), at(stage, target)) || "." };
 }
 
 /** The path in the checkout that an absolute path stands for, if it lies there. */
@@ -65,14 +60,10 @@ export async function linkShared(system: System, filling: Filling, paths: string
         return childrenOf(checkout, path).forEach((entry) => share(entry.path));
       }
       made.push(path);
-      const isShared = isFolder(realPath(source));
+      const type = isFolder(realPath(source)) ? platform.folderLinkType : "file";
       if (target !== undefined) links.push(inwardLink(filling, path, target));
       else if (path !== top && infoOf(source)?.isFile) Deno.copyFileSync(source, link);
-      else {links.push({
-          path: link,
-          target: source,
-          type: isShared ? platform.folderLinkType : "file",
-        });}
+      else links.push({ path: link, target: source, type });
     };
     ensureDirSync(dirname(at(stage, top)));
     share(top);

@@ -36,20 +36,26 @@ export function withNotesTo(context: Context, keep: (text: string) => void): Con
   return { ...context, system: { ...context.system, note } };
 }
 
-export function vcsOf(context: Context, store: Store, project: Project): Vcs {
-  return openVcs(project, {
-    system: context.system,
+const OPENED = new WeakMap<System, Map<string, Vcs>>();
+
+export function vcsOf(context: Context, project: Project, store = context.stores[0]): Vcs {
+  const { system } = context;
+  const [opened, key] = [OPENED.get(system) ?? new Map(), `${store.root}\0${project.checkout}`];
+  const vcs = opened.get(key) ?? openVcs(project, {
+    system,
     scratch: () => scratchIn(context, store),
-    exclusive: (topic, action) => exclusive(context, store, `${topic} ${project.path}`, action),
+    exclusive: (topic, action) => exclusive(context, `${topic} ${project.path}`, action, store),
   });
+  OPENED.set(system, opened.set(key, vcs));
+  return vcs;
 }
 
 /** Runs `action` while no other wthook process works on that topic in the store. */
 export async function exclusive<T>(
   context: Context,
-  store: Store,
   topic: string,
-  action: () => T | Promise<T>,
+  action: () => Promise<T>,
+  store = context.stores[0],
 ) {
   const file = store.prepare().path("locks", await digest(topic));
   return await holding(await lock(file, context.system), action);

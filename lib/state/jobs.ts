@@ -35,10 +35,7 @@ export type Job = v.InferOutput<typeof Job>;
 export type JobOf<K extends Job["kind"]> = Omit<Extract<Job, { kind: K }>, "kind">;
 
 /** Never fails: the command has done its part, and a later sweep finds what is left. */
-export function enqueue(
-  { context, store }: Pick<Worktree, "context" | "store">,
-  ...jobs: Job[]
-): void {
+export function enqueue({ context, store }: Pick<Worktree, "context" | "store">, ...jobs: Job[]) {
   try {
     // Made here, so that a background process which finds its job taken by `gc` writes nothing.
     Deno.writeTextFileSync(store.prepare().path("locks", BACKGROUND_LOCK), "", { append: true });

@@ -13,19 +13,16 @@ import { fromFormat1 } from "./migrate.ts";
 import { folderNameOf } from "./names.ts";
 import { FORMAT, PLACED, TreeRecord } from "./record.ts";
 
+const TREES = ["spares", "trash", "archive"] as const;
+const FOR_EACH_TREE = ["records", "manifests", "extras", "applied"] as const;
 const AREAS = [
-  "records",
-  "manifests",
-  "trash",
-  "spares",
-  "archive",
-  "locks",
-  "jobs",
-  "scratch",
+  ...TREES,
+  ...FOR_EACH_TREE,
   "approvals",
-  "extras",
-  "applied",
   "saved",
+  "jobs",
+  "locks",
+  "scratch",
 ] as const;
 export type Area = typeof AREAS[number];
 

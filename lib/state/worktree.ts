@@ -12,8 +12,6 @@ import { Store } from "./store.ts";
 
 /** A tree and its record. Change either only while holding the tree's lock. */
 export class Worktree<out S extends State = State> {
-  #vcs?: Vcs;
-
   constructor(readonly context: Context, readonly store: Store, public record: RecordIn<S>) {}
 
   /** One that exists only in memory until it is saved. */
@@ -39,7 +37,7 @@ export class Worktree<out S extends State = State> {
   }
 
   get vcs(): Vcs {
-    return this.#vcs ??= vcsOf(this.context, this.store, this.record.project);
+    return vcsOf(this.context, this.record.project, this.store);
   }
 
   /** Where it is while active. */
@@ -85,39 +83,22 @@ export class Worktree<out S extends State = State> {
   /** The tree as a backend sees it. */
   at(path: string): Tree {
     const { id, name, project, base, backend: state } = this.record;
-    const remember = (changes: object) => {
-      Object.assign(state, changes);
-      this.update({});
-    };
-    return {
-      id,
-      name,
-      project,
-      base,
-      path,
-      extras: this.store.path("extras", id),
-      state,
-      remember,
-    };
+    const remember = (changes: object) => Object.assign(state, changes) && this.update({});
+    const extras = this.store.path("extras", id);
+    return { id, name, project, base, path, extras, state, remember };
   }
 
   update(changes: Partial<RecordIn<S>>): void {
     const record = Object.assign({}, this.record, changes);
     // Parsing drops the fields of an earlier state.
     const stored = v.parse(TreeRecord, record);
-    this.store.write(
-      "records",
-      `${stored.id}.json`,
-      stored,
-      !UNFINISHED.some((state) => state === stored.state),
-    );
+    this.store.write("records", `${stored.id}.json`, stored, !this.is(...UNFINISHED));
     this.record = record;
   }
 
   /** Saves the tree in its next state. This object is out of date from then on. */
   become<R extends TreeRecord>(record: R): Worktree<R["state"]> {
     const next = new Worktree<State>(this.context, this.store, v.parse(TreeRecord, record));
-    next.#vcs = this.#vcs;
     next.update({});
     return next as Worktree<R["state"]>;
   }
@@ -134,9 +115,9 @@ export class Worktree<out S extends State = State> {
 
   /** Runs `action` under the tree's lock with its record read anew, unless the record is gone. */
   async locked<T>(
-    action: (current: Worktree) => T | Promise<T>,
+    action: (current: Worktree) => T,
     held?: Lock,
-  ): Promise<T | undefined> {
+  ) {
     return await holding(held ?? await lock(this.lockFile, this.context.system), () => {
       const current = this.reread();
       return current && action(current);

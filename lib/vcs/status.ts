@@ -39,20 +39,9 @@ export interface Status extends Unversioned {
 }
 
 export function emptyStatus(): Status {
-  return {
-    untracked: [],
-    ignored: [],
-    edited: [],
-    scheduled: [],
-    other: [],
-    parts: [],
-    commits: 0,
-    allOnDisk: true,
-    restaged: [],
-    unresolved: [],
-    locks: [],
-    commitsNeedTree: false,
-  };
+  const files = { untracked: [], ignored: [], edited: [], scheduled: [], restaged: [] };
+  const commits = { commits: 0, allOnDisk: true, commitsNeedTree: false };
+  return { ...files, ...commits, unresolved: [], locks: [], other: [], parts: [] };
 }
 
 export function addUnversioned(whole: Unversioned, path: string, part: Unversioned): void {

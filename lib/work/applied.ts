@@ -1,39 +1,28 @@
 import { at } from "../files/paths.ts";
 import { areSameSmallFiles, exists } from "../files/read.ts";
 import { sameProperties } from "../merge/properties.ts";
-import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import { changeSetOf } from "./changes.ts";
 import { type Checkout, openCheckout } from "./checkout.ts";
 import { compare, type Comparison, unscheduled } from "./compare.ts";
 import type { Work } from "./find.ts";
-import { Rounds } from "./rounds.ts";
 
 /** Whether all of the tree's work was applied, and the checkout still has it. In doubt, it has not. */
-export async function isApplied(
-  worktree: Worktree,
-  root: string,
-  work: Work,
-  appliedTo: Project,
-): Promise<boolean> {
+export async function isApplied(work: Work, appliedTo: Project): Promise<boolean> {
   if (!exists(appliedTo.checkout)) return false;
-  const rounds = new Rounds(worktree);
-  const { edited, added, status } = work;
-  const paths = [...rounds.paths, ...edited, ...added, ...status.scheduled];
+  const { worktree, root, edited, added, status } = work;
+  const paths = [...edited, ...added, ...status.scheduled];
   const checkout = await openCheckout(worktree, appliedTo, paths).catch(() => undefined);
   if (!checkout || checkout.unresolved.length > 0) return false;
 
   // Most applied files are simply the same on both sides, which takes no base to tell.
-  const same = new Set(
-    edited.filter((path) =>
-      checkout.versioned.has(path) && !rounds.last(path)?.from &&
-      areSameSmallFiles(at(checkout.folder, path), at(root, path))
-    ),
-  );
-  const changeSet = await changeSetOf(worktree, root, work, same);
-  if (changeSet.leftBehind.length > 0 || changeSet.changes.length + same.size === 0) return false;
+  const { rounds, versioned, folder } = checkout;
+  const same = edited.filter((path) => versioned.has(path) && !rounds.last(path)?.from)
+    .filter((path) => areSameSmallFiles(at(folder, path), at(root, path)));
+  const changeSet = await changeSetOf(work, new Set(same));
+  if (changeSet.leftBehind.length > 0 || changeSet.changes.length + same.length === 0) return false;
   if (!changeSet.changes.every(({ path }) => rounds.last(path))) return false;
-  const results = await compare(worktree, root, checkout, rounds, changeSet, same);
+  const results = await compare(changeSet, checkout, same);
   return results.every((result) => "change" in result && isHome(checkout, result));
 }
 

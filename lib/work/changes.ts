@@ -31,8 +31,7 @@ export interface LeftBehind {
   isProjectChange: boolean;
 }
 
-export interface ChangeSet extends Pick<Changes, "copies" | "branches"> {
-  work: Work;
+export interface ChangeSet extends Work, Pick<Changes, "copies" | "branches"> {
   changes: Change[];
   leftBehind: LeftBehind[];
   /** Every path that the system calls changed, and those of them that are as on the base. */
@@ -55,29 +54,19 @@ const REASONS = {
 type Reason = keyof typeof REASONS;
 const NOT_FOR_COMMITS: Reason[] = ["included", "personal", "state"];
 
-function left(reason: Reason, path?: string, what = path!): LeftBehind {
-  return {
-    what,
-    path,
-    reason: REASONS[reason],
-    isProjectChange: !NOT_FOR_COMMITS.includes(reason),
-  };
+function left(why: Reason, path?: string, what = path!): LeftBehind {
+  return { what, path, reason: REASONS[why], isProjectChange: !NOT_FOR_COMMITS.includes(why) };
 }
 
 /** All of a tree's own work against its base, without included files and the edits in `except`. */
-export async function changeSetOf(
-  worktree: Worktree,
-  root: string,
-  treeWork: Work,
-  except = new Set<string>(),
-): Promise<ChangeSet> {
-  const { status, manifest } = treeWork;
+export async function changeSetOf(treeWork: Work, except = new Set<string>()): Promise<ChangeSet> {
+  const { worktree, root, status, manifest } = treeWork;
   const delivery = await worktree.vcs.delivery();
   const found = await delivery.changes(worktree.at(root), status, except);
   const [deleted, added] = [new Set(found.deleted), new Set(treeWork.added)];
   const edited = new Set([...treeWork.edited, ...status.scheduled]);
   const isOnlySetup = new Set(status.edited.filter((path) => !edited.has(path)));
-  const whyBarred = await barriersOf(worktree, root, treeWork, found.bases[0]!);
+  const whyBarred = await barriersOf(treeWork, found.bases[0]!);
 
   const leftBehind = [
     ...treeWork.private.map((path) => left("included", path)),
@@ -133,7 +122,7 @@ export async function changeSetOf(
     leftBehind.push(left("hidden", undefined, "commits that are not checked out"));
   }
   return {
-    work: treeWork,
+    ...treeWork,
     changes: [...changes.values()],
     copies: found.copies,
     branches: found.branches,
@@ -144,12 +133,12 @@ export async function changeSetOf(
 }
 
 /** Tells from a path alone why it cannot be carried. */
-async function barriersOf(worktree: Worktree, root: string, treeWork: Work, base: Snapshot) {
+async function barriersOf(treeWork: Work, base: Snapshot) {
+  const { worktree, root, status, manifest, added, nested, closed } = treeWork;
   const [{ reachesParts }, { unversioned }] = await together([
     worktree.vcs.delivery(),
     worktree.vcs.status(),
   ]);
-  const { status, manifest, added, nested, closed } = treeWork;
   const foreign = new Set([
     ...reachesParts ? [] : status.parts,
     ...nested.map(parentOf),

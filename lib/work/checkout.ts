@@ -9,10 +9,13 @@ import { scratchIn, vcsOf } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import type { CheckoutStatus, History, Snapshot } from "../vcs/delivery.ts";
+import { Rounds } from "./rounds.ts";
 
 /** The user's checkout, as far as some paths of a tree concern it. Rare questions are asked late. */
 export interface Checkout extends CheckoutStatus {
   folder: string;
+  /** What the tree has applied so far. */
+  rounds: Rounds;
   properties?: Map<string, Properties>;
   read: typeof versionAt;
   committed(): Promise<Snapshot>;
@@ -21,21 +24,20 @@ export interface Checkout extends CheckoutStatus {
   mergerFor(path: string): Merger<Version>;
 }
 
-export async function openCheckout(
-  { context, store, record }: Worktree,
-  project: Project,
-  files: string[],
-): Promise<Checkout> {
-  const vcs = vcsOf(context, store, project);
+export async function openCheckout(worktree: Worktree, project: Project, own: string[]) {
+  const [{ context, store, record }, rounds] = [worktree, new Rounds(worktree)];
+  const files = [...own, ...rounds.paths];
+  const vcs = vcsOf(context, project, store);
   const delivery = await vcs.delivery();
   const folder = project.checkout;
   const paths = [...new Set([...files, ...files.flatMap(ancestorsOf)])];
   const status = await delivery.status(paths);
   const versioned = paths.filter((path) => status.versioned.has(path));
   const conversions = once(() => delivery.conversions(paths.filter(Boolean)));
-  return {
+  const checkout: Checkout = {
     ...status,
     folder,
+    rounds,
     properties: await delivery.properties?.(versioned),
     read: versionReader(paths),
     committed: once(() => delivery.committed([...status.pending])),
@@ -48,4 +50,5 @@ export async function openCheckout(
         async () => (await conversions()).get(path) ?? VERBATIM,
       ),
   };
+  return checkout;
 }

@@ -6,11 +6,9 @@ import { markersIn } from "../merge/lines.ts";
 import type { Merged } from "../merge/merger.ts";
 import { type Properties, propertyMerger, sameProperties } from "../merge/properties.ts";
 import { together } from "../process.ts";
-import { Worktree } from "../state/worktree.ts";
 import type { Snapshot } from "../vcs/delivery.ts";
 import { type Change, type ChangeSet, pathsOf } from "./changes.ts";
 import type { Checkout } from "./checkout.ts";
-import { Rounds } from "./rounds.ts";
 
 /** What merging one change into the checkout comes to. */
 export interface Comparison {
@@ -30,16 +28,11 @@ export interface Conflict {
   reason: string;
 }
 
+type Compared = Comparison | Conflict;
+
 /** Merges each change, and each that was taken back, with what the checkout has. Writes nothing there. */
-export async function compare(
-  worktree: Worktree,
-  root: string,
-  checkout: Checkout,
-  rounds: Rounds,
-  { changes, leftBehind }: ChangeSet,
-  except = new Set<string>(),
-): Promise<(Comparison | Conflict)[]> {
-  const { folder, read } = checkout;
+export async function compare(changeSet: ChangeSet, checkout: Checkout, except: string[] = []) {
+  const [{ worktree, root, changes, leftBehind }, { folder, read, rounds }] = [changeSet, checkout];
   const [involved, newNames] = [new Set(pathsOf(changes)), rounds.newNames];
 
   const named = new Set([...involved, ...except, ...leftBehind.map(({ path }) => path)]);
@@ -68,27 +61,27 @@ export async function compare(
     }
   }
 
-  async function compareOne(change: Change): Promise<Comparison | Conflict> {
+  async function compareOne(change: Change): Promise<Compared> {
     const { path, from } = change;
     if (from === undefined) {
-      return await merge(checkout, rounds, change, await earlierName(change) ?? path);
+      return await merge(checkout, change, await earlierName(change) ?? path);
     }
     const [former, isTaken] = [await formerOf(from), (await read(folder, path)).kind !== "absent"];
     if (former && isTaken) {
       return { path, reason: `renamed from ${former}, but your checkout has both` };
     }
     if (former || isTaken || rounds.last(path)?.from === from) {
-      return await merge(checkout, rounds, change, former ?? path);
+      return await merge(checkout, change, former ?? path);
     }
     if (!rounds.last(from)) {
       return { path, reason: `renamed from ${from}, which is missing in your checkout` };
     }
     // An earlier apply took the old name away, so this is just a new file.
     const asNew = { ...change, base: absent(change.base), baseProperties: {} };
-    return await merge(checkout, rounds, asNew, path);
+    return await merge(checkout, asNew, path);
   }
 
-  const results: (Comparison | Conflict)[] = [];
+  const results: Compared[] = [];
   async function add(change: Change): Promise<void> {
     const result = await compareOne(change);
     results.push(result);
@@ -111,14 +104,9 @@ export async function compare(
   return results;
 }
 
-async function merge(
-  checkout: Checkout,
-  rounds: Rounds,
-  change: Change,
-  held: string,
-): Promise<Comparison | Conflict> {
+async function merge(checkout: Checkout, change: Change, held: string): Promise<Compared> {
   const { path, from, base, work, baseProperties, workProperties } = change;
-  const { read } = checkout;
+  const { read, rounds } = checkout;
   const follows = from !== undefined && rounds.last(path)?.from === from ? path : held;
   const ours = await read(checkout.folder, held);
   const markers = (version: Version) => markersIn(linesOf(version) ?? []);
@@ -185,10 +173,8 @@ async function merge(
 }
 
 /** What has to be scheduled for a path whose content is right already. */
-export function unscheduled(
-  { versioned }: Checkout,
-  { change: { path, base, work, from }, ours, merged }: Comparison,
-): "added" | "removed" | undefined {
+export function unscheduled({ versioned }: Checkout, { change, ours, merged }: Comparison) {
+  const { path, base, work, from } = change;
   if (merged.conflict && merged.value === ours) return undefined;
   if (merged.value.kind === "absent") {
     return work.kind === "absent" && ours.kind === "absent" && versioned.has(path)

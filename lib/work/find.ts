@@ -12,6 +12,9 @@ import { isGeneratedFolder } from "./generated.ts";
 
 /** What a tree holds beyond its base, its included files and the results of `onCreate`. */
 export interface Work {
+  worktree: Worktree;
+  /** Where its files are. */
+  root: string;
   status: Status;
   manifest: Manifest;
   /** Versioned files that were edited or deleted. */
@@ -32,16 +35,8 @@ export async function findWork(worktree: Worktree, root: string): Promise<Work> 
   const { record } = worktree;
   const { status, files, markers, closed } = await contentsWithStatus(worktree, root);
   const manifest = new Manifest(worktree, root);
-  const work: Work = {
-    status,
-    manifest,
-    edited: [],
-    added: [],
-    private: [],
-    ignored: [],
-    nested: [],
-    closed: [],
-  };
+  const lists = { edited: [], added: [], private: [], ignored: [], nested: [], closed: [] };
+  const work: Work = { worktree, root, status, manifest, ...lists };
 
   for (const path of status.edited) {
     if (!await manifest.isUntouched(path)) work.edited.push(path);
@@ -55,7 +50,9 @@ export async function findWork(worktree: Worktree, root: string): Promise<Work> 
   ];
   const isListed = listedIn(record.project.checkout, manifest);
   const outputs = new Set(
-    [...ignored].filter((path) => manifest.included.has(path) && isGeneratedFolder(root, path)),
+    [...ignored].filter((path) =>
+      manifest.included.has(path) && !closed.includes(path) && isGeneratedFolder(root, path)
+    ),
   );
   const isOutput = (path: string) => covers(outputs, path);
   const { includesUntracked } = worktree.vcs;

@@ -28,7 +28,7 @@ export async function whyIndispensable(worktree: Worktree): Promise<string | und
       ? isFolder(at(trash, marker)) && named.projectAt(folder)
       : projectAt(folder);
     if (!project) continue;
-    const hasOwn = vcsOf(context, store, project).status().then((reader) =>
+    const hasOwn = vcsOf(context, project, store).status().then((reader) =>
       reader.hasUnpushedCommits?.()
     );
     if (await hasOwn.catch(() => true)) return UNSAVABLE;
@@ -37,11 +37,7 @@ export async function whyIndispensable(worktree: Worktree): Promise<string | und
 }
 
 /** What to tell the user of the locks that a tree holds. wthook never frees one by itself. */
-export function unlockAdvice(
-  { vcs }: Worktree,
-  root: string,
-  locks: string[],
-): string | undefined {
+export function unlockAdvice({ vcs }: Worktree, root: string, locks: string[]): string | undefined {
   const command = locks.length > 0 &&
     vcs.unlockFilesCommand?.(locks.map((path) => at(root, path)));
   if (!command) return undefined;

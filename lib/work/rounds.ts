@@ -86,12 +86,8 @@ export class Rounds {
       const properties = { base: change.baseProperties, work: change.workProperties };
       const entries: Entry[] = [];
       for (const entry of earlier.get(follows) ?? []) {
-        entries.push({
-          ...entry,
-          path,
-          from: follows === path ? entry.from : from,
-          copy: await nameOf(entry),
-        });
+        const origin = follows === path ? entry.from : from;
+        entries.push({ ...entry, path, from: origin, copy: await nameOf(entry) });
       }
       const last = entries.at(-1);
       const isRepeat = last?.work === work.fingerprint && last.base === base.fingerprint &&
@@ -106,14 +102,8 @@ export class Rounds {
           : copyVersion;
         await keep(system, base, at(this.#folder, `${copy}.base`));
         await copyVersion(system, work, at(this.#folder, `${copy}.work`));
-        entries.push({
-          path,
-          from,
-          copy,
-          base: base.fingerprint,
-          work: work.fingerprint,
-          properties,
-        });
+        const fingerprints = { base: base.fingerprint, work: work.fingerprint };
+        entries.push({ path, from, copy, ...fingerprints, properties });
       }
       this.#entries.set(path, entries.slice(-MOST_ROUNDS));
     }

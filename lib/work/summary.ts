@@ -18,8 +18,7 @@ export async function summaryOf(worktree: Worktree, root: string): Promise<WorkS
         ...status.other,
         ...nested.length > 0 ? [counted(nested.length, "nested checkout")] : [],
       ],
-      applied: !!appliedTo &&
-        await (await import("./applied.ts")).isApplied(worktree, root, work, appliedTo),
+      applied: !!appliedTo && await (await import("./applied.ts")).isApplied(work, appliedTo),
       newIgnored: ignored.length,
     };
   } catch (error) {

@@ -40,6 +40,10 @@ test.svn("a working copy made by the in-process copy is clean", async (world, pr
   const clean = snapshot(project.path);
   project.write({ "README.md": "edited", "bulk/0/stray": "" });
   const [system, copy] = [systemWithoutCp(world), project.at(world.path("copy"))];
-  await copyWorkingCopy(new Svn(system, project.path), new Svn(system, copy.path), new Set());
+  await copyWorkingCopy(
+    new Svn({ system }, project.path),
+    new Svn({ system }, copy.path),
+    new Set(),
+  );
   assertEquals([snapshot(copy.path), await copy.status()], [clean, ""]);
 }, { files: MANY_FILES });

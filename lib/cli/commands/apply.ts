@@ -16,38 +16,32 @@ export const run: Handler = (invocation, outer) => {
   return logged(outer, { event: "apply", name }, async (context) => {
     const { project } = requiredOrigin(invocation);
     const worktree = namedWorktree(invocation, context, ["active", "trashed"]);
-    const result = await apply(worktree, project, {
-      dryRun,
-      markers,
-      acrossBranches: flags["across-branches"] === true,
-    });
+    const acrossBranches = flags["across-branches"] === true;
+    const result = await apply(worktree, project, { dryRun, markers, acrossBranches });
     const { conflicts, done, saved } = result;
     const changes = changeLines(result);
     if (done || dryRun) printLines(changes);
     tellLeftBehind(result.leftBehind);
     for (const path of result.overruled) {
-      context.system.note(
-        `${
-          path || "."
-        } keeps an edit that the worktree took back, as you have committed or changed it`,
-      );
+      const why = "as you have committed or changed it";
+      context.system.note(`${path || "."} keeps an edit that the worktree took back, ${why}`);
     }
     if (saved) tell(`the earlier versions are saved in ${saved}`);
     if (conflicts.length > 0) {
+      const [rest, hint] = done
+        ? ["the rest was applied", "resolve the markers, and merge what has none by hand"]
+        : ["nothing was changed", "update your checkout if it is behind, or apply with --markers"];
+      const detail = conflicts.map(({ path, reason }) => `  ${printable(path || ".")}: ${reason}`);
       throw new Failure(
-        `${counted(conflicts.length, "conflict")}; ${
-          done ? "the rest was applied" : "nothing was changed"
-        }`,
-        done
-          ? "resolve the markers, and merge what has none by hand"
-          : "update your checkout if it is behind, or apply with --markers",
-        conflicts.map(({ path, reason }) => `  ${printable(path || ".")}: ${reason}`).join("\n"),
+        `${counted(conflicts.length, "conflict")}; ${rest}`,
+        hint,
+        detail.join("\n"),
       );
     }
-    const missed = result.leftBehind.filter(({ isProjectChange }) => isProjectChange);
-    if (missed.length > 0) {
+    const missed = result.leftBehind.filter(({ isProjectChange }) => isProjectChange).length;
+    if (missed > 0) {
       throw new Failure(
-        `${counted(missed.length, "change")} cannot be carried; the rest ${
+        `${counted(missed, "change")} cannot be carried; the rest ${
           dryRun ? "would be" : "was"
         } applied`,
         `take what is named above from ${worktree.location} by hand`,
@@ -61,34 +55,23 @@ export const run: Handler = (invocation, outer) => {
   });
 };
 
-function changeLines(
-  { steps, schedule: { added, removed, renames, properties } }: ApplyResult,
-): string[] {
-  const sources = new Map(renames.map(({ from, to }) => [to, from]));
-  const moved = new Set(sources.values());
-  const holders = new Set(steps.map(({ path }) => parentOf(path)));
-  const files = steps.filter(({ path, before, after }) =>
-    !moved.has(path) && (hasContent(before) || hasContent(after) || !holders.has(path))
+function changeLines({ steps, schedule }: ApplyResult): string[] {
+  const sources = new Map(schedule.renames.map(({ from, to }) => [to, from]));
+  const [moved, written] = [new Set(sources.values()), new Set(steps.map(({ path }) => path))];
+  const holders = new Set([...written].map(parentOf));
+  const files = steps.filter(({ path }) => !moved.has(path)).flatMap(({ path, before, after }) => {
+    if (sources.has(path)) return `R ${sources.get(path)} => ${path}`;
+    if (hasContent(before)) return `${hasContent(after) ? "M" : "D"} ${path}`;
+    if (!hasContent(after) && holders.has(path)) return [];
+    return `${after.kind === "absent" ? "D" : "A"} ${path}`;
+  });
+  const properties = schedule.properties.filter(({ before, after }) =>
+    !sameProperties(before, after)
   );
-  const written = new Set(steps.map(({ path }) => path));
-  const onlyScheduled = (letter: string, paths: string[]) =>
-    paths.filter((path) => !written.has(path)).map((path) => `${letter} ${path}`);
   return [
-    ...files.map(({ path, before, after }) =>
-      sources.has(path)
-        ? `R ${sources.get(path)} => ${path}`
-        : `${
-          after.kind === "absent" || (hasContent(before) && !hasContent(after))
-            ? "D"
-            : hasContent(before)
-            ? "M"
-            : "A"
-        } ${path}`
-    ),
-    ...onlyScheduled("A", added),
-    ...onlyScheduled("D", removed),
-    ...properties.filter(({ before, after }) => !sameProperties(before, after)).map(({ path }) =>
-      `P ${path || "."}`
-    ),
+    ...files,
+    ...schedule.added.filter((path) => !written.has(path)).map((path) => `A ${path}`),
+    ...schedule.removed.filter((path) => !written.has(path)).map((path) => `D ${path}`),
+    ...properties.map(({ path }) => `P ${path || "."}`),
   ];
 }

@@ -29,12 +29,8 @@ export const run: Handler = async (invocation, outer) => {
     }
     if (subject.name !== undefined) {
       const trustProject = trusts(requiredOrigin(invocation).project.path);
-      return await createAndPrint(invocation, context, {
-        name: subject.name,
-        session,
-        client,
-        trustProject,
-      });
+      const wish = { name: subject.name, session, client, trustProject };
+      return await createAndPrint(invocation, context, wish);
     }
     const kept = await endSession(context, { session, client, cwd });
     for (const { name, path, work } of kept) tellKept(name, path, work);

@@ -70,16 +70,8 @@ const notesOf = (notes: string[], doubt?: string) =>
   doubt ? [...notes, `its work is unknown: ${doubt}`] : notes;
 
 function printTable(items: Item[], withProject: boolean, paint: ReturnType<typeof painter>): void {
-  const header = [
-    "NAME",
-    ...withProject ? ["PROJECT"] : [],
-    "VCS",
-    "BASE",
-    "WORK",
-    "STATE",
-    "AGE",
-    "PATH",
-  ];
+  const header = ["NAME", "VCS", "BASE", "WORK", "STATE", "AGE", "PATH"];
+  if (withProject) header.splice(1, 0, "PROJECT");
   const rows = items.map((item) => {
     const { worktree: { record: { name, project, base, createdAt } }, work, path, bundles } = item;
     return [
@@ -118,10 +110,7 @@ function stateOf({ state, inUse, expiresAt = 0 }: Item): string {
 
 function tellUnreadable({ stores }: Context): void {
   for (const { file, isNewer } of stores.flatMap((store) => store.unreadable())) {
-    tell(
-      `note: ${file} is ${
-        isNewer ? "from a newer wthook, and" : "damaged, so its tree is not listed and"
-      } is left alone`,
-    );
+    const what = isNewer ? "from a newer wthook, and" : "damaged, so its tree is not listed and";
+    tell(`note: ${file} is ${what} is left alone`);
   }
 }

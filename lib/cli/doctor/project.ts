@@ -44,7 +44,7 @@ export const checkProject: Check = async ({ origin, cwd, problem }, { system }) 
 export const checkServer: Check = async ({ origin, problem }, context) => {
   if (!origin || problem) return [];
   const { project } = origin;
-  const trouble = await (await vcsOf(context, context.stores[0], project).trees()).serverTrouble();
+  const trouble = await (await vcsOf(context, project).trees()).serverTrouble();
   if (!trouble) return [ok("new worktrees start from the newest revision")];
   return [warn(
     `${trouble}, so new worktrees start from old revisions`,
@@ -121,11 +121,7 @@ export const checkIncludes: Check = async ({ origin, problem }, outer) => {
   const results: Result[] = [];
   const note = (text: string) => results.push(warn(text, "take it out of .worktreeinclude"));
   const context = { ...outer, system: { ...outer.system, note } };
-  const candidates = await findCandidates(
-    context,
-    project,
-    vcsOf(context, context.stores[0], project),
-  );
+  const candidates = await findCandidates(context, project);
   const { selection: { entries } } = selectIncluded(context, candidates);
   const { includesUntracked } = backendOf(project);
 
@@ -140,12 +136,6 @@ export const checkIncludes: Check = async ({ origin, problem }, outer) => {
       ),
     );
   }
-  return [
-    ok(
-      `${
-        counted(entries.filter(({ kind }) => kind !== "folder").length, "file")
-      } to copy into each worktree`,
-    ),
-    ...results,
-  ];
+  const files = entries.filter(({ kind }) => kind !== "folder");
+  return [ok(`${counted(files.length, "file")} to copy into each worktree`), ...results];
 };

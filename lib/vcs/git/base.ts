@@ -26,7 +26,7 @@ export async function resolveBase(
     );
   }
   const number = /^pr-(\d+)$/.exec(request.name)?.[1];
-  if (number) return { base: await pullRequest(git, number, await git.config()), isCallers: false };
+  if (number) return { base: await pullRequest(git, number), isCallers: false };
   const fresh = request.baseRef === "fresh" && await freshBase(git, request);
   if (fresh) return { base: fresh, isCallers: false };
   const revision = await caller.commit("HEAD");
@@ -71,7 +71,7 @@ async function freshBase(git: GitProject, request: TreeRequest) {
     ? chosen
     : /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(probe.stdout)?.[1];
   if (!branch) return fallBack("the server names no default branch");
-  const fetched = await fetchOrigin(git, config, `refs/heads/${branch}`, branch);
+  const fetched = await fetchOrigin(git, `refs/heads/${branch}`, branch);
   if (fetched.code !== 0) return fallBack(whyUnavailable(fetched));
   if (branch !== chosen) {
     if (chosen) note(`origin no longer has ${chosen}, so the base is origin/${branch}`);
@@ -103,7 +103,8 @@ async function remoteBase(git: GitProject, names: string[]): Promise<Base | unde
   return { revision, label: (target || ref).replace("refs/remotes/", ""), source: "fresh" };
 }
 
-async function pullRequest(git: GitProject, number: string, config: Config): Promise<Base> {
+async function pullRequest(git: GitProject, number: string): Promise<Base> {
+  const config = await git.config();
   const refs = [`refs/pull/${number}/head`, `refs/merge-requests/${number}/head`];
   const failure = (why: string, detail?: string) =>
     new Failure(
@@ -117,7 +118,7 @@ async function pullRequest(git: GitProject, number: string, config: Config): Pro
   const ref = refs.find((ref) => probe.stdout.includes(`\t${ref}\n`));
   if (!ref) throw failure("origin has no such pull or merge request");
   // FETCH_HEAD's age stands for that of the default branch.
-  const fetched = await fetchOrigin(git, config, ref, `pull/${number}`, "--no-write-fetch-head");
+  const fetched = await fetchOrigin(git, ref, `pull/${number}`, "--no-write-fetch-head");
   const base = fetched.code === 0 && await remoteBase(git, [`pull/${number}`]);
   if (!base) throw failure("git fetch failed", fetched.stderr);
   return { ...base, source: "request" };
@@ -137,14 +138,14 @@ export function probeOrigin(git: Git, config: Config, refs: string[]): Promise<R
 
 function fetchOrigin(
   git: GitProject,
-  config: Config,
   ref: string,
   name: string,
   ...flags: string[]
 ): Promise<RunResult> {
   const quiet = ["-q", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-gc"];
   const args = ["fetch", ...quiet, ...flags, "origin", `+${ref}:refs/remotes/origin/${name}`];
-  const fetch = () => git.withRemotes.try(args, remoteOptions(git.repository, config));
+  const fetch = async () =>
+    git.withRemotes.try(args, remoteOptions(git.repository, await git.config()));
   return git.context.exclusive("fetch", async () => {
     const outcome = await fetch();
     // A worktree that is being added has no valid HEAD for a moment, which fails a fetch.

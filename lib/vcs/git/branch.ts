@@ -41,16 +41,8 @@ export async function branchesLike(git: GitProject, name: string): Promise<Map<s
  */
 export async function enterBranch(git: GitProject, tree: Tree, wanted: string): Promise<string> {
   const refs = git.refsOf(tree);
-  const make = (name: string) =>
-    refs.try([
-      "update-ref",
-      "--create-reflog",
-      "-m",
-      BIRTH_MESSAGE,
-      `refs/heads/${name}`,
-      "HEAD",
-      "",
-    ]);
+  const update = ["update-ref", "--create-reflog", "-m", BIRTH_MESSAGE];
+  const make = (name: string) => refs.try([...update, `refs/heads/${name}`, "HEAD", ""]);
   const enter = (name: string) =>
     refs.run(["symbolic-ref", "HEAD", `refs/heads/${name}`]).then(() => name);
   if ((await make(wanted)).code === 0) return await enter(wanted);

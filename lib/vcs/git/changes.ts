@@ -14,7 +14,7 @@ export async function changesIn(
   tree: Tree,
   except: Set<string>,
 ): Promise<Changes> {
-  const { view } = await unmasked(git, git.in(tree), entryOf(tree));
+  const { view } = await unmasked(git.in(tree), entryOf(tree));
   const bases = await basesOf(git, tree);
   // Any git branch may be a topic, so none counts as a lasting line of history.
   const changes: Changes = {
@@ -39,9 +39,9 @@ export async function changesIn(
     }
   }
   changes.paths = changes.paths.filter((path) => !except.has(path));
-  for (const base of bases) changes.bases.push(await exported(git, view, base, changes.paths));
+  for (const base of bases) changes.bases.push(await exported(view, base, changes.paths));
   const ancestor = bases.length > 1 && await view.answer(["merge-base", "--octopus", ...bases]);
-  if (ancestor) changes.ancestor = await exported(git, view, ancestor, changes.paths);
+  if (ancestor) changes.ancestor = await exported(view, ancestor, changes.paths);
   if (isTrue((await git.config()).get("core.filemode") ?? "true")) return changes;
   const staged = await view.run(["diff-index", "-z", "--cached", bases[0]!, "--"]);
   const notOnDisk = [...staged.matchAll(/:(\d+) (100\d+) [^\0]*\0([^\0]*)\0/g)].filter(
@@ -83,14 +83,9 @@ async function basesOf(git: GitProject, tree: Tree): Promise<string[]> {
 }
 
 /** The commit's versions of these paths, as a checkout would write them. */
-export async function exported(
-  project: GitProject,
-  git: Git,
-  commit: string,
-  paths: string[],
-): Promise<Snapshot> {
-  const folder = project.context.scratch();
-  const view = git.withIndex(join(project.context.scratch(), "index"));
+export async function exported(git: Git, commit: string, paths: string[]): Promise<Snapshot> {
+  const folder = git.context.scratch();
+  const view = git.withIndex(join(git.context.scratch(), "index"));
   await view.run(["read-tree", commit], FULL_SIGHT);
   const wanted = new Set(paths.filter((path) => !isMisread(path)));
   const present = nulSeparated(await view.run(["ls-files", "-z"])).filter((path) =>

@@ -8,7 +8,7 @@ import type { Tree } from "../backend.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
 import { holdsRequest, resolveBase } from "./base.ts";
 import { enterBranch, validBranchName } from "./branch.ts";
-import { type CallOptions, type Config, FORCED, type GitProject, OFFLINE } from "./client.ts";
+import { type CallOptions, FORCED, type GitProject, OFFLINE } from "./client.ts";
 import { entryOf, gitDirOf, type GitTree, PIN_REASON } from "./layout.ts";
 import { movedIntoPlace } from "./moves.ts";
 import { shareIdentity } from "./own_config.ts";
@@ -33,12 +33,13 @@ export async function planCheckout(git: GitProject, request: TreeRequest): Promi
     ((isCallers || resumed !== undefined) && await holdsRequest(git, commit));
   // git gives a new worktree the sparse patterns of the one that it is asked from.
   const callerDir = gitDirOf(request.caller) ?? git.common;
+  const fromCaller = git.repository.withGitDir(callerDir);
   const fillParts = async (tree: Tree) => {
     if (!request.forSpare) await fillSubmodules(git.in(tree), git.project.checkout);
   };
   const keys = join(git.common, "git-crypt");
   const encrypted = isFolder(keys);
-  const conditions = () => checkoutConditions(git, request, config, callerDir);
+  const conditions = () => checkoutConditions(git, request, callerDir);
   const writing: CallOptions = {
     config: [
       ...config.has("checkout.workers") ? [] : ["checkout.workers=0"],
@@ -53,15 +54,8 @@ export async function planCheckout(git: GitProject, request: TreeRequest): Promi
     async build(tree) {
       const flags = ["-q", "--no-checkout", "--detach", "--lock", `--reason=${PIN_REASON}`];
       await git.withEntries(async () => {
-        await git.repository.withGitDir(callerDir).run([
-          "worktree",
-          "add",
-          ...flags,
-          "--",
-          tree.path,
-          commit,
-        ]);
-        if (request.sparsePaths.length > 0) await narrow(git, tree, request.sparsePaths, config);
+        await fromCaller.run(["worktree", "add", ...flags, "--", tree.path, commit]);
+        if (request.sparsePaths.length > 0) await narrow(git, tree, request.sparsePaths);
       });
       // git-crypt looks for its keys in the worktree's own entry.
       const link = {
@@ -130,15 +124,11 @@ async function ensureOwned(git: GitProject, caller: string): Promise<void> {
 }
 
 /** A digest of all but the commit that decides which bytes a checkout has. */
-function checkoutConditions(
-  git: GitProject,
-  request: TreeRequest,
-  config: Config,
-  callerDir: string,
-): Promise<string> {
+async function checkoutConditions(git: GitProject, request: TreeRequest, callerDir: string) {
+  const config = await git.config();
   const userAttributes = git.userFile(config, "core.attributesfile", "attributes");
   const files = [join(git.common, "info/attributes"), join(callerDir, "info/sparse-checkout")];
-  return digest(JSON.stringify([
+  return await digest(JSON.stringify([
     [...new Map([...config, ...FORCED])].filter(([key]) =>
       /^(core|filter|index|feature|lfs)\./.test(key) &&
       !key.endsWith(".repositoryformatversion")

@@ -51,7 +51,7 @@ export const FORCED = [...ALWAYS, ...NO_HOOKS].map((setting): [string, string] =
 /** git, aimed at one repository or working tree. */
 export class Git {
   constructor(
-    readonly system: System,
+    readonly context: BackendContext,
     readonly folder: string,
     private readonly location: string[] = [],
     private readonly env: Environment = {},
@@ -59,25 +59,24 @@ export class Git {
     private readonly hookNames: () => Promise<string[]> = () => Promise.resolve([]),
   ) {}
 
+  get system(): System {
+    return this.context.system;
+  }
+
   /** Another working tree. With `gitDir`, git never falls through to a repository further up. */
   at(folder: string, gitDir?: string): Git {
     const location = gitDir ? [`--git-dir=${gitDir}`, `--work-tree=${folder}`] : [];
-    return new Git(this.system, folder, location, {}, this.hookNames);
+    return new Git(this.context, folder, location, {}, this.hookNames);
   }
 
   /** A repository alone, from the same folder. */
   withGitDir(gitDir: string): Git {
-    return new Git(this.system, this.folder, [`--git-dir=${gitDir}`], {}, this.hookNames);
+    return new Git(this.context, this.folder, [`--git-dir=${gitDir}`], {}, this.hookNames);
   }
 
   withIndex(file: string): Git {
-    return new Git(
-      this.system,
-      this.folder,
-      this.location,
-      { GIT_INDEX_FILE: file },
-      this.hookNames,
-    );
+    const env = { GIT_INDEX_FILE: file };
+    return new Git(this.context, this.folder, this.location, env, this.hookNames);
   }
 
   async try(args: string[], options: CallOptions = {}): Promise<RunResult> {
@@ -120,14 +119,8 @@ export class Git {
 
   /** Each commit that the ref has been at, newest first, with what took it there. */
   async reflog(ref: string): Promise<{ commit: string; action: string }[]> {
-    const log = await this.answer([
-      "log",
-      "-g",
-      "--no-show-signature",
-      "--format=%H %gs",
-      ref,
-      "--",
-    ]);
+    const format = ["--no-show-signature", "--format=%H %gs"];
+    const log = await this.answer(["log", "-g", ...format, ref, "--"]);
     return lines(log ?? "").map((line) => {
       const [commit = "", ...words] = line.split(" ");
       return { commit, action: words.join(" ") };
@@ -167,7 +160,7 @@ export class GitProject {
       [...(await this.config()).keys()].flatMap((key) =>
         /^hook\.(.+)\.event$/.exec(key)?.[1] ?? []
       );
-    this.checkout = new Git(this.system, project.checkout, [], {}, hookNames);
+    this.checkout = new Git(context, project.checkout, [], {}, hookNames);
     this.repository = this.checkout.at(this.common).withGitDir(this.common);
   }
 

@@ -28,7 +28,7 @@ export function open(project: Project, context: BackendContext): Delivery {
     reachesParts: false,
     changes: (tree, _, except) => changesIn(git, tree, except),
     async repositoryIds(folder) {
-      const there = new Git(git.system, folder);
+      const there = checkout.at(folder);
       // A shallow clone lacks the first commits.
       const answers = await together([
         there.answer(["rev-list", "--max-parents=0", "HEAD", "--"]),
@@ -37,11 +37,11 @@ export function open(project: Project, context: BackendContext): Delivery {
       return answers.flatMap((answer) => lines(answer ?? ""));
     },
     status: (paths) => statusOf(checkout, paths),
-    committed: (paths) => exported(git, checkout, "HEAD", paths),
+    committed: (paths) => exported(checkout, "HEAD", paths),
     historySince: (revision, paths) =>
       localHistory(
         () => commitsSince(checkout, revision),
-        (commit) => exported(git, checkout, commit, paths),
+        (commit) => exported(checkout, commit, paths),
       ),
     conversions: (paths) => conversionsOf(checkout, paths),
     position: async () => await checkout.commit("HEAD") ?? "",

@@ -9,15 +9,8 @@ export async function isMerged(git: Git, tip: string, into: string): Promise<boo
   if (!fork || fork === into || await git.succeeds(["diff-tree", "--quiet", fork, tip])) {
     return false;
   }
-  const hasTwins = async (commit: string) =>
-    await git.run([
-      "rev-list",
-      "-1",
-      "--cherry-pick",
-      "--right-only",
-      `${into}...${commit}`,
-      "--",
-    ]) === "";
+  const unmatched = ["rev-list", "-1", "--cherry-pick", "--right-only"];
+  const hasTwins = async (commit: string) => !await git.run([...unmatched, `${into}...${commit}`]);
   if (
     await hasTwins(tip) || await hasTwins(await commitOf(git, `${tip}^{tree}`, fork, "Squashed"))
   ) return true;

@@ -1,18 +1,13 @@
 import { join } from "@std/path";
 import { exists, namesIn, textOf } from "../../files/read.ts";
 import type { Tree } from "../backend.ts";
-import { type Config, type GitProject, isTrue } from "./client.ts";
+import { type GitProject, isTrue } from "./client.ts";
 
 // git needs `extensions.worktreeConfig` for a sparse tree. This key says that wthook turned it on.
 const OWNER_KEY = "wthook.worktreeConfig";
 
-export async function narrow(
-  git: GitProject,
-  tree: Tree,
-  folders: string[],
-  config: Config,
-): Promise<void> {
-  if (!isTrue(config.get("extensions.worktreeconfig"))) {
+export async function narrow(git: GitProject, tree: Tree, folders: string[]) {
+  if (!isTrue((await git.config()).get("extensions.worktreeconfig"))) {
     await git.repository.run(["config", OWNER_KEY, "true"]);
   }
   await git.in(tree).run(["sparse-checkout", "set", "--cone", "--skip-checks", "--", ...folders]);

@@ -65,7 +65,7 @@ async function statusOf(git: GitProject, tree: Tree): Promise<Status> {
   }
   const inTree = git.in(tree);
   const [status, aside, own] = await together([
-    statusOfFiles(git, inTree, entry),
+    statusOfFiles(inTree, entry),
     sideTips(inTree, entry),
     ownBranches(inTree, tree),
   ]);
@@ -91,19 +91,14 @@ async function isOnDefaultBranch(git: Git): Promise<boolean> {
 }
 
 /** git calls a file modified for ever if it was committed without its conversion, as with CRLF. */
-async function withoutUntouched(
-  project: GitProject,
-  git: Git,
-  gitDir: string,
-  edited: string[],
-): Promise<string[]> {
+async function withoutUntouched(git: Git, gitDir: string, edited: string[]): Promise<string[]> {
   const written = modifiedAt(join(gitDir, "index"));
   const suspects = edited.filter((path) => {
     const info = infoOf(at(git.folder, path));
     return info?.isFile && info.mtime!.getTime() <= written && info.size <= SMALL_FILE_BYTES;
   });
   if (suspects.length === 0) return edited;
-  const folder = project.context.scratch();
+  const folder = git.context.scratch();
   await git.try(["checkout-index", "-z", "--stdin", `--prefix=${folder}${SEPARATOR}`], {
     ...OFFLINE,
     input: nulTerminated(suspects),
@@ -112,13 +107,13 @@ async function withoutUntouched(
 }
 
 /** A view of the working tree in which no file is marked to be overlooked. */
-export async function unmasked(project: GitProject, git: Git, gitDir: string) {
+export async function unmasked(git: Git, gitDir: string) {
   const entries = await unusualEntries(git);
   const masked = entries.filter(({ tag, path }) =>
     tag.toUpperCase() === "S" ? exists(at(git.folder, path)) : tag === tag.toLowerCase()
   );
   if (masked.length === 0) return { view: git, entries };
-  const [index, copy] = [join(gitDir, "index"), join(project.context.scratch(), "index")];
+  const [index, copy] = [join(gitDir, "index"), join(git.context.scratch(), "index")];
   // The index's own time tells git which entries it cannot trust.
   const time = Deno.statSync(index).mtime!;
   Deno.copyFileSync(index, copy);
@@ -131,8 +126,8 @@ export async function unmasked(project: GitProject, git: Git, gitDir: string) {
   return { view, entries };
 }
 
-async function statusOfFiles(project: GitProject, git: Git, gitDir: string): Promise<Status> {
-  const { view, entries } = await unmasked(project, git, gitDir);
+async function statusOfFiles(git: Git, gitDir: string): Promise<Status> {
+  const { view, entries } = await unmasked(git, gitDir);
   const submodules = entries.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path);
   const status = emptyStatus();
   const flags = ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
@@ -147,7 +142,7 @@ async function statusOfFiles(project: GitProject, git: Git, gitDir: string): Pro
     if (/[A-Z]/.test(staged!) && onDisk !== " ") status.restaged.push(path);
     if (UNMERGED.test(line)) status.unresolved.push(path);
   }
-  status.edited = await withoutUntouched(project, view, gitDir, status.edited);
+  status.edited = await withoutUntouched(view, gitDir, status.edited);
   if (status.ignored.length > 0) {
     // `status` also obeys info/exclude, which is the user's and not the project's.
     const others = await view.run(
@@ -162,7 +157,7 @@ async function statusOfFiles(project: GitProject, git: Git, gitDir: string): Pro
   for (const path of submodules) {
     const folder = at(git.folder, path);
     const partDir = gitDirOf(folder);
-    if (partDir) addPart(status, path, await statusOfSubmodule(project, folder, partDir));
+    if (partDir) addPart(status, path, await statusOfSubmodule(git.at(folder, partDir), partDir));
     else if (isFolder(folder)) status.untracked.push(path);
   }
   // git keeps the repository of a submodule that it set up even after `deinit` or `rm`.
@@ -176,9 +171,8 @@ async function statusOfFiles(project: GitProject, git: Git, gitDir: string): Pro
   return status;
 }
 
-async function statusOfSubmodule(project: GitProject, folder: string, gitDir: string) {
-  const git = project.checkout.at(folder, gitDir);
-  const status = await statusOfFiles(project, git, gitDir);
+async function statusOfSubmodule(git: Git, gitDir: string) {
+  const status = await statusOfFiles(git, gitDir);
   status.commits += await submoduleCommits(git, gitDir);
   return status;
 }

@@ -2,14 +2,13 @@ import { join } from "@std/path";
 import { at, isMisread } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { withSlashes } from "../../platform.ts";
-import type { BackendContext, Tree } from "../backend.ts";
+import type { Tree } from "../backend.ts";
 import type { Branches, Changes, Snapshot } from "../delivery.ts";
 import { anyOf, exactly, Hg, withoutStandIn } from "./client.ts";
 import { inheritedBy, inheritedHeads, isRepository, ownCommits } from "./commits.ts";
 import { largeFileStores } from "./large_files.ts";
 
 export async function changesIn(
-  context: BackendContext,
   clone: Hg,
   user: Hg,
   tree: Tree,
@@ -47,37 +46,24 @@ export async function changesIn(
   }
   changes.paths = changes.paths.filter((path) => !except.has(path));
   for (const base of bases) {
-    changes.bases.push(await exported(context, clone, base, changes.paths));
+    changes.bases.push(await exported(clone, base, changes.paths));
   }
   const [ancestor] = bases.length > 1 ? await clone.log(`ancestor(${anyOf(bases)})`) : [];
-  if (ancestor) changes.ancestor = await exported(context, clone, ancestor, changes.paths);
+  if (ancestor) changes.ancestor = await exported(clone, ancestor, changes.paths);
   return { ...changes, copies: changes.renames };
 }
 
 /** The changeset's versions of these paths, as an update would write them. */
-export async function exported(
-  context: BackendContext,
-  clone: Hg,
-  node: string,
-  paths: string[],
-): Promise<Snapshot> {
-  const folder = join(context.scratch(), "base");
+export async function exported(clone: Hg, node: string, paths: string[]): Promise<Snapshot> {
+  const folder = join(clone.context.scratch(), "base");
   const wanted = new Set(paths.filter((path) => !isMisread(path)));
   const present = (await clone.files("--rev", node)).filter((path) => wanted.has(path));
   if (present.length === 0) return { folder };
   const includes = exactly(present).map((pattern) => `--include=${pattern}`);
   // hg reads the destination as a template.
   const destination = withSlashes(folder).replaceAll("%", "%%").replaceAll("{", "{'\\{'}");
-  const archive = [
-    "archive",
-    "-q",
-    "--hidden",
-    "--type=files",
-    "--rev",
-    node,
-    ...includes,
-    destination,
-  ];
+  const flags = ["-q", "--hidden", "--type=files", "--rev", node];
+  const archive = ["archive", ...flags, ...includes, destination];
   await clone.run(archive, ["ui.archivemeta=false", ...largeFileStores(clone)]);
   return { folder };
 }

@@ -5,7 +5,7 @@ import { ancestorsOf, at } from "../../files/paths.ts";
 import { exists, textOf } from "../../files/read.ts";
 import { delay, together } from "../../process.ts";
 import { SECOND } from "../../text.ts";
-import type { BackendContext, Tree } from "../backend.ts";
+import type { Tree } from "../backend.ts";
 import { markAsOwn } from "../ownership.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
 import { advance, callerBase, freshBase } from "./base.ts";
@@ -24,14 +24,10 @@ import { adoptFiles, deleteWorkingFiles, dirstateOf, prepareMirror } from "./wor
 
 const Stamp = v.object({ node: v.string(), history: v.string(), conditions: v.string() });
 
-export async function planCheckout(
-  context: BackendContext,
-  user: Hg,
-  request: TreeRequest,
-): Promise<Plan> {
-  const { system } = context;
+export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan> {
+  const { system } = user;
   const fromCaller = request.baseRef === "head" || request.revision !== undefined;
-  const caller = request.caller === user.folder ? user : new Hg(system, request.caller);
+  const caller = request.caller === user.folder ? user : user.at(request.caller);
   const fresh = fromCaller ? undefined : await freshBase(user, request);
   const source = fresh ? user : caller;
   const history = historyOf(source.folder);
@@ -46,7 +42,7 @@ export async function planCheckout(
 
   async function update(tree: Tree): Promise<Hg> {
     await configure(user, tree.path, isSparse);
-    const clone = new Hg(system, tree.path);
+    const clone = user.at(tree.path);
     if (cone.length > 0) await narrow(clone, cone);
     if (rules) await clone.run(["debugsparse", `--import-rules=${rules}`]);
     await clone.run(
@@ -65,13 +61,13 @@ export async function planCheckout(
       Deno.mkdirSync(tree.path);
       const mirror = !hasParts && !isSparse && await prepareMirror(source);
       const [, mirrored] = await together([
-        cloneInto(context, source, tree.path, node),
+        cloneInto(source, tree.path, node),
         mirror && mirror(tree.path),
       ]);
-      if (mirrored && !await adoptFiles(new Hg(system, tree.path), mirrored)) {
+      if (mirrored && !await adoptFiles(user.at(tree.path), mirrored)) {
         deleteWorkingFiles(tree.path);
       }
-      if (hasParts) await cloneSubrepositories(context, source, tree.path, node);
+      if (hasParts) await cloneSubrepositories(source, tree.path, node);
       const clone = await update(tree);
       if (!mirrored) return;
       for (const { path } of await clone.status("-ui")) deleteTree(at(tree.path, path));
@@ -79,23 +75,23 @@ export async function planCheckout(
     async stamp(tree) {
       // Lets hg record the times of the files that it has just written.
       await delay(SECOND);
-      await new Hg(system, tree.path).status("-m");
+      await user.at(tree.path).status("-m");
       return JSON.stringify({ node, history, conditions: await conditions() });
     },
     async adopt(tree, text) {
       const stamp = parseStored(text, Stamp);
       if (stamp?.conditions !== await conditions()) return false;
-      const spare = new Hg(system, tree.path);
+      const spare = user.at(tree.path);
       if ((await spare.status("-mardui")).length > 0) return false;
       const isCurrent = stamp.history === history && (await spare.log(anyOf([node]))).length > 0;
       if (!isCurrent && !await catchUp(source, spare, node)) {
         // The files are still good: give them a new clone, as a cold create does.
         const dirstate = dirstateOf(tree.path);
         deleteTree(at(tree.path, ".hg"));
-        await cloneInto(context, source, tree.path, node);
+        await cloneInto(source, tree.path, node);
         if (
           isSparse ||
-          !await adoptFiles(new Hg(system, tree.path), { dirstate, parent: stamp.node })
+          !await adoptFiles(user.at(tree.path), { dirstate, parent: stamp.node })
         ) return false;
       } else if (isCurrent && stamp.node === node) {
         await configure(user, tree.path, isSparse);
@@ -105,7 +101,7 @@ export async function planCheckout(
       return true;
     },
     async finish(tree) {
-      const clone = new Hg(system, tree.path);
+      const clone = user.at(tree.path);
       if (fresh?.newer && await advance(clone, fresh.newer)) {
         base = { ...base, revision: fresh.newer };
       }

@@ -5,6 +5,7 @@ import { platform, withSlashes } from "../../platform.ts";
 import { once, required, type RunResult } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
+import type { BackendContext } from "../backend.ts";
 import { runHg } from "./server.ts";
 
 const Settings = v.array(v.object({ name: v.string(), value: v.unknown(), source: v.string() }));
@@ -26,10 +27,14 @@ export class Hg {
     this.#run(["config", "-Tjson", "hooks", "ui"], ["ui.report_untrusted=true"])
   );
 
-  constructor(readonly system: System, readonly folder: string) {}
+  constructor(readonly context: BackendContext, readonly folder: string) {}
+
+  get system(): System {
+    return this.context.system;
+  }
 
   at(folder: string): Hg {
-    return new Hg(this.system, folder);
+    return new Hg(this.context, folder);
   }
 
   async try(args: string[], config: string[] = [], timeoutMs?: number): Promise<RunResult> {
@@ -119,13 +124,8 @@ export class Hg {
   #run([command, ...args]: string[], config: string[], timeoutMs?: number): Promise<RunResult> {
     // A clone must keep its drafts, and never share a store with another.
     const settings = ["ui.interactive=false", "phases.publish=false", "share.pool=", ...config];
-    const flags = [
-      "--cwd",
-      this.folder,
-      "-R",
-      ".",
-      ...settings.flatMap((one) => ["--config", one]),
-    ];
+    const overrides = settings.flatMap((one) => ["--config", one]);
+    const flags = ["--cwd", this.folder, "-R", ".", ...overrides];
     return runHg(this.system, [command!, ...flags, ...args], timeoutMs);
   }
 }

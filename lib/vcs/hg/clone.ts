@@ -3,7 +3,6 @@ import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
 import { lines } from "../../text.ts";
-import type { BackendContext } from "../backend.ts";
 import { isPlainPath } from "../systems.ts";
 import { anyOf, Hg } from "./client.ts";
 import { NO_UPLOAD } from "./large_files.ts";
@@ -11,26 +10,24 @@ import { NO_UPLOAD } from "./large_files.ts";
 export const IGNORE_FILE = ".hg/wthook-ignore";
 
 /** Gives `folder` a repository with the source's history and `node`, and no working files. */
-export async function cloneInto(context: BackendContext, source: Hg, folder: string, node: string) {
+export async function cloneInto(source: Hg, folder: string, node: string) {
   // hg clones only into an empty folder, and the working files may be on their way already.
-  const staged = join(context.scratch(), "clone");
+  const staged = join(source.context.scratch(), "clone");
   // A clone that finds the source locked by another pulls it all, with no hard links.
-  await context.exclusive("clone", () => source.run(["clone", "-q", "-U", "--", ".", staged]));
+  await source.context.exclusive(
+    "clone",
+    () => source.run(["clone", "-q", "-U", "--", ".", staged]),
+  );
   await moveTree(join(staged, ".hg"), join(folder, ".hg"));
-  await bringSecret(context, source, source.at(folder), node);
+  await bringSecret(source, source.at(folder), node);
 }
 
 /** A clone leaves out secret changesets, even the one that is to be its parent. */
-async function bringSecret(
-  context: BackendContext,
-  source: Hg,
-  clone: Hg,
-  node: string,
-): Promise<void> {
+async function bringSecret(source: Hg, clone: Hg, node: string) {
   const [phase] = await source.log(node, "{phase}");
   if (phase === "public" || (await clone.log(anyOf([node]))).length > 0) return;
   const unshared = `::${node} and (secret() or hidden())`;
-  const bundle = join(context.scratch(), "secret.hg");
+  const bundle = join(source.context.scratch(), "secret.hg");
   const range = ["--rev", node, "--base", `null + parents(${unshared}) - (${unshared})`];
   await source.run(["bundle", "-q", "--hidden", "--type=none", ...range, bundle], NO_UPLOAD);
   await clone.run(["unbundle", "-q", bundle]);
@@ -74,20 +71,15 @@ export async function subrepositoriesOf(hg: Hg, node: string): Promise<[string, 
 }
 
 /** Clones the user's subrepositories, so that the update finds them and needs no server. */
-export async function cloneSubrepositories(
-  context: BackendContext,
-  source: Hg,
-  folder: string,
-  node: string,
-) {
+export async function cloneSubrepositories(source: Hg, folder: string, node: string) {
   for (const [path, partNode] of await subrepositoriesOf(source, node)) {
     if (!isPlainPath(path) || !exists(at(source.folder, `${path}/.hg`))) continue;
     const [part, partFolder] = [source.at(at(source.folder, path)), at(folder, path)];
     const [known] = await part.log(anyOf([partNode]));
-    await cloneInto(context, part, partFolder, known ?? "null");
+    await cloneInto(part, partFolder, known ?? "null");
     await configure(part, partFolder, false);
     if (!known) continue;
     await hideOtherDrafts(source.at(partFolder), known);
-    await cloneSubrepositories(context, part, partFolder, known);
+    await cloneSubrepositories(part, partFolder, known);
   }
 }

@@ -52,14 +52,8 @@ export async function preserveCommits(clone: Hg, user: Hg, inherited: string[], 
     // The user may rewrite drafts, so the bundle rests on public changesets alone.
     const base = `null + heads(::${anyOf(own)} and public() - ${anyOf(own)})`;
     const range = [`--rev=${anyOf(own)}`, `--base=${base}`];
-    await clone.run([
-      "bundle",
-      "-q",
-      "--hidden",
-      "--type=gzip",
-      ...range,
-      join(archive, "commits.hg"),
-    ], NO_UPLOAD);
+    const file = join(archive, "commits.hg");
+    await clone.run(["bundle", "-q", "--hidden", "--type=gzip", ...range, file], NO_UPLOAD);
   }
   for (const name of backups) {
     Deno.copyFileSync(at(clone.folder, `${BACKUPS}/${name}`), join(archive, name));
@@ -76,14 +70,8 @@ export async function withoutLanded(clone: Hg, user: Hg, own: string[]): Promise
   const [parent] = await clone.log(`max(parents(${anyOf(line)}) - ${anyOf(line)})`);
   if (paths.length === 0 || !parent) return own;
   const since = `last(present(branch('literal:default')) - ::${anyOf([parent])}, ${MOST_COMPARED})`;
-  const candidates = lines(
-    await user.run([
-      "log",
-      `--rev=${since}`,
-      "--template={node}\n",
-      ...paths.map((path) => `--include=${path}`),
-    ]),
-  );
+  const log = ["log", `--rev=${since}`, "--template={node}\n"];
+  const candidates = lines(await user.run([...log, ...paths.map((path) => `--include=${path}`)]));
   const contentIn = (hg: Hg, node: string) =>
     hg.runIfAny(["cat", "--rev", node, "--template={path}\\0{data|json}", "--", ...paths]);
   if (candidates.length === 0) return own;

@@ -18,13 +18,13 @@ const Log = v.array(v.object({ node: v.string(), files: v.array(v.string()) }));
 // hg's own commands record a conflict only when they merge two changesets, so there is no
 // `recordConflicts`.
 export function open(project: Project, context: BackendContext): Delivery {
-  const user = new Hg(context.system, project.checkout);
+  const user = new Hg(context, project.checkout);
   const isFile = (path: string) => infoOf(at(user.folder, path))?.isDirectory === false;
   const runOn = (args: string[], paths: string[]) =>
     paths.length > 0 && user.run([...args, "-q", "--", ...exactly(paths)], PATIENCE);
   return {
     reachesParts: false,
-    changes: (tree, _, except) => changesIn(context, user.at(tree.path), user, tree, except),
+    changes: (tree, _, except) => changesIn(user.at(tree.path), user, tree, except),
     repositoryIds: (folder) => user.at(folder).log("roots(all())"),
     async status(paths) {
       const wanted = new Set(paths);
@@ -43,14 +43,14 @@ export function open(project: Project, context: BackendContext): Delivery {
           : undefined,
       };
     },
-    committed: (paths) => exported(context, user, ".", paths),
+    committed: (paths) => exported(user, ".", paths),
     historySince: (revision, paths) =>
       localHistory(async () => {
         const range = `reverse(last(::. - ::${anyOf([revision])}, ${MOST_COMMITS}))`;
         const log = await user.run(["log", `--rev=${range}`, "--template=json(node, files)"]);
         return v.parse(Log, JSON.parse(log))
           .map(({ node, files }) => ({ commit: node, paths: files.map(withoutStandIn) }));
-      }, (node) => exported(context, user, node, paths)),
+      }, (node) => exported(user, node, paths)),
     conversions: (paths) => conversionsOf(user, paths),
     position: async () => (await user.log("parents()")).join(),
     async afterWriting({ added, removed, renames, copies }, source) {

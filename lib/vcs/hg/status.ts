@@ -34,21 +34,16 @@ const STATE_FILES = {
 const LISTS = { "?": "untracked", "M": "edited", "!": "edited" } as const;
 
 export function open(project: Project, context: BackendContext): StatusReader {
-  const user = new Hg(context.system, project.checkout);
+  const user = new Hg(context, project.checkout);
   return {
-    statusOf: (tree) => statusOfClone(context, user.at(tree.path), user, inheritedBy(tree)),
+    statusOf: (tree) => statusOfClone(user.at(tree.path), user, inheritedBy(tree)),
     unversioned: (names, tree) => unversionedWithParts(tree ? user.at(tree.path) : user, names),
     hasUnpushedCommits: async () => (await user.log("first(not public())")).length > 0,
   };
 }
 
-async function statusOfClone(
-  context: BackendContext,
-  clone: Hg,
-  user: Hg,
-  inherited: string[],
-): Promise<Status> {
-  const { folder, system } = clone;
+async function statusOfClone(clone: Hg, user: Hg, inherited: string[]): Promise<Status> {
+  const { folder } = clone;
   if (!isRepository(folder)) {
     throw new Failure(`${folder} is no longer an hg repository`, "copy your files out of it");
   }
@@ -58,7 +53,7 @@ async function statusOfClone(
   }
   if (status.edited.length > 0 && exists(at(folder, ".hgeol"))) {
     // hg calls a file modified for ever if it was committed without its conversion.
-    const committed = await exported(context, clone, ".", status.edited);
+    const committed = await exported(clone, ".", status.edited);
     status.edited = status.edited.filter((path) =>
       !areSameSmallFiles(at(committed.folder, path), at(folder, path))
     );
@@ -75,8 +70,8 @@ async function statusOfClone(
   if (!exists(at(folder, ".hgsubstate"))) return status;
   for (const [path] of await subrepositoriesOf(clone, ".")) {
     if (!isRepository(at(folder, path))) continue;
-    const [part, userPart] = [folder, user.folder].map((top) => new Hg(system, at(top, path)));
-    addPart(status, path, await statusOfClone(context, part!, userPart!, []));
+    const [part, userPart] = [folder, user.folder].map((top) => clone.at(at(top, path)));
+    addPart(status, path, await statusOfClone(part!, userPart!, []));
   }
   return status;
 }

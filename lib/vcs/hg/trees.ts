@@ -9,10 +9,10 @@ import { ignorePaths } from "./ignore.ts";
 import { startHg } from "./server.ts";
 
 export function open(project: Project, context: BackendContext): Trees {
-  const user = new Hg(context.system, project.checkout);
+  const user = new Hg(context, project.checkout);
   return {
     prestart: () => startHg(context.system),
-    plan: (request) => planCheckout(context, user, request),
+    plan: (request) => planCheckout(user, request),
     serverTrouble: async () => troubleIn(await probeServer(user, "null")),
     ignore: (tree, paths) => ignorePaths(tree.path, paths),
     beforeDelete: (tree, archive) =>

@@ -5,7 +5,6 @@ import { walk } from "../../files/walk.ts";
 import { setMode } from "../../files/write.ts";
 import type { Properties } from "../../merge/properties.ts";
 import { platform } from "../../platform.ts";
-import type { BackendContext } from "../backend.ts";
 import type { Snapshot } from "../delivery.ts";
 import { type Info, type Item, Svn } from "./client.ts";
 import { revert } from "./local_copy.ts";
@@ -13,13 +12,8 @@ import { ordinary, propertiesOf } from "./properties.ts";
 import { copyMetadata, pristineOf } from "./working_copy.ts";
 
 /** The base versions of the changed items, as a checkout would write them, with no server. */
-export async function exportBase(
-  svn: Svn,
-  context: BackendContext,
-  roots: string[],
-  changed: Item[],
-): Promise<Snapshot> {
-  const folder = context.scratch();
+export async function exportBase(svn: Svn, roots: string[], changed: Item[]): Promise<Snapshot> {
+  const folder = svn.context.scratch();
   const tops = (items: string[]) =>
     new Set(changed.filter(({ item }) => items.includes(item)).map(({ path }) => path));
   const [added, whole] = [tops(["added"]), tops(["replaced", "deleted", "missing", "obstructed"])];
@@ -53,8 +47,8 @@ export async function exportBase(
   if (rest.length === 0) return { folder, properties: ordinary(properties) };
   const namesAll = old.every(isPlain) && infos.every(({ schedule }) => schedule !== "replace");
   const checksums = infos.flatMap(({ path, checksum }) => copied.has(path) ? [] : checksum ?? []);
-  await copyMetadata(svn.system, svn.folder, folder, roots, namesAll ? checksums : undefined);
-  const copy = new Svn(svn.system, folder, true);
+  await copyMetadata(svn, folder, roots, namesAll ? checksums : undefined);
+  const copy = svn.at(folder, true);
   await revert(copy, rest);
   const reverted = rest.flatMap(({ path }) => whole.has(path) ? pathsBelow(folder, path) : path);
   return {

@@ -1,22 +1,17 @@
 import { at, covers } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { together } from "../../process.ts";
-import type { BackendContext } from "../backend.ts";
 import type { Branches, Changes, Copy, Rename } from "../delivery.ts";
 import { exportBase, pathsBelow } from "./base.ts";
 import { type Info, isChanged, isUnversioned, type Item, Svn } from "./client.ts";
 import { outermost, rootsOf } from "./working_copy.ts";
 
 /** What was committed from a working copy is on the server, so its work is what is pending. */
-export async function changesIn(
-  svn: Svn,
-  context: BackendContext,
-  statuses: Item[],
-): Promise<Changes> {
+export async function changesIn(svn: Svn, statuses: Item[]): Promise<Changes> {
   const changed = statuses.filter(isChanged);
   const unversioned = new Set(statuses.filter(isUnversioned).map(({ path }) => path));
   const [base, branches] = await together([
-    exportBase(svn, context, rootsOf(statuses), changed),
+    exportBase(svn, rootsOf(statuses), changed),
     branchesOf(svn, statuses),
   ]);
 
@@ -42,14 +37,8 @@ export async function changesIn(
   });
   const removed = new Set(changed.filter(({ item }) => item === "deleted").map(({ path }) => path));
   const deleted = paths.filter((path) => covers(removed, path) || !exists(at(svn.folder, path)));
-  return {
-    paths,
-    deleted,
-    renames,
-    copies: await copiesAmong(svn, whole),
-    bases: [base],
-    branches,
-  };
+  const copies = await copiesAmong(svn, whole);
+  return { paths, deleted, renames, copies, bases: [base], branches };
 }
 
 async function copiesAmong(svn: Svn, changed: Item[]): Promise<Copy[]> {

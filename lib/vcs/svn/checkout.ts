@@ -5,7 +5,7 @@ import { parseStored } from "../../files/json.ts";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { delay } from "../../process.ts";
-import type { BackendContext, Base, Project } from "../backend.ts";
+import type { Base } from "../backend.ts";
 import { markAsOwn } from "../ownership.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
 import { Svn, UPDATE } from "./client.ts";
@@ -25,11 +25,10 @@ const Stamp = v.object({
 });
 
 export async function planCheckout(
-  { system, scratch }: BackendContext,
-  project: Project,
+  checkout: Svn,
   request: TreeRequest,
 ): Promise<Plan> {
-  const source = new Svn(system, request.baseRef === "head" ? request.caller : project.checkout);
+  const source = request.baseRef === "head" ? checkout.at(request.caller) : checkout;
   const { url, revision: ownRevision } = (await source.info([""]))[0]!;
   const cone = request.sparsePaths;
   const server = serverOf(source, url);
@@ -43,7 +42,7 @@ export async function planCheckout(
     if (narrowing) await exclude(copy, [...omitted]);
     if (revision && !isCurrent) await update(copy, revision, roots.slice(1));
     if (cone.length > 0 && !narrowing) {
-      await excludeOffline(copy, foldersOutside(copy.folder, cone), scratch());
+      await excludeOffline(copy, foldersOutside(copy.folder, cone));
     }
     if (!narrowing) return;
     const absent = cone.filter((path) => !exists(at(copy.folder, path)));
@@ -61,7 +60,7 @@ export async function planCheckout(
     base,
     allowsSpares: true,
     async build(tree) {
-      const copy = new Svn(system, tree.path, true);
+      const copy = source.at(tree.path, true);
       const result = await copyWithPatience(source, copy, omitted);
       if (typeof result !== "string") copied = result;
       else {
@@ -73,21 +72,14 @@ export async function planCheckout(
       markAsOwn(tree, ".svn");
     },
     async stamp(tree) {
-      const copy = new Svn(system, tree.path, true);
+      const copy = source.at(tree.path, true);
       const hasExternals = await copy.run(["propget", "-R", "svn:externals", "."]) !== "";
       const summary = (await source.summary())?.replace("M", "");
-      const { roots } = copied!;
+      const { roots, state } = copied!;
       // The summary is the copy's only if the source has not changed since.
-      const state = copied!.state;
       const trusted = stateOf(source.folder, roots) === state ? summary : undefined;
-      return JSON.stringify({
-        url,
-        cone: cone.join("\0"),
-        roots,
-        state,
-        summary: trusted,
-        hasExternals,
-      });
+      const stamp = { url, cone: cone.join("\0"), roots, state, summary: trusted, hasExternals };
+      return JSON.stringify(stamp);
     },
     async adopt(tree, text) {
       const stamp = parseStored(text, Stamp);
@@ -98,7 +90,7 @@ export async function planCheckout(
       const fits = stamp.state === stateOf(source.folder, stamp.roots) ||
         (revision !== undefined && isPlain(stamp.summary) && stamp.roots.length === 1 &&
           isPlain(await source.summary()));
-      const copy = new Svn(system, tree.path, true);
+      const copy = source.at(tree.path, true);
       if (!fits || (await flawsIn(copy, omitted)).length > 0) return false;
       await complete(copy, stamp.roots, stamp.summary === revision && !stamp.hasExternals);
       return true;

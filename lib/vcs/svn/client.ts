@@ -6,6 +6,7 @@ import { type Environment, platform, withSlashes } from "../../platform.ts";
 import { batches, required, run, type RunResult } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { SECOND } from "../../text.ts";
+import type { BackendContext } from "../backend.ts";
 import { unattended } from "../systems.ts";
 
 export interface Item {
@@ -59,10 +60,18 @@ const pathOf = (printed = "") => printed === "." ? "" : withSlashes(printed);
 export class Svn {
   /** `isUnpublished` says that nobody but wthook knows of this copy yet. */
   constructor(
-    readonly system: System,
+    readonly context: BackendContext,
     readonly folder: string,
     private readonly isUnpublished = false,
   ) {}
+
+  at(folder: string, isUnpublished = false): Svn {
+    return new Svn(this.context, folder, isUnpublished);
+  }
+
+  get system(): System {
+    return this.context.system;
+  }
 
   /** The user's locale, if svn spells file names in another encoding than UTF-8 there. */
   get #locale(): Environment | undefined {

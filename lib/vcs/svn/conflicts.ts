@@ -11,10 +11,10 @@ import { destination, Svn } from "./client.ts";
  * svn records a conflict only when it merges. So it merges each file's two other versions from a
  * throw-away repository, which needs no server and leaves no merge information.
  */
-export async function recordConflicts(svn: Svn, files: MarkedFile[], scratch: () => string) {
+export async function recordConflicts(svn: Svn, files: MarkedFile[]) {
   const { svnadmin } = svn.system.programs;
   if (!svnadmin) throw new Error("svnadmin was not found");
-  const [versions, repository] = [scratch(), scratch()];
+  const [versions, repository] = [svn.context.scratch(), svn.context.scratch()];
   const url = toFileUrl(repository).href;
   Deno.writeTextFileSync(at(versions, "unrelated"), `${randomId()}\n`);
   for (const [index, { base, work }] of files.entries()) {
@@ -25,16 +25,7 @@ export async function recordConflicts(svn: Svn, files: MarkedFile[], scratch: ()
     "svnadmin create",
     await run(svn.system, [svnadmin, "create", "."], { cwd: repository }),
   );
-  await svn.run([
-    "import",
-    "-q",
-    "-m",
-    "",
-    "--no-auto-props",
-    "--no-ignore",
-    versions,
-    url,
-  ]);
+  await svn.run(["import", "-q", "-m", "", "--no-auto-props", "--no-ignore", versions, url]);
 
   for (const [index, { path, ours }] of files.entries()) {
     const file = at(svn.folder, path);

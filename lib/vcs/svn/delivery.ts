@@ -16,41 +16,37 @@ import { statusesBehind } from "./status.ts";
 import { rootsOf } from "./working_copy.ts";
 
 export function open(project: Project, context: BackendContext): Delivery {
-  const { system, scratch } = context;
-  const svn = new Svn(system, project.checkout);
+  const svn = new Svn(context, project.checkout);
   return {
     reachesParts: true,
     changes: (tree, status, except) =>
       changesIn(
-        new Svn(system, tree.path),
-        context,
+        svn.at(tree.path),
         statusesBehind(status).filter(({ path }) => !except.has(path)),
       ),
     properties: async (paths, tree) =>
       ordinary(
-        await (tree
-          ? ownPropertiesOf(new Svn(system, tree.path), tree, paths)
-          : propertiesOf(svn, paths)),
+        await (tree ? ownPropertiesOf(svn.at(tree.path), tree, paths) : propertiesOf(svn, paths)),
       ),
     repositoryIds: async (folder) =>
-      lines(await new Svn(system, folder).run(["info", "--show-item", "repos-uuid", "."])),
+      lines(await svn.at(folder).run(["info", "--show-item", "repos-uuid", "."])),
     status: (paths) => statusOf(svn, paths),
     async committed(paths) {
       const statuses = await svn.status();
       const wanted = new Set(paths.flatMap((path) => [...ancestorsOf(path), path]));
       const changed = statuses.filter((status) => isChanged(status) && wanted.has(status.path));
-      return await exportBase(svn, context, rootsOf(statuses), changed);
+      return await exportBase(svn, rootsOf(statuses), changed);
     },
-    historySince: (revision, paths) => historySince(svn, context, revision, paths),
+    historySince: (revision, paths) => historySince(svn, revision, paths),
     async conversions(paths) {
       const found = await propertiesOf(svn, paths);
       return new Map(paths.map((path) => [path, conversionOf(found.get(path))]));
     },
     position: async () => (await svn.summary())?.replace("M", "") ?? "",
     beforeWriting: (schedule) => scheduleAhead(svn, schedule),
-    afterWriting: (schedule) => scheduleRest(svn, schedule, scratch),
+    afterWriting: (schedule) => scheduleRest(svn, schedule),
     undo: (schedule) => unschedule(svn, schedule),
-    recordConflicts: (files) => recordConflicts(svn, files, scratch),
+    recordConflicts: (files) => recordConflicts(svn, files),
   };
 }
 

@@ -2,7 +2,6 @@ import { ensureDirSync } from "@std/fs/ensure-dir";
 import { at, isAtOrBelow, parentOf } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { once, required } from "../../process.ts";
-import type { BackendContext } from "../backend.ts";
 import { type History, MOST_COMMITS, MOST_VERSIONS, type Snapshot } from "../delivery.ts";
 import { pathInRepository } from "./changes.ts";
 import { elements, rootOf, Svn } from "./client.ts";
@@ -10,12 +9,7 @@ import { ordinary, propertiesIn } from "./properties.ts";
 import { serverOf } from "./server.ts";
 
 /** Asks the server, unless the working copy shows that a path has had no commit since. */
-export function historySince(
-  svn: Svn,
-  context: BackendContext,
-  base: string,
-  paths: string[],
-): History {
+export function historySince(svn: Svn, base: string, paths: string[]): History {
   const since = Number(base.slice(1));
   const local = once(async () => {
     const infos = await svn.info(["", ...paths.filter((path) => exists(at(svn.folder, path)))]);
@@ -34,7 +28,7 @@ export function historySince(
   });
 
   async function exported(url: string, path: string): Promise<Snapshot> {
-    const folder = context.scratch();
+    const folder = svn.context.scratch();
     const listed = await svn.try(["proplist", "-v", "--xml", url]);
     if (/[EW](145000|160013|170000|200009)/.test(listed.stderr)) return { folder };
     const properties = propertiesIn(elements(rootOf(required("svn proplist", listed)))[0]);

@@ -18,12 +18,7 @@ const hiddenIn = ({ state }: Tree<{ hidden: string[] }>): string[] => state.hidd
 const patternFor = (path: string) =>
   asByteString(encode(nameOf(path))).replace(/[\\*?[]/g, "\\$&").replace(/^ | $|[\r\n]/g, "?");
 
-export async function ignorePaths(
-  svn: Svn,
-  tree: Tree,
-  paths: string[],
-  scratch: () => string,
-): Promise<void> {
+export async function ignorePaths(svn: Svn, tree: Tree, paths: string[]) {
   if (paths.length === 0) return;
   const { untracked } = await unversionedBelow(svn, topsOf(paths));
   // Only a versioned folder has properties, so this may be a folder above the path.
@@ -38,7 +33,7 @@ export async function ignorePaths(
     const lines = [...linesIn(before), ...names.map(patternFor)];
     return { path, before, after: { ...before, [IGNORE]: `${lines.join("\n")}\n` } };
   });
-  await setProperties(svn, changes, scratch);
+  await setProperties(svn, changes);
 }
 
 const linesIn = (properties: Properties = {}) => lines(properties[IGNORE] ?? "");

@@ -37,7 +37,7 @@ export async function copyWorkingCopy(
   ]);
   Deno.mkdirSync(to);
   await together([
-    copyMetadata(source.system, from, to, roots),
+    copyMetadata(source, to, roots),
     mirrorFiles(source.system, from, to, ({ path }) => !leftOut.has(path)),
   ]);
   if (stateAtFirst !== stateOf(from, [""]) || state !== stateOf(from, roots)) return "is busy";
@@ -74,12 +74,8 @@ async function makeClean(copy: Svn, omitted: Set<string>): Promise<boolean> {
     for (const { path } of flaws.filter(isUnversioned)) deleteTree(at(copy.folder, path));
     await revert(copy, flaws.filter(isChanged));
     if (flaws.some((flaw) => isUnversioned(flaw) && isMisread(flaw.path))) {
-      await copy.run([
-        "cleanup",
-        "--remove-unversioned",
-        "--remove-ignored",
-        "--include-externals",
-      ]);
+      const strangers = ["--remove-unversioned", "--remove-ignored", "--include-externals"];
+      await copy.run(["cleanup", ...strangers]);
     }
   }
   return false;

@@ -29,13 +29,7 @@ export async function propertiesOf(
   const named = isWhole ? tops : paths.filter((path) => revision || exists(at(svn.folder, path)));
   for (const batch of batches(named.map(target))) {
     // svn warns of an unversioned path, goes on, and then exits with 1.
-    const outcome = await svn.try([
-      "proplist",
-      "-v",
-      "--xml",
-      ...flags,
-      ...batch,
-    ]);
+    const outcome = await svn.try(["proplist", "-v", "--xml", ...flags, ...batch]);
     const xml = /E200009/.test(outcome.stderr) ? outcome.stdout : required("svn proplist", outcome);
     for (const [item] of xml.matchAll(/<target\b.*?<\/target>/gs)) {
       const element = rootOf(item);
@@ -62,11 +56,7 @@ export function ordinary(found: Map<string, Properties>): Map<string, Properties
 }
 
 /** Makes one call for all the paths that get the same value. */
-export async function setProperties(
-  svn: Svn,
-  changes: Schedule["properties"],
-  scratch: () => string,
-): Promise<void> {
+export async function setProperties(svn: Svn, changes: Schedule["properties"]) {
   const edits = changes.flatMap(({ path, before, after }) =>
     differingProperties(before, after).map((name) => ({ path, name, value: after[name] }))
   );
@@ -78,7 +68,7 @@ export async function setProperties(
       await svn.runOn(["propdel", "-q", "--", name], paths);
       continue;
     }
-    const file = join(scratch(), "value");
+    const file = join(svn.context.scratch(), "value");
     Deno.writeFileSync(file, asBytes(value));
     const encoding = name.startsWith("svn:") ? ["--encoding", "UTF-8"] : [];
     await svn.runOn(["propset", "-q", "--force", ...encoding, "-F", file, "--", name], paths);

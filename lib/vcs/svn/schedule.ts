@@ -72,7 +72,7 @@ export async function scheduleAhead(svn: Svn, schedule: Schedule): Promise<void>
   }
 }
 
-export async function scheduleRest(svn: Svn, schedule: Schedule, scratch: () => string) {
+export async function scheduleRest(svn: Svn, schedule: Schedule) {
   const copies = new Set(schedule.copies.map(({ to }) => to));
   // A folder's copy also has what the worktree deleted from it, and the user's own new files.
   const surplus = (await svn.status(outermost([...copies]), ["-q"]))
@@ -86,7 +86,7 @@ export async function scheduleRest(svn: Svn, schedule: Schedule, scratch: () => 
   const changes = schedule.properties.map((change) =>
     covers(copies, change.path) ? { ...change, before: copied.get(change.path) ?? {} } : change
   );
-  await setProperties(svn, changes, scratch);
+  await setProperties(svn, changes);
 }
 
 export async function unschedule(svn: Svn, schedule: Schedule) {

@@ -48,25 +48,16 @@ export async function targetRevision(source: Svn, server: Server, request: TreeR
 /** Updates a copy. An external whose own server is out of reach stays as it is. */
 export async function update(copy: Svn, revision: string, externals: string[]): Promise<void> {
   const paths = externals.length > 0 ? ["", ...externals] : [];
-  const entries =
-    (await together(paths.map((path) => new Svn(copy.system, at(copy.folder, path)).info([""]))))
-      .flat();
+  const entries = (await together(paths.map((path) => copy.at(at(copy.folder, path)).info([""]))))
+    .flat();
   const others = new Map(entries.map((entry) => [entry.repository, entry]));
   others.delete(entries[0]?.repository ?? "");
   const troubles = await together(
     [...others.values()].map(({ url, revision }) => serverOf(copy, url).trouble(revision)),
   );
   const trouble = troubles.find(Boolean);
-  const attempt = () =>
-    copy.try([
-      "update",
-      "--accept",
-      "postpone",
-      "-r",
-      revision,
-      ...trouble ? ["--ignore-externals"] : [],
-      ".",
-    ]);
+  const flags = ["--accept", "postpone", ...trouble ? ["--ignore-externals"] : []];
+  const attempt = () => copy.try(["update", ...flags, "-r", revision, "."]);
   const skippedIn = ({ stdout }: RunResult) =>
     Array.from(stdout.matchAll(/^Skipped '(.+)'/gm), ([, path]) => withSlashes(path!));
   let outcome = await attempt();

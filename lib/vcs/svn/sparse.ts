@@ -35,13 +35,15 @@ export async function exclude(copy: Svn, folders: string[]): Promise<void> {
  * svn excludes an unchanged folder first, and only then turns to the server and fails. With no
  * settings folder of the user's, it has no password to be refused again.
  */
-export async function excludeOffline(
-  copy: Svn,
-  folders: string[],
-  emptyFolder: string,
-): Promise<void> {
+export async function excludeOffline(copy: Svn, folders: string[]) {
   for (const folder of folders) {
-    const flags = ["--config-dir", emptyFolder, "--set-depth", "exclude", target(folder)];
+    const flags = [
+      "--config-dir",
+      copy.context.scratch(),
+      "--set-depth",
+      "exclude",
+      target(folder),
+    ];
     if ((await copy.try([...UPDATE, ...flags], SECOND)).timedOut) await copy.run(["cleanup"]);
     if (exists(at(copy.folder, folder))) {
       copy.system.note(`svn needs the server to leave out ${folder}`);

@@ -26,13 +26,12 @@ const STATUSES = new WeakMap<Status, Item[]>();
 /** All that svn said for a status, so that it need not be asked again. */
 export const statusesBehind = (status: Status): Item[] => STATUSES.get(status)!;
 
-export function open(project: Project, { system }: BackendContext): StatusReader {
+export function open(project: Project, context: BackendContext): StatusReader {
+  const svn = new Svn(context, project.checkout);
   return {
-    statusOf: (tree) => statusOfCopy(new Svn(system, tree.path), tree),
+    statusOf: (tree) => statusOfCopy(svn.at(tree.path), tree),
     unversioned: (names, tree) =>
-      tree
-        ? unversionedInTree(new Svn(system, tree.path), tree, names)
-        : unversionedBelow(new Svn(system, project.checkout), names),
+      tree ? unversionedInTree(svn.at(tree.path), tree, names) : unversionedBelow(svn, names),
   };
 }
 
@@ -69,13 +68,8 @@ async function ignoredInside(svn: Svn, untracked: string[]): Promise<string[]> {
   const ignored: string[] = [];
   const folders = untracked.filter((path) => isFolder(at(svn.folder, path)));
   for (const [parent, inside] of Map.groupBy(folders, parentOf)) {
-    const { stdout } = await svn.try([
-      "propget",
-      "--xml",
-      "--show-inherited-props",
-      "svn:global-ignores",
-      target(parent),
-    ]);
+    const flags = ["--xml", "--show-inherited-props"];
+    const { stdout } = await svn.try(["propget", ...flags, "svn:global-ignores", target(parent)]);
     const inherited = Array.from(
       stdout.matchAll(/<target\b.*?<\/target>/gs),
       ([xml]) => rootOf(xml).text,

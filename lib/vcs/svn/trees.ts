@@ -6,13 +6,11 @@ import { ignorePaths } from "./ignore.ts";
 import { serverOf } from "./server.ts";
 
 export function open(project: Project, context: BackendContext): Trees {
-  const { system, scratch } = context;
-  const checkout = new Svn(system, project.checkout);
+  const checkout = new Svn(context, project.checkout);
   return {
-    plan: (request) => planCheckout(context, project, request),
+    plan: (request) => planCheckout(checkout, request),
     serverTrouble: async () =>
       await serverOf(checkout, (await checkout.info([""]))[0]!.url).trouble(),
-    ignore: (tree, _, secrets) =>
-      ignorePaths(new Svn(system, tree.path, true), tree, secrets, scratch),
+    ignore: (tree, _, secrets) => ignorePaths(checkout.at(tree.path, true), tree, secrets),
   };
 }

@@ -1,8 +1,7 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { at, child, covers, parentOf } from "../../files/paths.ts";
 import { exists, versionOf } from "../../files/read.ts";
-import type { System } from "../../system.ts";
-import { databaseOf, type Item } from "./client.ts";
+import { databaseOf, type Item, Svn } from "./client.ts";
 
 /** The tops of the working copy and of each external in it. */
 export function rootsOf(statuses: Item[]): string[] {
@@ -21,13 +20,8 @@ export function stateOf(folder: string, roots: string[]): string {
 }
 
 /** Gives `to` the metadata of `from`, sharing the pristine files, which never change. */
-export async function copyMetadata(
-  system: System,
-  from: string,
-  to: string,
-  roots: string[],
-  checksums?: string[],
-) {
+export async function copyMetadata(svn: Svn, to: string, roots: string[], checksums?: string[]) {
+  const { system, folder: from } = svn;
   for (const root of roots) {
     const inside = (folder: string, name: string) => at(folder, child(root, `.svn/${name}`));
     ensureDirSync(inside(to, "tmp"));
