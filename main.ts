@@ -1,17 +1,15 @@
 // One file is both the launcher and, started again as a worker, the confined command.
-import { withoutNodeGlobal } from "./lib/sandbox/start_up.ts";
+
+// No stack is ever shown, and capturing one is most of what a look at a missing file costs.
+Error.stackTraceLimit = 0;
+// `@std/path` and `ignore` peek at `process` as they load, which makes Deno set up its whole
+// emulation of Node: 10 ms in each thread. Both do as well without it.
+Reflect.deleteProperty(globalThis, "process");
 
 if ("WorkerGlobalScope" in globalThis) {
-  const [{ serve }, { execute }] = await withoutNodeGlobal(() =>
-    Promise.all([
-      import("./lib/sandbox/worker.ts"),
-      import("./lib/cli/execute.ts"),
-      import("./lib/files/patterns.ts"),
-    ])
-  );
-  serve(execute);
+  (await import("./lib/sandbox/worker.ts")).serve();
 } else {
-  const { launch } = await withoutNodeGlobal(() => import("./lib/sandbox/launch.ts"));
+  const { launch } = await import("./lib/sandbox/launch.ts");
   // Exiting outright leaves the background process running.
   Deno.exit(await launch(Deno.args, import.meta.url));
 }

@@ -1,18 +1,29 @@
-// Runs the unit tests, then the end-to-end tests on the executable and again on the bundle.
+// Runs all tests on the executable. Those that lean on the runtime run again on the bundle, under
+// the pinned Deno; with --all, every end-to-end test does.
 import { join } from "@std/path";
 import { deleteTree } from "../lib/files/delete.ts";
 import { textOf } from "../lib/files/read.ts";
 import { REPOSITORY } from "./compile.ts";
 
+const e2e = (...names: string[]) => names.map((name) => `tests/e2e/${name}_test.ts`);
+// Permissions, signals, locks, child processes, file times and error classes differ between the two.
+const RUNTIME_TESTS = e2e(
+  "apply_limits",
+  "cli",
+  "commands",
+  "confinement",
+  "crash",
+  "create",
+  "disk",
+  "include",
+);
+
 const isStress = Deno.args.includes("--stress");
 const rounds = isStress
-  ? [{
-    paths: ["crash", "model", "reapply"].map((name) => `tests/e2e/${name}_test.ts`),
-    subject: "executable",
-  }]
+  ? [{ paths: e2e("crash", "model", "reapply", "own_merge"), subject: "executable" }]
   : [
     { paths: ["tests/unit", "tests/e2e", "tests/product", "tests/client"], subject: "executable" },
-    { paths: ["tests/e2e"], subject: "bundle" },
+    { paths: Deno.args.includes("--all") ? ["tests/e2e"] : RUNTIME_TESTS, subject: "bundle" },
   ];
 
 const folder = Deno.makeTempDirSync({ prefix: "wthook-results-" });
@@ -23,7 +34,11 @@ for (const { paths, subject } of rounds) {
   const { success } = await new Deno.Command(Deno.execPath(), {
     args: ["test", "-A", "--no-check", "--parallel", `--junit-path=${report}`, ...paths],
     cwd: REPOSITORY,
-    env: { WTHOOK_TEST_SUBJECT: subject, WTHOOK_TEST_STRESS: isStress ? "1" : "" },
+    env: {
+      WTHOOK_TEST_SUBJECT: subject,
+      WTHOOK_TEST_STRESS: isStress ? "1" : "",
+      WTHOOK_TEST_TEMPLATES: folder,
+    },
   }).spawn().status;
   const count = (pattern: RegExp) => textOf(report)?.match(pattern)?.length ?? 0;
   const [failed, skipped] = [count(/<(failure|error)\b/g), count(/<skipped\b/g)];
@@ -34,6 +49,6 @@ for (const { paths, subject } of rounds) {
 }
 deleteTree(folder);
 const { passed, failed, skipped } = totals;
-if (skipped > 0) console.log(`Skipped, as they are for another platform or shell: ${skipped}`);
+if (skipped > 0) console.log(`Skipped, as they are for another platform, shell or git: ${skipped}`);
 console.log(`${passed} passed, ${failed} failed`);
 Deno.exit(failed > 0 || passed === 0 ? 1 : 0);

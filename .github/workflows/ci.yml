@@ -23,6 +23,9 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The upgrade tests build the first release.
+          fetch-depth: 0
       - name: Install Subversion and Mercurial
         if: runner.os == 'Windows'
         run: |

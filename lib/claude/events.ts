@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { Failure } from "../errors.ts";
-import { keysTo } from "../files/json.ts";
+import { keysTo, LARGEST_INPUT_BYTES } from "../files/json.ts";
+import { decode } from "../text.ts";
 
 const path = v.pipe(v.string(), v.regex(/^[^\0]+$/));
 // Fields that only add context must not be able to fail an event.
@@ -24,10 +25,10 @@ export type HookEvent = v.InferOutput<typeof HookEvent>;
 
 export const EVENT_NAMES = ["WorktreeCreate", "WorktreeRemove", "SessionEnd"] as const;
 
-export const HOOK_HINT =
-  "`wthook hook` is for Claude Code to call; by hand, use `wthook create NAME`";
+const HOOK_HINT = "`wthook hook` is for Claude Code to call; by hand, use `wthook create NAME`";
 
-export function parseEvent(text: string): HookEvent {
+export function readEvent(): HookEvent {
+  const text = readInput();
   if (!text.trim()) throw new Failure("there is no event on standard input", HOOK_HINT);
   let json: unknown;
   try {
@@ -43,4 +44,17 @@ export function parseEvent(text: string): HookEvent {
     ? `one of ${EVENT_NAMES.join(", ")}`
     : "a non-empty string";
   throw new Failure(`the event's "${field}" must be ${wanted}`, HOOK_HINT);
+}
+
+function readInput(): string {
+  if (Deno.stdin.isTerminal()) {
+    throw new Failure("standard input is a terminal, not an event", HOOK_HINT);
+  }
+  const buffer = new Uint8Array(LARGEST_INPUT_BYTES + 1);
+  for (let size = 0; size < buffer.length;) {
+    const read = Deno.stdin.readSync(buffer.subarray(size));
+    if (read === null) return decode(buffer.subarray(0, size));
+    size += read;
+  }
+  throw new Failure("the event on standard input is larger than 1 MB", HOOK_HINT);
 }

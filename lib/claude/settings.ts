@@ -1,7 +1,8 @@
 import { join } from "@std/path";
 import * as v from "valibot";
 import { Failure } from "../errors.ts";
-import { keysTo, noList, parseEditedJson, readEditedFile } from "../files/json.ts";
+import { parseEditedJson, readEditedFile } from "../files/edited.ts";
+import { keysTo, noList } from "../files/json.ts";
 import { namesIn, realPath, unlessAbsent } from "../files/read.ts";
 import { replaceFile } from "../files/write.ts";
 import type { Locations } from "../project/locations.ts";

@@ -7,7 +7,7 @@ import { realPath } from "../files/read.ts";
 import { isSamePath, isWithin } from "../platform.ts";
 import { noProjectFailure, type Origin } from "../project/locate.ts";
 import type { Context } from "../state/context.ts";
-import { findByName, type ListedState, listedStateOf, pathOf } from "../state/lookup.ts";
+import { findByName, type ListedState, listedStateOf, namesOf, pathOf } from "../state/lookup.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Invocation } from "./invocation.ts";
 
@@ -43,7 +43,7 @@ export function namedWorktree(
       `name it by its path: ${pathOf(elsewhere)}`,
     );
   }
-  const names = namesOf(context, origin, states);
+  const names = namesOf(context, states, origin?.project);
   const where = states.includes("active") ? "" : " in the trash";
   throw new Failure(
     `${origin ? origin.project.path : "wthook"} has no worktree named "${name}"${where}`,
@@ -51,17 +51,6 @@ export function namedWorktree(
       names.length > 0 ? `did you mean ${closestString(name, names)}? ` : ""
     }\`wthook list --all\` shows all there are`,
   );
-}
-
-export function namesOf(
-  context: Context,
-  origin: Origin | undefined,
-  states: ListedState[],
-): string[] {
-  const matching = Worktree.all(context, origin?.project).filter((worktree) =>
-    states.includes(listedStateOf(worktree)!)
-  );
-  return [...new Set(matching.map(({ record }) => record.name))];
 }
 
 /** A name as it is typed after a command. */

@@ -46,10 +46,12 @@ export async function inventory(
     const work = await summaryOf(worktree, path);
     return { worktree, state: "built-in", path, bundles: [], inUse, work };
   }
-  return (await together([
+  const items = await together([
     ...worktrees.map((worktree) => limit(() => itemsFor(worktree, processes))),
     ...builtIn.map((tree) => limit(() => builtInItem(tree))),
-  ])).flat();
+  ]);
+  const order = ["active", "built-in", "missing", "trashed", "archived", "spare"];
+  return items.flat().sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state));
 }
 
 async function itemsFor(worktree: Worktree, processes?: Processes): Promise<Item[]> {

@@ -36,7 +36,7 @@ export async function sweep(context: Context, options: SweepOptions): Promise<Sw
     const { store, lockFile, record: { name, projectFolder } } = worktree;
     const subject = `${projectFolder}/${name || "(spare)"}`;
     try {
-      const held = await lockIfFree(lockFile);
+      const held = worktree.isGranted && await lockIfFree(lockFile);
       if (!held) return [{ subject, action: "stay", reason: "another wthook is working on it" }];
       const result = await worktree.locked((current) => carryOutVerdict(current, options), held);
       if (result && result.action !== "stay" && !options.dryRun) {

@@ -34,7 +34,7 @@ export function claimSpare(
   begin: (spare: Worktree) => Promise<Worktree<"creating">>,
 ) {
   return exclusive(context, "claims", async () => {
-    for (const found of sparesOf(context, project)) {
+    for (const found of sparesOf(context, project).filter(({ isGranted }) => isGranted)) {
       const held = await lock(found.lockFile, context.system);
       const spare = found.reread();
       if (spare?.is("spare") && isFolder(spare.stage)) {

@@ -47,10 +47,13 @@ export function resolveRoots(machine: Machine, site?: ProjectSite): Roots {
 
   const current = (value === undefined ? undefined : below(value)) ?? standard;
   const ceiling = listed(machine.managed);
-  const usable = [current, ...flawOf(standard, machine, site) ? [] : [standard]];
+  const usable = [
+    current,
+    ...current === standard || flawOf(standard, machine, site) ? [] : [standard],
+  ];
   const allowed = [...new Set(listed(machine.user) ?? usable)]
     .filter((root) => !ceiling || ceiling.some((top) => isWithin(top, root)));
-  for (const root of [current, ...allowed]) {
+  for (const root of new Set([current, ...allowed])) {
     const flaw = flawOf(root, machine, site);
     if (flaw) throw new Failure(`${root} cannot be a root: ${flaw}`, hint);
   }

@@ -8,7 +8,7 @@ export function runConfined<Task>(
   entry: string,
   grant: Grant,
   task: Task,
-  services: Launcher,
+  services: () => Promise<Launcher>,
 ): Promise<Exit> {
   const worker = new Worker(entry, {
     type: "module",
@@ -17,6 +17,11 @@ export function runConfined<Task>(
     },
   });
   const send = (message: ToWorker<Task>) => worker.postMessage(message);
+  // Until now a signal simply ends the process, which has changed nothing yet.
+  for (const signal of platform.stopSignals) {
+    Deno.addSignalListener(signal, () => send({ type: "stop" }));
+  }
+  send({ type: "start", task });
   return new Promise((resolve, reject) => {
     worker.onerror = (event) => {
       event.preventDefault();
@@ -24,14 +29,7 @@ export function runConfined<Task>(
     };
     worker.onmessage = async ({ data }: MessageEvent<ToLauncher>) => {
       if (data.type === "end") return resolve(data.exit);
-      if (data.type === "ready") {
-        // Until now a signal simply ends the process, which has changed nothing yet.
-        for (const signal of platform.stopSignals) {
-          Deno.addSignalListener(signal, () => send({ type: "stop" }));
-        }
-        return send({ type: "start", task });
-      }
-      const service = services[data.service] as (...args: unknown[]) => Promise<void>;
+      const service = (await services())[data.service] as (...args: unknown[]) => Promise<void>;
       const error = await service(...data.args).then(
         () => undefined,
         (error) => asFailure(error).message,

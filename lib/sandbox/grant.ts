@@ -1,11 +1,9 @@
 import type { Invocation } from "../cli/invocation.ts";
 import { realPath } from "../files/read.ts";
 import { draftOf } from "../files/write.ts";
-import { commandsIn } from "../project/effective.ts";
-import { type Machine, readProjectLayer } from "../project/layers.ts";
+import type { Machine } from "../project/layers.ts";
 import type { Roots } from "../project/roots.ts";
 import { TreeRecord } from "../state/record.ts";
-import { storesOf } from "../state/store.ts";
 import { backendOf } from "../vcs/systems.ts";
 import type { Grant } from "./protocol.ts";
 
@@ -13,12 +11,12 @@ import type { Grant } from "./protocol.ts";
 const HARMLESS = ["list", "trust", "install", "uninstall", "doctor"];
 
 /** The least that the command needs. */
-export function grantFor(invocation: Invocation): Grant {
+export async function grantFor(invocation: Invocation): Promise<Grant> {
   const { command, event, flags, roots, origin, programs, env, settingsFiles, newId } = invocation;
   const isHarmless = HARMLESS.includes(command) || event?.hook_event_name === "SessionEnd";
   const trees = isHarmless
     ? []
-    : [...origin ? [{ ...origin, id: newId }] : [], ...recordsIn(roots)];
+    : [...origin ? [{ ...origin, id: newId }] : [], ...await recordsIn(roots)];
   const write = [
     ...roots.allowed,
     ...trees.flatMap((tree) => backendOf(tree.project).entryOf?.(tree) ?? []),
@@ -30,7 +28,7 @@ export function grantFor(invocation: Invocation): Grant {
   const isQuiet = ["remove", "warm"].includes(command) ||
     event?.hook_event_name === "WorktreeRemove";
   const needsShell = !isHarmless && !isQuiet &&
-    hasCommands(invocation.machine, trees.map(({ project }) => project.checkout));
+    await hasCommands(invocation.machine, trees.map(({ project }) => project.checkout));
   // The launcher keeps the other tools to itself.
   const { shell, descendants: _, priority: __, ...others } = programs;
   return {
@@ -39,7 +37,8 @@ export function grantFor(invocation: Invocation): Grant {
   };
 }
 
-function recordsIn(roots: Roots): TreeRecord[] {
+async function recordsIn(roots: Roots): Promise<TreeRecord[]> {
+  const { storesOf } = await import("../state/store.ts");
   try {
     return storesOf(roots).flatMap((store) => store.records());
   } catch {
@@ -48,7 +47,9 @@ function recordsIn(roots: Roots): TreeRecord[] {
   }
 }
 
-function hasCommands({ user, managed, locations }: Machine, checkouts: string[]): boolean {
+async function hasCommands({ user, managed, locations }: Machine, checkouts: string[]) {
+  const { readProjectLayer } = await import("../project/read_layer.ts");
+  const { commandsIn } = await import("../project/effective.ts");
   try {
     const layers = [...new Set(checkouts)].map((checkout) => readProjectLayer(checkout, locations));
     return [user, managed, ...layers].some(({ values }) => commandsIn(values).length > 0);

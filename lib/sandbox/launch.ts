@@ -9,7 +9,6 @@ import { start } from "../process.ts";
 import { runConfined } from "./confine.ts";
 import { grantFor } from "./grant.ts";
 import { prepare } from "./prepare.ts";
-import { servicesFor } from "./services.ts";
 
 /** Works out what the command may do, runs it confined to that, and returns its exit code. */
 export async function launch(args: string[], entry: string): Promise<number> {
@@ -19,14 +18,15 @@ export async function launch(args: string[], entry: string): Promise<number> {
       print(line);
       return 0;
     }
-    const invocation = prepare(line);
-    const grant = grantFor(invocation);
+    const invocation = await prepare(line);
+    const grant = await grantFor(invocation);
     // Windows cannot rename a process's directory, and elsewhere it would look like use.
     Deno.chdir(topOf(invocation.cwd));
     if (line.command === "install") {
       for (const { file } of invocation.settingsFiles) ensureDirSync(dirname(realPath(file)));
     }
-    const services = servicesFor(grant.write, invocation.programs, invocation.env);
+    const services = async () =>
+      (await import("./services.ts")).servicesFor(grant.write, invocation.programs, invocation.env);
     const { exitCode, wantsBackground } = await runConfined(entry, grant, invocation, services);
     if (wantsBackground) await startBackground(invocation);
     return exitCode;

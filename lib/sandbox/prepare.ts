@@ -1,27 +1,23 @@
 import { basename, dirname, fromFileUrl, isAbsolute, join, resolve } from "@std/path";
-import { HOOK_HINT, parseEvent } from "../claude/events.ts";
-import { settingsPaths } from "../claude/settings.ts";
 import type { CommandLine } from "../cli/arguments.ts";
 import type { Invocation } from "../cli/invocation.ts";
-import { asFailure, Failure } from "../errors.ts";
-import { LARGEST_INPUT_BYTES } from "../files/json.ts";
-import { topOf, unlessAbsent } from "../files/read.ts";
+import { asFailure } from "../errors.ts";
+import { exists, topOf, unlessAbsent } from "../files/read.ts";
 import { isWithin, normalEnvironment } from "../platform.ts";
-import { emptyLayer, type Machine, readLayer } from "../project/layers.ts";
+import { emptyLayer, type Layer, type Machine } from "../project/layers.ts";
 import { findOrigin, type Origin, siteOf } from "../project/locate.ts";
 import { locationsIn } from "../project/locations.ts";
 import { hasRelativeRoot, resolveRoots } from "../project/roots.ts";
 import { newTreeId } from "../state/names.ts";
-import { throughRecords } from "../state/store.ts";
-import { decode } from "../text.ts";
 import { RUNTIME_FLAGS } from "./permissions.ts";
 import { findPrograms, onPath } from "./programs.ts";
 
 /**
  * Reads all that the grant depends on. What goes wrong here travels on as `problem`, for the
- * worker to report and log, with no more granted than was safely worked out before.
+ * worker to report and log, with no more granted than was safely worked out before. The worker cannot
+ * start until this is done, so code is loaded only for what is there to read.
  */
-export function prepare(line: CommandLine): Invocation {
+export async function prepare(line: CommandLine): Promise<Invocation> {
   const env = normalEnvironment(Deno.env.toObject());
   const locations = locationsIn(env);
   const machine: Machine = {
@@ -46,43 +42,32 @@ export function prepare(line: CommandLine): Invocation {
       ? onPath("wthook", env)
       : undefined,
   };
-  const attempt = (step: () => void) => {
-    try {
-      step();
-    } catch (error) {
+  const attempt = (step: () => Promise<unknown>) =>
+    step().catch((error) => {
       const { message, hint, detail } = asFailure(error);
       invocation.problem ??= { message, hint, detail };
-    }
-  };
-  if (line.command === "hook") attempt(() => invocation.event = parseEvent(readInput()));
-  attempt(() => {
-    machine.managed = readLayer(locations.managed);
-    attempt(() => machine.user = readLayer(locations.config));
+    });
+  const read = async (layer: Layer) =>
+    exists(layer.file)
+      ? (await import("../project/read_layer.ts")).readLayer(dirname(layer.file))
+      : layer;
+  if (line.command === "hook") {
+    await attempt(async () => invocation.event = (await import("../claude/events.ts")).readEvent());
+  }
+  await attempt(async () => {
+    machine.managed = await read(machine.managed);
+    await attempt(async () => machine.user = await read(machine.user));
     const found = invocation.origin = originOf(invocation);
-    invocation.origin = found && throughRecords(found, (root) => isUsableRoot(machine, root));
-    invocation.roots = resolveRoots(
-      machine,
-      invocation.origin && siteOf(invocation.origin.project),
-    );
+    const origin = invocation.origin = found &&
+      (await import("../state/store.ts")).throughRecords(
+        found,
+        (root) => isUsableRoot(machine, root),
+      );
+    invocation.roots = resolveRoots(machine, origin && siteOf(origin.project));
   });
   invocation.programs = findPrograms(machine, env);
-  if (line.command === "install" || line.command === "uninstall") {
-    invocation.settingsFiles = filesToEdit(invocation);
-  }
+  if (/install$/.test(line.command)) invocation.settingsFiles = await filesToEdit(invocation);
   return invocation;
-}
-
-function readInput(): string {
-  if (Deno.stdin.isTerminal()) {
-    throw new Failure("standard input is a terminal, not an event", HOOK_HINT);
-  }
-  const buffer = new Uint8Array(LARGEST_INPUT_BYTES + 1);
-  for (let size = 0; size < buffer.length;) {
-    const read = Deno.stdin.readSync(buffer.subarray(size));
-    if (read === null) return decode(buffer.subarray(0, size));
-    size += read;
-  }
-  throw new Failure("the event on standard input is larger than 1 MB", HOOK_HINT);
 }
 
 function originOf({ command, event, args, cwd, env, machine }: Invocation): Origin | undefined {
@@ -110,7 +95,8 @@ function isUsableRoot(machine: Machine, root: string): boolean {
   );
 }
 
-function filesToEdit({ command, flags, machine, origin, cwd }: Invocation) {
+async function filesToEdit({ command, flags, machine, origin, cwd }: Invocation) {
+  const { settingsPaths } = await import("../claude/settings.ts");
   const wanted = flags.scope ?? (command === "install" ? "user" : undefined);
   return settingsPaths(machine.locations, [origin?.project.checkout ?? cwd])
     .filter(({ scope }) => !flags.print && scope !== "managed" && (wanted ?? scope) === scope);

@@ -17,6 +17,5 @@ export type ToWorker<Task> =
   | { type: "reply"; id: number; error?: string };
 
 export type ToLauncher =
-  | { type: "ready" }
   | { type: "call"; id: number; service: keyof Launcher; args: unknown[] }
   | { type: "end"; exit: Exit };

@@ -1,17 +1,17 @@
+import { execute } from "../cli/execute.ts";
+import type { Invocation } from "../cli/invocation.ts";
 import { Failure } from "../errors.ts";
 import type { Launcher } from "../system.ts";
-import type { Exit, ToLauncher, ToWorker } from "./protocol.ts";
+import type { ToLauncher, ToWorker } from "./protocol.ts";
 
-interface WorkerScope<Task> {
-  onmessage: (event: MessageEvent<ToWorker<Task>>) => void;
+interface WorkerScope {
+  onmessage: (event: MessageEvent<ToWorker<Invocation>>) => void;
   postMessage(message: ToLauncher): void;
 }
 
 /** Runs the one task that the launcher sends. */
-export function serve<Task>(
-  execute: (task: Task, launcher: Launcher, signal: AbortSignal) => Promise<Exit>,
-): void {
-  const scope = globalThis as unknown as WorkerScope<Task>;
+export function serve(run = execute): void {
+  const scope = globalThis as unknown as WorkerScope;
   const stop = new AbortController();
   const replies: ((error?: string) => void)[] = [];
   const call = (service: keyof Launcher) => (...args: unknown[]) =>
@@ -31,10 +31,6 @@ export function serve<Task>(
     if (data.type === "reply") replies[data.id]!(data.error);
     else if (data.type === "stop") {
       stop.abort(new Failure("stopped by a signal", "run the command again"));
-    } else {scope.postMessage({
-        type: "end",
-        exit: await execute(data.task, launcher, stop.signal),
-      });}
+    } else scope.postMessage({ type: "end", exit: await run(data.task, launcher, stop.signal) });
   };
-  scope.postMessage({ type: "ready" });
 }

@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute, join, resolve } from "@std/path";
 import { linkLike, Selection } from "../files/copy.ts";
-import { readEditedFile } from "../files/json.ts";
+import { readEditedFile } from "../files/edited.ts";
 import { at, obstacleAbove, parentOf } from "../files/paths.ts";
 import { literalPattern, Patterns } from "../files/patterns.ts";
 import { exists, infoOf, namesIn, realPath } from "../files/read.ts";

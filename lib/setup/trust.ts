@@ -6,7 +6,8 @@ import {
   type Subject,
   withoutCommands,
 } from "../project/effective.ts";
-import { type Layer, readProjectLayer } from "../project/layers.ts";
+import type { Layer } from "../project/layers.ts";
+import { readProjectLayer } from "../project/read_layer.ts";
 import type { Context } from "../state/context.ts";
 import { projectFolderOf } from "../state/names.ts";
 import type { Named } from "../state/record.ts";

@@ -50,3 +50,8 @@ export function findByName(
   }
   return undefined;
 }
+
+export function namesOf(context: Context, states: ListedState[], project?: Project): string[] {
+  const all = Worktree.all(context, project).filter((one) => states.includes(listedStateOf(one)!));
+  return [...new Set(all.map(({ record }) => record.name))];
+}

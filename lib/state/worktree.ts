@@ -62,6 +62,12 @@ export class Worktree<out S extends State = State> {
     return "vanished" in this.record && this.record.vanished === true;
   }
 
+  /** False if it was made after this run began, and so has an entry that the run may not write. */
+  get isGranted(): boolean {
+    const path = this.vcs.entryOf?.(this.record);
+    return !path || Deno.permissions.querySync({ name: "write", path }).state === "granted";
+  }
+
   /** Whether the folder at its place is this tree: not a link, and not someone else's checkout. */
   get isInPlace(): boolean {
     const { record, place }: Worktree = this;

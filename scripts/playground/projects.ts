@@ -123,7 +123,7 @@ export async function makeProject(
   const storage = playground.path(`${name}.server`);
   const run = (...argv: string[]) => playground.sh(playground.folder, ...argv);
   let server = storage;
-  let stopServer = () => Deno.rename(storage, `${storage}.off`);
+  let stopServer;
   if (vcs === "git") await run("git", "init", "-q", "--bare", storage);
   if (vcs === "hg") await run("hg", "init", storage);
   if (vcs === "svn") {
@@ -138,6 +138,14 @@ export async function makeProject(
   if (ignored.length > 0) await checkout.ignore(ignored);
   await checkout.publish({});
   if (vcs === "git") await checkout.run("remote", "set-head", "origin", "main");
+  return withServer(checkout, storage, stopServer);
+}
+
+export function withServer(
+  checkout: Checkout,
+  storage: string,
+  stopServer = () => Deno.rename(storage, `${storage}.off`),
+) {
   return Object.assign(checkout, { storage, stopServer });
 }
 

@@ -9,7 +9,7 @@ import { asByteString, DAY } from "../../lib/text.ts";
 import { BUNDLE, EXECUTABLE } from "../../scripts/compile.ts";
 import { attempt } from "../../scripts/shell.ts";
 import { Playground, writeFiles } from "../../scripts/playground/home.ts";
-import { makeProject } from "../../scripts/playground/projects.ts";
+import { sharedProject } from "./templates.ts";
 
 export { exists, writeFiles };
 
@@ -53,7 +53,7 @@ export class World extends Playground {
   }
 
   project(vcs, files = {}, options = {}) {
-    return makeProject(this, vcs, { ...FILES, ...files }, { ignored: IGNORED, ...options });
+    return sharedProject(this, vcs, { ...FILES, ...files }, { ignored: IGNORED, ...options });
   }
 
   tryCreate(project, name, options = {}) {

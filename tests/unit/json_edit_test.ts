@@ -1,7 +1,7 @@
 import { assertEquals } from "@std/assert";
 import * as fc from "fast-check";
 import { append, remove } from "../../lib/claude/json_edit.ts";
-import { parseEditedJson } from "../../lib/files/json.ts";
+import { parseEditedJson } from "../../lib/files/edited.ts";
 
 Deno.test("appending a member and removing it gives back the text, in any layout", async () => {
   const objects = fc.dictionary(

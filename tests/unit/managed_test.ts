@@ -2,7 +2,8 @@
 import { assertEquals, assertThrows } from "@std/assert";
 import { settingsPaths, worktreeSettings } from "../../lib/claude/settings.ts";
 import { effectiveSettings } from "../../lib/project/effective.ts";
-import { keepDays, readLayer } from "../../lib/project/layers.ts";
+import { keepDays } from "../../lib/project/layers.ts";
+import { readLayer } from "../../lib/project/read_layer.ts";
 import { resolveRoots } from "../../lib/project/roots.ts";
 import { test, writeFiles } from "../support/harness.ts";
 

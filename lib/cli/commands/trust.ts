@@ -1,5 +1,5 @@
 import { commandsIn } from "../../project/effective.ts";
-import { readProjectLayer } from "../../project/layers.ts";
+import { readProjectLayer } from "../../project/read_layer.ts";
 import { approve } from "../../setup/trust.ts";
 import type { Handler } from "../invocation.ts";
 import { aligned } from "../layout.ts";

@@ -1,5 +1,5 @@
 import { at, parentOf } from "../../files/paths.ts";
-import { modifiedAt } from "../../files/read.ts";
+import { modifiedAt, textOf } from "../../files/read.ts";
 import type { Backend } from "../backend.ts";
 import {
   entryOf,
@@ -7,8 +7,8 @@ import {
   gitProjectAt,
   type GitTree,
   isBareOriginal,
-  lockReasonOf,
   PIN_REASON,
+  pinOf,
 } from "./layout.ts";
 
 export const git: Backend = {
@@ -32,7 +32,7 @@ export const git: Backend = {
   lastActivity: (tree) => modifiedAt(at(entryOf(tree), "logs/HEAD")),
   branchOf: (tree: GitTree) => tree.state.branch,
   unlockTreeCommand: (tree) =>
-    (lockReasonOf(tree) ?? PIN_REASON) === PIN_REASON ? undefined : "git worktree unlock",
+    (textOf(pinOf(tree))?.trim() ?? PIN_REASON) === PIN_REASON ? undefined : "git worktree unlock",
   trees: () => import("./trees.ts"),
   status: () => import("./status.ts"),
   delivery: () => import("./delivery.ts"),

@@ -1,7 +1,7 @@
 import { join } from "@std/path";
 import { Failure } from "../../errors.ts";
-import { exists, modifiedAt, textOf } from "../../files/read.ts";
-import { type RunResult, together } from "../../process.ts";
+import { modifiedAt, textOf } from "../../files/read.ts";
+import type { RunResult } from "../../process.ts";
 import { DAY, lines } from "../../text.ts";
 import type { Base } from "../backend.ts";
 import { PROBE_MS, whyUnavailable } from "../probe.ts";
@@ -13,6 +13,7 @@ import { defaultTips } from "./merged.ts";
 export async function resolveBase(
   git: GitProject,
   request: TreeRequest,
+  refs: Refs,
 ): Promise<{ base: Base; isCallers: boolean }> {
   const caller = git.checkout.at(request.caller);
   if (request.revision !== undefined) {
@@ -27,7 +28,7 @@ export async function resolveBase(
   }
   const number = /^pr-(\d+)$/.exec(request.name)?.[1];
   if (number) return { base: await pullRequest(git, number), isCallers: false };
-  const fresh = request.baseRef === "fresh" && await freshBase(git, request);
+  const fresh = request.baseRef === "fresh" && await freshBase(git, request, refs);
   if (fresh) return { base: fresh, isCallers: false };
   const revision = await caller.commit("HEAD");
   if (revision) {
@@ -38,11 +39,9 @@ export async function resolveBase(
   throw new Failure(`${request.caller} has no commit to start from`, "make a first commit");
 }
 
-async function freshBase(git: GitProject, request: TreeRequest) {
-  const [config, cached] = await together([
-    git.config(),
-    remoteBase(git, ["HEAD", "main", "master"]),
-  ]);
+async function freshBase(git: GitProject, request: TreeRequest, refs: Refs) {
+  const config = await git.config();
+  const cached = DEFAULT_REFS.map((ref) => refs.get(ref)).find(Boolean);
   const { note } = git.system;
   if (!config.has("remote.origin.url")) {
     const hasRemote = [...config.keys()].some((key) => /^remote\..*\.url$/.test(key));
@@ -52,10 +51,7 @@ async function freshBase(git: GitProject, request: TreeRequest) {
     return undefined;
   }
   // The user's origin/HEAD may have been set to another branch on purpose.
-  const chosen =
-    exists(join(git.common, "refs/remotes/origin/HEAD")) || config.has("extensions.refstorage")
-      ? cached?.label.replace("origin/", "")
-      : undefined;
+  const chosen = refs.get(`${ORIGIN}HEAD`)?.label.replace("origin/", "");
   if (request.forSpare || (chosen && wasJustFetched(git, chosen))) return cached;
 
   const fallBack = (why: string) => {
@@ -75,13 +71,9 @@ async function freshBase(git: GitProject, request: TreeRequest) {
   if (fetched.code !== 0) return fallBack(whyUnavailable(fetched));
   if (branch !== chosen) {
     if (chosen) note(`origin no longer has ${chosen}, so the base is origin/${branch}`);
-    await git.repository.try([
-      "symbolic-ref",
-      "refs/remotes/origin/HEAD",
-      `refs/remotes/origin/${branch}`,
-    ]);
+    await git.repository.try(["symbolic-ref", `${ORIGIN}HEAD`, ORIGIN + branch]);
   }
-  return await remoteBase(git, [branch]);
+  return await remoteBase(git, branch);
 }
 
 /** A fetch that failed, or was for another branch, leaves this file new too. */
@@ -91,17 +83,28 @@ function wasJustFetched(git: GitProject, branch: string): boolean {
     !!textOf(file)?.includes(`\tbranch '${branch}' of `);
 }
 
-async function remoteBase(git: GitProject, names: string[]): Promise<Base | undefined> {
-  const refs = names.map((name) => `refs/remotes/origin/${name}`);
+const ORIGIN = "refs/remotes/origin/";
+export const DEFAULT_REFS = ["HEAD", "main", "master"].map((name) => ORIGIN + name);
+
+/** The refs that exist, each as a base. */
+export type Refs = Map<string, Base>;
+
+export async function readRefs(git: GitProject, refs: string[]): Promise<Refs> {
   const format = "--format=%(refname) %(objectname) %(symref)";
-  const found = lines(await git.repository.run(["for-each-ref", format, ...refs]))
-    .map((line) => line.split(" "));
-  const [ref, revision, target] =
-    refs.flatMap((ref) => found.filter(([name]) => name === ref))[0] ??
-      [];
-  if (!ref || !revision) return undefined;
-  return { revision, label: (target || ref).replace("refs/remotes/", ""), source: "fresh" };
+  return new Map(
+    lines(await git.repository.run(["for-each-ref", format, ...refs])).map((line) => {
+      const [ref = "", revision = "", target] = line.split(" ");
+      return [ref, {
+        revision,
+        label: (target || ref).replace("refs/remotes/", ""),
+        source: "fresh",
+      }];
+    }),
+  );
 }
+
+const remoteBase = async (git: GitProject, name: string) =>
+  (await readRefs(git, [ORIGIN + name])).get(ORIGIN + name);
 
 async function pullRequest(git: GitProject, number: string): Promise<Base> {
   const config = await git.config();
@@ -119,7 +122,7 @@ async function pullRequest(git: GitProject, number: string): Promise<Base> {
   if (!ref) throw failure("origin has no such pull or merge request");
   // FETCH_HEAD's age stands for that of the default branch.
   const fetched = await fetchOrigin(git, ref, `pull/${number}`, "--no-write-fetch-head");
-  const base = fetched.code === 0 && await remoteBase(git, [`pull/${number}`]);
+  const base = fetched.code === 0 && await remoteBase(git, `pull/${number}`);
   if (!base) throw failure("git fetch failed", fetched.stderr);
   return { ...base, source: "request" };
 }

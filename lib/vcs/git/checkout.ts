@@ -6,31 +6,29 @@ import { delay, required, together } from "../../process.ts";
 import { digest, SECOND } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
-import { holdsRequest, resolveBase } from "./base.ts";
+import { DEFAULT_REFS, holdsRequest, readRefs, resolveBase } from "./base.ts";
 import { enterBranch, validBranchName } from "./branch.ts";
 import { type CallOptions, FORCED, type GitProject, OFFLINE } from "./client.ts";
 import { entryOf, gitDirOf, type GitTree, PIN_REASON } from "./layout.ts";
 import { movedIntoPlace } from "./moves.ts";
 import { shareIdentity } from "./own_config.ts";
-import { earlierTips, tipToResume } from "./resume.ts";
+import { refsOf, tipToResume } from "./resume.ts";
 import { narrow } from "./sparse.ts";
 import { fillSubmodules } from "./submodules.ts";
 
 export async function planCheckout(git: GitProject, request: TreeRequest): Promise<Plan> {
   await ensureOwned(git, request.caller);
   const branch = request.branch && validBranchName(request.branch);
-  const [config, { base, isCallers }, earlier] = await together([
-    git.config(),
-    resolveBase(git, request),
-    branch ? earlierTips(git, branch) : undefined,
-  ]);
-  const resumed = earlier && await tipToResume(git, branch!, earlier, base);
+  const wanted = [...DEFAULT_REFS, ...branch ? refsOf(branch) : []];
+  const [config, refs] = await together([git.config(), readRefs(git, wanted)]);
+  const { base, isCallers } = await resolveBase(git, request, refs);
+  const resumed = branch ? await tipToResume(git, branch, refs, base) : undefined;
   const commit = resumed ?? base.revision;
   if (commit !== base.revision) {
     git.system.note(`the branch ${branch} already exists, so the worktree starts from it`);
   }
   const isUntrusted = base.source === "request" || (isCallers && request.untrusted) ||
-    ((isCallers || resumed !== undefined) && await holdsRequest(git, commit));
+    ((isCallers || !!resumed) && await holdsRequest(git, commit));
   // git gives a new worktree the sparse patterns of the one that it is asked from.
   const callerDir = gitDirOf(request.caller) ?? git.common;
   const fromCaller = git.repository.withGitDir(callerDir);
@@ -93,10 +91,8 @@ export async function planCheckout(git: GitProject, request: TreeRequest): Promi
     async finish(tree: GitTree, from) {
       // Noted first, so that a crash cannot leave the branch behind.
       tree.remember({ branch });
-      const [entered] = await together([
-        branch && enterBranch(git, tree, branch),
-        movedIntoPlace(git, tree, from),
-      ]);
+      await movedIntoPlace(git, tree, from);
+      const entered = branch && await enterBranch(git, tree, branch);
       if (entered !== branch) tree.remember({ branch: entered });
       await shareIdentity(git, tree);
       // Hook managers run scripts from the tree, which in a pull request are a stranger's.

@@ -89,4 +89,5 @@ export const hasEntry = (tree: Pick<Tree, "id" | "project">): boolean =>
 
 export const PIN_REASON = "held by wthook";
 
-export const lockReasonOf = (tree: Tree) => textOf(join(entryOf(tree), "locked"))?.trim();
+/** The file that locks an entry, with the reason in it. */
+export const pinOf = (tree: Tree): string => join(entryOf(tree), "locked");

@@ -1,9 +1,9 @@
-// Keeps a worktree's entry in the repository in step with the tree.
+// Keeps a worktree's entry in step with the tree, through the files that git documents for that.
 import { dirname, join, resolve } from "@std/path";
-import { Failure } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { exists, isFolder, namesIn, textOf } from "../../files/read.ts";
-import { isSamePath } from "../../platform.ts";
+import { replaceFile } from "../../files/write.ts";
+import { isSamePath, withSlashes } from "../../platform.ts";
 import { together } from "../../process.ts";
 import type { Tree } from "../backend.ts";
 import { branchesLike, dropBranchIfUnused, enterBranch, isStale } from "./branch.ts";
@@ -14,8 +14,8 @@ import {
   gitDirOf,
   type GitTree,
   hasEntry,
-  lockReasonOf,
   PIN_REASON,
+  pinOf,
   writeGitLink,
 } from "./layout.ts";
 import { dropOwnConfig } from "./own_config.ts";
@@ -35,9 +35,6 @@ function registeredPath(tree: Entry): string | undefined {
 
 const isRegisteredAt = (tree: Entry, path: string) => isSamePath(registeredPath(tree) ?? "", path);
 
-const worktree = (git: GitProject, ...args: string[]) =>
-  git.withEntries(() => git.repository.run(["worktree", ...args]));
-
 export async function beforeMove(git: GitProject, tree: Tree, to: string): Promise<void> {
   // The entry of a vanished tree, of which wthook has no record, would block the path.
   for (const id of namesIn(join(git.common, "worktrees")).filter((id) => id !== tree.id)) {
@@ -47,25 +44,15 @@ export async function beforeMove(git: GitProject, tree: Tree, to: string): Promi
     await git.withEntries(async () => exists(to) || await git.repository.run([...REMOVE, to]));
   }
   // git prunes an entry whose tree is not where it says, unless it is locked.
-  const path = registeredPath(tree);
-  if (path && lockReasonOf(tree) === undefined) {
-    await worktree(git, "lock", `--reason=${PIN_REASON}`, "--", path);
-  }
+  if (hasEntry(tree) && !exists(pinOf(tree))) replaceFile(pinOf(tree), `${PIN_REASON}\n`, 0o666);
 }
 
 async function follow(git: GitProject, tree: Tree, from: string): Promise<void> {
   const entry = entryOf(tree);
   if (!hasEntry(tree) || isFolder(join(tree.path, ".git"))) return;
   if (gitDirOf(tree.path) !== entry) writeGitLink(tree.path, entry);
-  if (!isRegisteredAt(tree, tree.path)) {
-    // The exit code also speaks for the user's other worktrees, so look at the result.
-    const { stderr } = await git.withEntries(() =>
-      git.repository.try(["worktree", "repair", "--", tree.path])
-    );
-    if (!isRegisteredAt(tree, tree.path)) {
-      throw new Failure("git worktree repair failed", "fix what it reports, then retry", stderr);
-    }
-  }
+  const link = `${withSlashes(join(tree.path, ".git"))}\n`;
+  if (!isRegisteredAt(tree, tree.path)) replaceFile(join(entry, "gitdir"), link, 0o666);
   await reconnectSubmodules(git.in(tree), from, entry);
 }
 
@@ -78,7 +65,7 @@ export async function movedIntoPlace(git: GitProject, tree: GitTree, from: strin
       await enterBranch(git, tree, attachedTo);
     tree.remember({ branch: attachedTo === branch ? entered : branch, attachedTo: undefined });
   }
-  if (lockReasonOf(tree) !== undefined) await worktree(git, "unlock", "--", tree.path);
+  deleteTree(pinOf(tree));
 }
 
 /** Lets go of the tree's branch, and deletes it if it is wthook's and holds nothing. */

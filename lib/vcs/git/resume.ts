@@ -1,30 +1,17 @@
 // Going on from where an earlier tree of the same name left its branch.
 import { together } from "../../process.ts";
-import { lines } from "../../text.ts";
 import type { Base } from "../backend.ts";
+import type { Refs } from "./base.ts";
 import { dropBranchIfUnused } from "./branch.ts";
 import { GitProject } from "./client.ts";
 import { defaultTips, isMerged } from "./merged.ts";
 
-/** Where an earlier tree of this name left its branch: here, and on the server. */
-export async function earlierTips(git: GitProject, branch: string) {
-  const refs = [`refs/heads/${branch}`, `refs/remotes/origin/${branch}`];
-  const found = lines(
-    await git.repository.run(["for-each-ref", "--format=%(refname) %(objectname)", ...refs]),
-  );
-  const [local, pushed] = refs.map((ref) =>
-    found.find((line) => line.startsWith(`${ref} `))?.slice(ref.length + 1)
-  );
-  return local || pushed ? { local, pushed } : undefined;
-}
+/** Here, and on the server. */
+export const refsOf = (branch: string) => [`refs/heads/${branch}`, `refs/remotes/origin/${branch}`];
 
 /** An existing branch is taken as it is, never reset. Undefined if the base is to be used. */
-export async function tipToResume(
-  git: GitProject,
-  branch: string,
-  { local, pushed }: { local?: string; pushed?: string },
-  base: Base,
-): Promise<string | undefined> {
+export async function tipToResume(git: GitProject, branch: string, refs: Refs, base: Base) {
+  const [local, pushed] = refsOf(branch).map((ref) => refs.get(ref)?.revision);
   const { repository } = git;
   // It may have been merged since that tree went.
   if (local) await git.withEntries(() => dropBranchIfUnused(git, branch));
