@@ -123,7 +123,8 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     await trees.beforeMove?.(worktree.at(worktree.stage), place);
     worktree.update({ movingIntoPlace: true });
     await moveTree(worktree.stage, place);
-    worktree.record.base = await plan.finish?.(worktree.at(place), worktree.stage) ?? base;
+    const finalBase = await plan.finish?.(worktree.at(place), worktree.stage);
+    if (finalBase) worktree.record.base = finalBase;
     await runOnCreate(worktree, settings.onCreate, {
       patterns: (await candidates).listed,
       included,

@@ -1,12 +1,15 @@
 import { at, nameOf } from "../files/paths.ts";
-import { namesIn } from "../files/read.ts";
+import { exists, namesIn } from "../files/read.ts";
 
 /** Folders that tools fill by themselves, known by their name or by a file in them. */
 const NAMES =
   /^(node_modules|bower_components|__pycache__|Pods|\.(pnpm-store|next|nuxt|turbo|parcel-cache|tox|gradle))$/;
-const MARKS =
-  /^(CACHEDIR\.TAG|CMakeCache\.txt|autoload\.php|modules\.txt|project\.assets\.json|maven-status)$/;
+const MARKS = /^(CACHEDIR\.TAG|CMakeCache\.txt|project\.assets\.json|maven-status)$/;
+/** People use these names too, so they count only in Composer's and Go's folder. */
+const VENDOR_MARKS = ["composer/installed.json", "modules.txt"];
 
 export function isGeneratedFolder(root: string, folder: string): boolean {
-  return NAMES.test(nameOf(folder)) || namesIn(at(root, folder)).some((name) => MARKS.test(name));
+  const [name, path] = [nameOf(folder), at(root, folder)];
+  return NAMES.test(name) || namesIn(path).some((name) => MARKS.test(name)) ||
+    (name === "vendor" && VENDOR_MARKS.some((mark) => exists(at(path, mark))));
 }

@@ -383,3 +383,67 @@ test.each("doctor says when new worktrees cannot start from the server", async (
   const why = project.vcs === "svn" ? "refused the credentials" : "could not be reached";
   assertMatch(await doctor(), new RegExp(`warn +server +the server ${why}.*\\n +fix`));
 }, { svnserve: true });
+
+test.each("a file written by hand beside an autoload.php is work", async (world, project) => {
+  project.write({ "build/autoload.php": "<?php\n", ".worktreeinclude": "build/\n" });
+  const tree = await world.create(project, AGENT);
+  tree.write({ "build/keys.php": "precious\n" });
+  assertEquals(await world.workOf(AGENT), "1 changed");
+});
+
+async function withOldBase(project) {
+  project.write({ "README.md": "old\n" });
+  await project.run("commit", "-m", "Old", "--date", "2020-01-01");
+  await project.run("push");
+  return await project.colleague("colleague");
+}
+
+test.hg("links are made for the base that came from the server", async (world, project) => {
+  await (await withOldBase(project)).publish({ "data/README": "theirs\n" });
+  project.write({ "data/mine": "" });
+  world.claudeSettings({ symlinkDirectories: ["data"] });
+  assertEquals(snapshot((await world.create(project)).file("data")), { README: "theirs\n" });
+});
+
+test.hg("the base follows the server's drafts and its new bookmark", async (world, project) => {
+  const colleague = await withOldBase(project);
+  writeFiles(project.storage, { ".hg/hgrc": "[phases]\npublish = False\n" });
+  await colleague.publish({ "draft.txt": "" });
+  const draft = await colleague.revision();
+  assertEquals(await (await world.create(project, "before")).revision(), draft);
+  await project.run("pull");
+  assertEquals(await (await world.create(project, "after")).revision(), draft);
+  await colleague.publish({ "experiment.txt": "" });
+  await project.at(project.storage).run("bookmark", "-r", draft, "@");
+  assertEquals(await (await world.create(project, "marked")).revision(), draft);
+});
+
+test.git("a change of white space after a squash is still work", async (world, project) => {
+  const tree = await world.create(project);
+  await tree.commit({ "f.py": "if a:\n  b()\nc()\n" }, "Call c");
+  await project.run("merge", "--squash", "worktree-task");
+  await project.publish();
+  assertEquals(await world.workOf(), "none");
+  await tree.commit({ "f.py": "if a:\n  b()\n  c()\n" });
+  assertEquals(await world.workOf(), "2 commits");
+});
+
+test.git("a branch is resumed from any remote, with its upstream", async (world, project) => {
+  await project.run("init", "-q", "--bare", world.path("fork"));
+  await project.run("remote", "add", "fork", world.path("fork"));
+  const first = await world.create(project);
+  await first.commit({ "new.txt": "" });
+  await first.run("push", "-qu", "fork", "HEAD");
+  await world.remove(first);
+  await world.gc();
+  const second = await world.create(project);
+  assert(exists(second.file("new.txt")));
+  assertEquals(await second.run("rev-parse", "--abbrev-ref", "@{upstream}"), "fork/worktree-task");
+});
+
+test.git("an empty file that is about to be added is work", async (world, project) => {
+  const tree = await world.create(project);
+  tree.write({ "__init__.py": "" });
+  await tree.run("add", "-N", "__init__.py");
+  assertEquals(await world.workOf(), "1 changed");
+});

@@ -133,6 +133,8 @@ posix.git(
     succeeded(await world.cli(project, "create", "given", "--base", "origin/pull/1"));
     await project.run("branch", "worktree-resumed", "origin/pull/1");
     await world.create(project, "resumed");
+    await project.run("fetch", "-q", "--prune");
+    succeeded(await world.cli(project, "create", "pruned", "--base", "worktree-pr-1"));
     await project.run("remote", "set-head", "origin", "-d");
     await project.run("update-ref", "-d", "refs/remotes/origin/main");
     await project.stopServer();
@@ -232,6 +234,18 @@ posix.git(
       assertEquals(await checkout.run("config", "user.email"), "work@example.invalid");
       assertMatch(await checkout.commit({ "new.txt": "" }).catch(String), /refused/);
       assertNotMatch(await checkout.status(), /\.env/);
+    }
+  },
+);
+
+posix.git(
+  "hooks in a relative folder outside the files run in the tree",
+  async (world, project) => {
+    for (const [name, folder] of [["inner", ".git/hooks"], ["outer", "../hooks"]]) {
+      writeScript(project.file(`${folder}/pre-commit`), `touch ${world.path(name)}`);
+      await project.run("config", "core.hooksPath", folder);
+      await (await world.create(project, name)).commit({ "new.txt": name });
+      assert(exists(world.path(name)));
     }
   },
 );

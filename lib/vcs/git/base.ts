@@ -106,6 +106,9 @@ export async function readRefs(git: GitProject, refs: string[]): Promise<Refs> {
 const remoteBase = async (git: GitProject, name: string) =>
   (await readRefs(git, [ORIGIN + name])).get(ORIGIN + name);
 
+/** Every tip of a request that was ever fetched. A prune or a later fetch leaves these alone. */
+const REQUESTS = "refs/wthook/requests/";
+
 async function pullRequest(git: GitProject, number: string): Promise<Base> {
   const config = await git.config();
   const refs = [`refs/pull/${number}/head`, `refs/merge-requests/${number}/head`];
@@ -124,6 +127,7 @@ async function pullRequest(git: GitProject, number: string): Promise<Base> {
   const fetched = await fetchOrigin(git, ref, `pull/${number}`, "--no-write-fetch-head");
   const base = fetched.code === 0 && await remoteBase(git, `pull/${number}`);
   if (!base) throw failure("git fetch failed", fetched.stderr);
+  await git.repository.run(["update-ref", REQUESTS + base.revision, base.revision]);
   return { ...base, source: "request" };
 }
 
@@ -159,13 +163,13 @@ function fetchOrigin(
 /** Whether the commit holds a pull request that neither the user nor the default branch has taken. */
 export async function holdsRequest(git: GitProject, commit: string): Promise<boolean> {
   const list = ["for-each-ref", "--count=1", `--merged=${commit}`];
-  const requests = "refs/remotes/origin/pull/";
-  if (await git.repository.run([...list, requests]) === "") return false;
+  const requests = [REQUESTS, `${ORIGIN}pull/`];
+  if (await git.repository.run([...list, ...requests]) === "") return false;
   const trusted = [await git.checkout.commit("HEAD") ?? [], await defaultTips(git.repository)]
     .flat();
   return await git.repository.run([
     ...list,
     ...trusted.map((tip) => `--no-merged=${tip}`),
-    requests,
+    ...requests,
   ]) !== "";
 }

@@ -12,7 +12,7 @@ import { type CallOptions, FORCED, type GitProject, OFFLINE } from "./client.ts"
 import { entryOf, gitDirOf, type GitTree, PIN_REASON } from "./layout.ts";
 import { movedIntoPlace } from "./moves.ts";
 import { shareIdentity } from "./own_config.ts";
-import { refsOf, tipToResume } from "./resume.ts";
+import { pushedRef, refsOf, tipToResume } from "./resume.ts";
 import { narrow } from "./sparse.ts";
 import { fillSubmodules } from "./submodules.ts";
 
@@ -94,6 +94,13 @@ export async function planCheckout(git: GitProject, request: TreeRequest): Promi
       await movedIntoPlace(git, tree, from);
       const entered = branch && await enterBranch(git, tree, branch);
       if (entered !== branch) tree.remember({ branch: entered });
+      const pushed = branch && entered === branch && pushedRef(branch, refs);
+      // The upstream went with the branch, once the server had all of it.
+      if (pushed && resumed === refs.get(pushed)?.revision) {
+        await git.withEntries(() =>
+          git.repository.try(["branch", "-q", `--set-upstream-to=${pushed}`, "--", branch])
+        );
+      }
       await shareIdentity(git, tree);
       // Hook managers run scripts from the tree, which in a pull request are a stranger's.
       if (!isUntrusted) await postCheckout(git, tree, commit);

@@ -9,8 +9,18 @@ export async function isMerged(git: Git, tip: string, into: string): Promise<boo
   if (!fork || fork === into || await git.succeeds(["diff-tree", "--quiet", fork, tip])) {
     return false;
   }
-  const unmatched = ["rev-list", "-1", "--cherry-pick", "--right-only"];
-  const hasTwins = async (commit: string) => !await git.run([...unmatched, `${into}...${commit}`]);
+  async function hasTwins(commit: string): Promise<boolean> {
+    const list = ["rev-list", "--cherry-mark", "--left-right", `${into}...${commit}`];
+    const marked = lines(await git.run(list));
+    if (marked.some((line) => line.startsWith(">"))) return false;
+    // git tells twins without regard to white space, which may be all that a fix changed.
+    const theirs = lines(await git.run([...list, "--left-only"])).filter((line) => line[0] === "=");
+    const patch = ["diff-tree", "-p", "-U0", "--no-commit-id"];
+    const input = theirs.map((line) => `${line.slice(1)}\n`).join("");
+    const taken = new Set((await git.run([...patch, "--stdin"], { input })).split("\n"));
+    return (await git.run([...patch, fork!, commit])).split("\n")
+      .every((line) => !line.startsWith("+") || taken.has(line));
+  }
   if (
     await hasTwins(tip) || await hasTwins(await commitOf(git, `${tip}^{tree}`, fork, "Squashed"))
   ) return true;

@@ -1,5 +1,5 @@
 // Settings that hold in one worktree alone.
-import { join } from "@std/path";
+import { isAbsolute, join, resolve } from "@std/path";
 import { Failure } from "../../errors.ts";
 import { textOf } from "../../files/read.ts";
 import { together } from "../../process.ts";
@@ -54,12 +54,20 @@ export async function missingSettings(user: Git, other: Git): Promise<[string, s
 
 /** Makes the tree commit as the user's checkout does. */
 export async function shareIdentity(git: GitProject, tree: Tree): Promise<void> {
-  const keys = [...(await git.config()).keys()];
+  const config = await git.config();
   // Otherwise both read just the same files.
+  const mayDiffer = [...config.keys()].some((key) =>
+    /^includeif\.(?!.*\/worktrees\/wt)|^extensions\.worktreeconfig$/.test(key)
+  );
+  const settings = mayDiffer ? await missingSettings(git.checkout, git.in(tree)) : [];
+  const hooks = config.get("core.hookspath");
+  // Such as .git/hooks or ../hooks, which lead nowhere from the tree.
   if (
-    !keys.some((key) => /^includeif\.(?!.*\/worktrees\/wt)|^extensions\.worktreeconfig$/.test(key))
-  ) return;
-  if (await setOwnConfig(git, tree, await missingSettings(git.checkout, git.in(tree)))) return;
+    hooks && !isAbsolute(hooks) && !/^[~%]/.test(hooks) && (await hooksInside(git)).length === 0
+  ) {
+    settings.push(["core.hookspath", resolve(git.project.checkout, hooks)]);
+  }
+  if (await setOwnConfig(git, tree, settings)) return;
   throw new Failure(
     "the worktree cannot be given your identity and hooks, as git's settings are locked",
     `wait for the other git, or delete ${join(git.common, "config.lock")}`,

@@ -6,12 +6,22 @@ import { dropBranchIfUnused } from "./branch.ts";
 import { GitProject } from "./client.ts";
 import { defaultTips, isMerged } from "./merged.ts";
 
-/** Here, and on the server. */
-export const refsOf = (branch: string) => [`refs/heads/${branch}`, `refs/remotes/origin/${branch}`];
+/** Here, and on each server. */
+export const refsOf = (branch: string) => [`refs/heads/${branch}`, `refs/remotes/*/${branch}`];
+
+/** Where the branch was pushed to. */
+export function pushedRef(branch: string, refs: Refs): string | undefined {
+  const pushed = [...refs.keys()].filter((ref) =>
+    ref.replace(/^refs\/remotes\/[^/]+\//, "") === branch
+  );
+  return pushed.find((ref) => ref.startsWith("refs/remotes/origin/")) ?? pushed[0];
+}
 
 /** An existing branch is taken as it is, never reset. Undefined if the base is to be used. */
 export async function tipToResume(git: GitProject, branch: string, refs: Refs, base: Base) {
-  const [local, pushed] = refsOf(branch).map((ref) => refs.get(ref)?.revision);
+  const [local, pushed] = [`refs/heads/${branch}`, pushedRef(branch, refs) ?? ""].map((ref) =>
+    refs.get(ref)?.revision
+  );
   const { repository } = git;
   // It may have been merged since that tree went.
   if (local) await git.withEntries(() => dropBranchIfUnused(git, branch));

@@ -137,8 +137,9 @@ async function statusOfFiles(git: Git, gitDir: string): Promise<Status> {
     const path = line.slice(3).replace(/\/$/, "");
     if (staged === "?") status.untracked.push(path);
     else if (staged === "!") status.ignored.push(path);
-    else if (staged === " " && !submodules.includes(path)) status.edited.push(path);
-    else status.scheduled.push(path);
+    else if (staged === " " && onDisk !== "A" && !submodules.includes(path)) {
+      status.edited.push(path);
+    } else status.scheduled.push(path);
     if (/[A-Z]/.test(staged!) && onDisk !== " ") status.restaged.push(path);
     if (UNMERGED.test(line)) status.unresolved.push(path);
   }

@@ -15,7 +15,7 @@ const LINES = {
 export interface FreshBase {
   base: Base;
   /** A newer changeset, which only the server has. */
-  newer?: string;
+  newer?: Base;
 }
 
 export async function freshBase(
@@ -31,10 +31,11 @@ export async function freshBase(
     if (!found) continue;
     const [revision = "", seconds] = found.split(" ");
     const isOld = Date.now() - Number(seconds) * SECOND > DAY;
-    return {
-      base: { revision, label, source: "fresh" },
-      newer: isOld && !forSpare ? await newerOnServer(user, label) : undefined,
-    };
+    const base: Base = { revision, label, source: "fresh" };
+    const newer = isOld && !forSpare ? await newerOnServer(user, base) : undefined;
+    // A server that does not publish has drafts, which the user may have pulled.
+    const isHere = newer && (await user.log(anyOf([newer.revision]))).length > 0;
+    return isHere ? { base: newer } : { base, newer };
   }
   if ((await user.log("first(public())")).length > 0) {
     user.system.note("the default branch has no open head, so the base is your own changeset");
@@ -42,11 +43,21 @@ export async function freshBase(
   return undefined;
 }
 
-async function newerOnServer(user: Hg, label: string): Promise<string | undefined> {
+const nodeIn = (answer?: RunResult) => /^[0-9a-f]{40}$/m.exec(answer?.stdout ?? "")?.[0];
+
+async function newerOnServer(user: Hg, base: Base): Promise<Base | undefined> {
+  const { label } = base;
   const answer = await probeServer(user, label);
-  if (!answer) return undefined;
-  const node = /^[0-9a-f]{40}$/m.exec(answer.stdout)?.[0];
-  if (node) return (await user.log(anyOf([node]))).length > 0 ? undefined : node;
+  const node = nodeIn(answer);
+  if (!answer || node === base.revision) return undefined;
+  if (node) {
+    // The server may have gained the bookmark since the last pull.
+    const marked = label === "@" ? node : nodeIn(await probeServer(user, "@"));
+    const newer = { ...base, revision: marked ?? node, label: marked ? "@" : label };
+    const isBehind =
+      (await user.log(`(${anyOf([newer.revision])}) and ::${base.revision}`)).length > 0;
+    return isBehind && newer.label === label ? undefined : newer;
+  }
   // A bookmark may be the user's own.
   if (label === "@" && /unknown revision/.test(answer.stderr)) return undefined;
   user.system.note(`${whyUnavailable(answer)}, so the base is the local ${label}`);

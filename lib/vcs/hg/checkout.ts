@@ -53,58 +53,63 @@ export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan
     return clone;
   }
 
+  async function build(tree: Tree): Promise<void> {
+    Deno.mkdirSync(tree.path);
+    const mirror = !hasParts && !isSparse && await prepareMirror(source);
+    const [, mirrored] = await together([
+      cloneInto(source, tree.path, node),
+      mirror && mirror(tree.path),
+    ]);
+    if (mirrored && !await adoptFiles(user.at(tree.path), mirrored)) {
+      deleteWorkingFiles(tree.path);
+    }
+    if (hasParts) await cloneSubrepositories(source, tree.path, node);
+    const clone = await update(tree);
+    if (!mirrored) return;
+    for (const { path } of await clone.status("-ui")) deleteTree(at(tree.path, path));
+  }
+
+  async function adopt(tree: Tree, text: string): Promise<boolean> {
+    const stamp = parseStored(text, Stamp);
+    if (stamp?.conditions !== await conditions()) return false;
+    const spare = user.at(tree.path);
+    if ((await spare.status("-mardui")).length > 0) return false;
+    const isCurrent = stamp.history === history && (await spare.log(anyOf([node]))).length > 0;
+    if (!isCurrent && !await catchUp(source, spare, node)) {
+      // The files are still good: give them a new clone, as a cold create does.
+      const dirstate = dirstateOf(tree.path);
+      deleteTree(at(tree.path, ".hg"));
+      await cloneInto(source, tree.path, node);
+      if (
+        isSparse ||
+        !await adoptFiles(user.at(tree.path), { dirstate, parent: stamp.node })
+      ) return false;
+    } else if (isCurrent && stamp.node === node) {
+      await configure(user, tree.path, isSparse);
+      return true;
+    }
+    await update(tree);
+    return true;
+  }
+
+  async function moveToNewest(tree: Tree): Promise<void> {
+    if (fresh?.newer && await advance(user.at(tree.path), fresh.newer.revision)) base = fresh.newer;
+  }
+
   return {
     base,
     // A subrepository or a large file that the user lacks would have to come from its server.
     allowsSpares: !hasParts && largeFileStores(source).length === 0,
-    async build(tree) {
-      Deno.mkdirSync(tree.path);
-      const mirror = !hasParts && !isSparse && await prepareMirror(source);
-      const [, mirrored] = await together([
-        cloneInto(source, tree.path, node),
-        mirror && mirror(tree.path),
-      ]);
-      if (mirrored && !await adoptFiles(user.at(tree.path), mirrored)) {
-        deleteWorkingFiles(tree.path);
-      }
-      if (hasParts) await cloneSubrepositories(source, tree.path, node);
-      const clone = await update(tree);
-      if (!mirrored) return;
-      for (const { path } of await clone.status("-ui")) deleteTree(at(tree.path, path));
-    },
+    build: (tree) => build(tree).then(() => moveToNewest(tree)),
     async stamp(tree) {
       // Lets hg record the times of the files that it has just written.
       await delay(SECOND);
       await user.at(tree.path).status("-m");
       return JSON.stringify({ node, history, conditions: await conditions() });
     },
-    async adopt(tree, text) {
-      const stamp = parseStored(text, Stamp);
-      if (stamp?.conditions !== await conditions()) return false;
-      const spare = user.at(tree.path);
-      if ((await spare.status("-mardui")).length > 0) return false;
-      const isCurrent = stamp.history === history && (await spare.log(anyOf([node]))).length > 0;
-      if (!isCurrent && !await catchUp(source, spare, node)) {
-        // The files are still good: give them a new clone, as a cold create does.
-        const dirstate = dirstateOf(tree.path);
-        deleteTree(at(tree.path, ".hg"));
-        await cloneInto(source, tree.path, node);
-        if (
-          isSparse ||
-          !await adoptFiles(user.at(tree.path), { dirstate, parent: stamp.node })
-        ) return false;
-      } else if (isCurrent && stamp.node === node) {
-        await configure(user, tree.path, isSparse);
-        return true;
-      }
-      await update(tree);
-      return true;
-    },
+    adopt: async (tree, text) => await adopt(tree, text) && moveToNewest(tree).then(() => true),
     async finish(tree) {
       const clone = user.at(tree.path);
-      if (fresh?.newer && await advance(clone, fresh.newer)) {
-        base = { ...base, revision: fresh.newer };
-      }
       await hideOtherDrafts(clone, base.revision);
       const distrust = await user.distrust();
       if (distrust) {
