@@ -1,3 +1,5 @@
+import { type Trouble, troubleOf } from "./platform.ts";
+
 /** An error as a user meets it. Only the cause is logged: `detail` may quote a program's output. */
 export class Failure extends Error {
   constructor(
@@ -14,18 +16,32 @@ export function usageFailure(cause: string, hint: string, detail = ""): Failure 
   return new Failure(cause, hint, detail, 2);
 }
 
-const SYSTEM_HINTS: [RegExp, string][] = [
-  [
-    /no space left|quota|not enough space|disk is full|unable to write file/i,
-    "free some disk space (`wthook gc` helps), then retry",
-  ],
-  [/read-only file system/i, 'make it writable, or set "root" in wthook.json to another folder'],
-  [/permission denied|access is denied/i, "check that path's owner and permissions, then retry"],
-  [
-    /is already under version control|already versioned/i,
-    "if you have excluded that folder from your checkout, bring it back, then retry",
-  ],
-  [/used by another process/i, "close the programs that have files open there, then retry"],
+// The words are those of git, svn and hg, which wthook runs in English.
+const SYSTEM_HINTS: { trouble?: Trouble; words: RegExp; hint: string }[] = [
+  {
+    trouble: "full",
+    words: /no space left|quota|not enough space|disk is full|unable to write file/i,
+    hint: "free some disk space (`wthook gc` helps), then retry",
+  },
+  {
+    trouble: "read-only",
+    words: /read-only file system/i,
+    hint: 'make it writable, or set "root" in wthook.json to another folder',
+  },
+  {
+    trouble: "held",
+    words: /\bE72003[23]\b/,
+    hint: "close the programs that have files open there, then retry",
+  },
+  {
+    trouble: "denied",
+    words: /permission denied|\bE720005\b/i,
+    hint: "check that path's owner and permissions, then retry",
+  },
+  {
+    words: /is already under version control|already versioned/i,
+    hint: "if you have excluded that folder from your checkout, bring it back, then retry",
+  },
 ];
 
 export function asFailure(error: unknown): Failure {
@@ -36,7 +52,9 @@ export function asFailure(error: unknown): Failure {
 
 /** The next step for an operating-system error quoted in `text`. */
 export function systemHint(text: string): string | undefined {
-  return SYSTEM_HINTS.find(([pattern]) => pattern.test(text))?.[1];
+  const troubles = troubleOf(text);
+  return SYSTEM_HINTS.find(({ trouble, words }) => troubles.includes(trouble!) || words.test(text))
+    ?.hint;
 }
 
 /** Whether Deno's permission system, rather than the operating system, refused. */

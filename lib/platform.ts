@@ -12,6 +12,9 @@ export interface RunningProcess {
   directory?: string;
 }
 
+/** What the operating system may object to. */
+export type Trouble = "full" | "read-only" | "held" | "denied";
+
 /** All that differs between operating systems. Pure, so that every host can test all three. */
 export interface Platform {
   os: "linux" | "darwin" | "windows";
@@ -29,6 +32,7 @@ export interface Platform {
   executableSuffix: string;
   folderLinkType: "dir" | "junction";
   stopSignals: Deno.Signal[];
+  errorNumbers: Record<Trouble, number[]>;
   tools: Partial<Record<Tool, string>>;
   toolFolders(env: Environment): string[];
   shellArguments(command: string): string[];
@@ -59,6 +63,7 @@ const linux: Platform = {
   os: "linux",
   foldsNames: false,
   utf8Locale: { LC_ALL: "C.UTF-8" },
+  errorNumbers: { "full": [28, 122], "read-only": [30], "held": [], "denied": [13] },
   tools: { shell: "sh", copy: "cp", processes: "find", descendants: "ps", priority: "nice" },
   processListing: {
     // Deno keeps /proc closed to any program that lacks a permission.
@@ -82,6 +87,7 @@ const darwin: Platform = {
   os: "darwin",
   foldsNames: true,
   utf8Locale: { LC_ALL: "en_US.UTF-8" },
+  errorNumbers: { "full": [28, 69], "read-only": [30], "held": [], "denied": [13] },
   tools: { shell: "sh", processes: "lsof", descendants: "ps", priority: "nice" },
   processListing: {
     arguments: ["-w", "-n", "-d", "cwd", "-Fpn"],
@@ -111,6 +117,7 @@ const win32: Platform = {
   // Unlike a symlink, a junction needs no privilege.
   folderLinkType: "junction",
   stopSignals: ["SIGINT", "SIGBREAK"],
+  errorNumbers: { "full": [39, 112, 1295], "read-only": [19], "held": [5, 32, 33], "denied": [5] },
   tools: { shell: "cmd", processes: "tasklist", descendants: "taskkill" },
   toolFolders: (env) => [`${env.SYSTEMROOT ?? "C:\\Windows"}\\System32`],
   shellArguments: (command) => ["/d", "/s", "/c", `"${command}"`],
@@ -129,6 +136,13 @@ export const PLATFORMS = { linux, darwin, windows: win32 };
 export const platform: Platform = Deno.build.os === "windows" || Deno.build.os === "darwin"
   ? PLATFORMS[Deno.build.os]
   : linux;
+
+/** What an error of Deno's may mean. Its number counts, as its words are in the user's language. */
+export function troubleOf(message: string, on: Platform = platform): Trouble[] {
+  const number = Number(/\(os error (\d+)\)/.exec(message)?.[1]);
+  return (Object.keys(on.errorNumbers) as Trouble[])
+    .filter((trouble) => on.errorNumbers[trouble].includes(number));
+}
 
 /** The form in which two spellings of one path are equal. */
 export function pathKey(path: string, on: Platform = platform): string {
@@ -163,6 +177,10 @@ export function isNetworkPath(path: string, on: Platform = platform): boolean {
 export function isReservedName(name: string): boolean {
   return /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name);
 }
+
+/** Git Bash can make a file by such a name, which Deno then cannot open. */
+export const isDeviceName = (name: string, on: Platform = platform): boolean =>
+  on.os === "windows" && isReservedName(name);
 
 /** A path relative to a checkout is always spelt with "/" inside wthook. */
 export function withSlashes(path: string, on: Platform = platform): string {

@@ -3,10 +3,10 @@ import { dirname } from "@std/path";
 import { Failure } from "../errors.ts";
 import { copyVersion } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
+import { rename } from "../files/patience.ts";
 import { at, child, obstacleAbove } from "../files/paths.ts";
 import { exists, isFolder, namesIn } from "../files/read.ts";
 import type { Version } from "../files/version.ts";
-import { setMode } from "../files/write.ts";
 import type { System } from "../system.ts";
 import { METADATA_FOLDERS } from "../vcs/systems.ts";
 
@@ -57,13 +57,14 @@ export class Staging {
     await copyVersion(system, version, draft);
     if (version.kind !== "file" || replaced?.kind !== "file") return;
     const plain = Deno.lstatSync(replaced.source).mode! & 0o666;
-    setMode(draft, version.executable ? plain | (plain & 0o444) >> 2 : plain);
+    // On Windows this is the read-only attribute, as for a file that needs a lock.
+    Deno.chmodSync(draft, version.executable ? plain | (plain & 0o444) >> 2 : plain);
   }
 
   /** Takes out a file, a link or an empty folder that has just been read there. */
   takeOut({ kind, source }: Version, slot: string): void {
     if (kind === "absent" || (kind === "folder" && namesIn(source).length > 0)) return;
-    Deno.renameSync(source, at(this.#folder, slot));
+    rename(source, at(this.#folder, slot));
   }
 
   putIn(slot: string, path: string): void {
@@ -74,12 +75,10 @@ export class Staging {
     const [draft, file] = [at(this.#folder, slot), at(this.checkout, path)];
     try {
       Deno.renameSync(draft, file);
-    } catch (error) {
-      if (!exists(dirname(file))) {
-        ensureDirSync(dirname(file));
-        return Deno.renameSync(draft, file);
-      }
-      if (!isFolder(draft) || !isFolder(file)) throw error;
+    } catch {
+      if (isFolder(draft) && isFolder(file)) return;
+      ensureDirSync(dirname(file));
+      rename(draft, file);
     }
   }
 }

@@ -3,8 +3,9 @@ import pLimit from "p-limit";
 import { platform } from "../platform.ts";
 import { batches, required, run, together } from "../process.ts";
 import type { Link, System } from "../system.ts";
+import { isHeld, PATIENCE_MS, patiently } from "./patience.ts";
 import { ancestorsOf, at, parentOf } from "./paths.ts";
-import { infoOf, unlessAbsent } from "./read.ts";
+import { infoOf, modifiedAt, unlessAbsent } from "./read.ts";
 import type { Version } from "./version.ts";
 import type { Entry } from "./walk.ts";
 import { setMode } from "./write.ts";
@@ -123,31 +124,42 @@ async function copyInProcess(system: System, options: CopyOptions): Promise<void
     if (kind === "folder") folders.add(path);
   }
   const made = makeFolders(options, folders);
+  const held: string[] = [];
   const files = entries.filter(({ kind }) => kind === "file").values();
   await together(Array.from({ length: WORKERS * 2 }, async () => {
     for (const { path } of files) {
       system.signal?.throwIfAborted();
-      await copyFile(at(from, path), at(to, path));
+      await Deno.copyFile(at(from, path), at(to, path)).then(() => keepTime(path), (error) => {
+        if (isHeld(error)) held.push(path);
+        else if (!(error instanceof Deno.errors.NotFound)) throw error;
+      });
     }
   }));
+  const deadline = Date.now() + PATIENCE_MS;
+  for (const path of held) {
+    try {
+      unlessAbsent(() =>
+        patiently(() => Deno.copyFileSync(at(from, path), at(to, path)), deadline)
+      );
+      keepTime(path);
+    } catch (error) {
+      if (!isHeld(error)) throw error;
+      system.note(`${path} was not copied, as another program holds it, or it cannot be read`);
+    }
+  }
   await system.launcher.symlink(
     entries.filter(({ kind }) => kind === "link")
       .map(({ path }) => linkLike(at(from, path), at(to, path))),
   );
   for (const [folder, mode] of made.reverse()) setMode(folder, mode);
-}
 
-async function copyFile(from: string, to: string): Promise<void> {
-  try {
-    await Deno.copyFile(from, to);
-    // Read the time after copying: an edit made meanwhile must not look unchanged.
-    const { mtime } = Deno.lstatSync(from);
+  function keepTime(path: string): void {
+    // Read after copying: an edit made meanwhile must not look unchanged.
+    const mtime = infoOf(at(from, path))?.mtime;
     // Windows and macOS have kept the exact time already; setting it would round it.
-    if (mtime && Deno.lstatSync(to).mtime?.getTime() !== mtime.getTime()) {
-      Deno.utimeSync(to, mtime, mtime);
+    if (mtime && modifiedAt(at(to, path)) !== mtime.getTime()) {
+      Deno.utimeSync(at(to, path), mtime, mtime);
     }
-  } catch (error) {
-    if (!(error instanceof Deno.errors.NotFound)) throw error;
   }
 }
 

@@ -1,5 +1,6 @@
 import { isDenial } from "../errors.ts";
 import { platform } from "../platform.ts";
+import { isHeld, patiently } from "./patience.ts";
 import { at } from "./paths.ts";
 import { infoOf, unlessAbsent } from "./read.ts";
 import { childrenOf } from "./walk.ts";
@@ -17,9 +18,9 @@ export function deleteTree(path: string): boolean {
   try {
     return remove();
   } catch (error) {
-    if (!(error instanceof Deno.errors.PermissionDenied) || isDenial(error)) throw error;
-    makeDeletable(path);
-    return remove();
+    if (error instanceof Deno.errors.PermissionDenied && !isDenial(error)) makeDeletable(path);
+    else if (!isHeld(error)) throw error;
+    return patiently(remove);
   }
 }
 

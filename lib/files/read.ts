@@ -1,5 +1,6 @@
 import { equals } from "@std/bytes/equals";
 import { basename, dirname, join, resolve } from "@std/path";
+import { isDeviceName, platform } from "../platform.ts";
 import { decode, digest, digestOfChunks } from "../text.ts";
 
 /** The result of `read`, or undefined where its path leads nowhere. */
@@ -14,8 +15,14 @@ export function unlessAbsent<T>(read: () => T): T | undefined {
   }
 }
 
-/** Never follows a link at the end of the path. */
-export const infoOf = (path: string) => unlessAbsent(() => Deno.lstatSync(path));
+/** Never follows a link at the end of the path. A device's name counts as absent. */
+export function infoOf(path: string): Deno.FileInfo | undefined {
+  if (platform.os === "windows" && isDeviceName(basename(path))) return undefined;
+  const info = unlessAbsent(() => Deno.lstatSync(path));
+  // Deno calls every reparse point a link, OneDrive's placeholders too. A real one is nothing else.
+  if (info?.isFile || info?.isDirectory) info.isSymlink = false;
+  return info;
+}
 
 export const exists = (path: string): boolean => infoOf(path) !== undefined;
 

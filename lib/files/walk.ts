@@ -1,3 +1,4 @@
+import { isDeviceName } from "../platform.ts";
 import { at, child, nameOf } from "./paths.ts";
 import { entriesOf, infoOf } from "./read.ts";
 
@@ -21,7 +22,7 @@ export function childrenOf(root: string, folder: string): Entry[] {
   return entriesOf(at(root, folder)).map((entry) => ({
     path: child(folder, entry.name),
     name: entry.name,
-    kind: kindOf(entry),
+    kind: isDeviceName(entry.name) ? "special" : kindOf(entry),
   }));
 }
 

@@ -1,9 +1,9 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { basename, dirname } from "@std/path";
 import { platform } from "../platform.ts";
-import { delay } from "../process.ts";
 import { encode } from "../text.ts";
 import { deleteTree } from "./delete.ts";
+import { rename } from "./patience.ts";
 import { infoOf } from "./read.ts";
 
 /** A name beside the path for its new content. It fits wherever the path's own name does. */
@@ -19,7 +19,7 @@ export function replaceFile(path: string, content: string, modeIfNew = 0o600): v
   try {
     deleteTree(draft);
     Deno.writeTextFileSync(draft, content, { mode, createNew: true });
-    Deno.renameSync(draft, path);
+    rename(draft, path);
   } catch (error) {
     deleteTree(draft);
     throw error;
@@ -30,20 +30,8 @@ export function setMode(path: string, mode: number): void {
   if (platform.hasModes) Deno.chmodSync(path, mode);
 }
 
-const RENAME_ATTEMPTS = 6;
-
 /** Moves a tree by one rename. */
-export async function moveTree(from: string, to: string): Promise<void> {
+export function moveTree(from: string, to: string, deadline?: number): void {
   ensureDirSync(dirname(to));
-  for (let attempt = 1;; attempt++) {
-    try {
-      return Deno.renameSync(from, to);
-    } catch (error) {
-      // On Windows, a virus scanner's or indexer's open handle blocks a rename for a moment.
-      if (!(error instanceof Deno.errors.PermissionDenied) || attempt === RENAME_ATTEMPTS) {
-        throw error;
-      }
-      await delay(10 * 2 ** attempt);
-    }
-  }
+  rename(from, to, deadline);
 }

@@ -64,6 +64,7 @@ async function plainFactsOf(worktree: Worktree): Promise<Facts> {
     name,
     hadClient: record.clients.length > 0,
     wasApplied: record.appliedTo !== undefined,
+    awaitsTrash: record.state === "active" && record.awaitsTrash,
     isLocked: vcs.unlockTreeCommand?.(worktree.at(place)) !== undefined,
     idleMs: since(record.usedAt, modifiedAt(place), vcs.lastActivity(worktree.at(place))),
     sinceCheckMs: since(record.state === "active" && record.checkedAt || 0),

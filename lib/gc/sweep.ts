@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { asFailure, isDenial } from "../errors.ts";
 import { lockIfFree } from "../files/lock.ts";
+import { isHeld } from "../files/patience.ts";
 import { exists } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
 import { timeInTrash, type Verdict } from "../lifecycle/decide.ts";
@@ -74,8 +75,8 @@ async function carryOutVerdict(
     isFresh ? { work: worktree.record.work } : {},
   );
   if (
-    verdict.action === "trash" && dryRun &&
-    timeInTrash(work!, worktree.record.name, policy.keepDays) === 0
+    verdict.action === "trash" && dryRun && work &&
+    timeInTrash(work, worktree.record.name, policy.keepDays) === 0
   ) {
     verdict.action = "delete";
   }
@@ -88,7 +89,11 @@ async function carryOutVerdict(
   if (work && worktree.is("trashed") && hasWork(work)) worktree.update({ work });
   if (verdict.action === "delete") return { bytes, ...await deleted(worktree, verdict) };
   if (verdict.action === "stay" || !worktree.is("active")) return verdict;
-  const next = await carryOutVerdict(await moveToTrash(worktree), options);
+  const moved = await moveToTrash(worktree).catch((error) => {
+    if (!isHeld(error)) throw error;
+  });
+  if (!moved) return { action: "stay", reason: "another program is using it" };
+  const next = await carryOutVerdict(moved, options);
   return {
     ...next,
     action: next.action === "stay" ? "trash" : next.action,
@@ -103,6 +108,7 @@ async function deleted(worktree: Worktree, verdict: Verdict): Promise<Verdict> {
       ? { ...verdict, reason: `${verdict.reason}; its commits are in ${homes.join(", ")}` }
       : verdict;
   } catch (error) {
+    if (isHeld(error)) return { action: "stay", reason: "another program is using it" };
     const isForeign = error instanceof Deno.errors.PermissionDenied && !isDenial(error);
     if (!isForeign || !worktree.reread()?.is("deleting")) throw error;
     // Such as a container's volume. Nothing that wthook could do later would help.

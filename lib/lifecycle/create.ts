@@ -18,6 +18,7 @@ import { clearPlace, hideFromProject, saveWithSlot, withName } from "./place.ts"
 import { recover } from "./recover.ts";
 import type { CreateRequest } from "./request.ts";
 import { claimSpare, SLOW_CREATE_MS } from "./spares.ts";
+import { moveToTrashOnceFree } from "./trash.ts";
 
 /** Makes the worktree, or reopens the one of that name. Returns its path. */
 export async function create(context: Context, request: CreateRequest): Promise<string> {
@@ -27,7 +28,10 @@ export async function create(context: Context, request: CreateRequest): Promise<
   return await withName(context, project, name, async (namesakes) => {
     for (const namesake of namesakes) {
       const path = await namesake.locked(async (found) => {
-        const worktree = await recover(found);
+        const isUnwanted = found.is("active") && found.record.awaitsTrash;
+        const worktree = await recover(
+          isUnwanted ? await moveToTrashOnceFree(found, Date.now()) : found,
+        );
         // Loaded late, like all that a plain create does without.
         return worktree?.is("active") &&
           await (await import("./reopen.ts")).reopen(worktree, request);
@@ -122,7 +126,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
 
     await trees.beforeMove?.(worktree.at(worktree.stage), place);
     worktree.update({ movingIntoPlace: true });
-    await moveTree(worktree.stage, place);
+    moveTree(worktree.stage, place);
     const finalBase = await plan.finish?.(worktree.at(place), worktree.stage);
     if (finalBase) worktree.record.base = finalBase;
     await runOnCreate(worktree, settings.onCreate, {

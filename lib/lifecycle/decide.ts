@@ -33,6 +33,7 @@ export type Facts =
       hadClient: boolean;
       wasApplied: boolean;
       isLocked: boolean;
+      awaitsTrash?: boolean;
       idleMs: number;
       sinceCheckMs: number;
     }
@@ -81,6 +82,8 @@ export function decide(facts: Facts, policy: Policy): Decision {
 
 function whenActive(facts: Facts & { state: "active" }, { keepDays, attended }: Policy): Decision {
   const { idleMs, use, work } = facts;
+  const trash = (reason: string): Verdict => ({ action: "trash", reason });
+  if (facts.awaitsTrash && !facts.isLocked) return trash("it was removed while in use");
   const isAutomatic = isAutomaticName(facts.name) && facts.hadClient;
   // Even with no days to keep, the background must not take a tree that was just handed out.
   const isUnused = idleMs >= Math.max(keepDays * DAY, attended ? 0 : HOUR);
@@ -92,7 +95,6 @@ function whenActive(facts: Facts & { state: "active" }, { keepDays, attended }: 
   if (!work) return { needs: "work" };
   if (needsTree(work)) return stay(`it has work: ${work.doubt ?? describeWork(work)}`);
 
-  const trash = (reason: string): Verdict => ({ action: "trash", reason });
   if (work.applied) return trash("its work has been applied");
   if (isAutomatic && use.clientsHaveEnded) return trash("its Claude Code has ended");
   if (isUnused) return trash(`it was unused for ${duration(idleMs)}`);

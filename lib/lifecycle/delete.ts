@@ -18,12 +18,12 @@ export async function deleteWorktree(worktree: Worktree): Promise<string[]> {
   const [trees, tree] = [await worktree.vcs.trees(), worktree.at(trash)];
   const refs = state === "trashed" &&
     await trees.beforeDelete?.(tree, archive, worktree.hasVanished);
-  if (worktree.isInPlace) await moveTree(worktree.place, trash);
+  if (worktree.isInPlace) moveTree(worktree.place, trash);
   // An unfinished tree is deleted in any case, so undoing needs no write on a full disk.
   if (!worktree.is("deleting", ...UNFINISHED)) worktree.become({ ...record, state: "deleting" });
 
   // A program that outlived a killed wthook may still write to the old path, but not to this one.
-  if (exists(stage) && !exists(trash)) await moveTree(stage, trash);
+  if (exists(stage) && !exists(trash)) moveTree(stage, trash);
   // An unfinished tree's entry does not know where it is, and so can go first: a signal leaves
   // little time, and the user's repository matters more than wthook's own trash.
   if (state === "creating") await trees.forget?.(tree);

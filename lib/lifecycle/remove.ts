@@ -9,11 +9,11 @@ import { enqueue } from "../state/jobs.ts";
 import { PLACED } from "../state/record.ts";
 import { describeWork, needsTree } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
-import { asCommand } from "../text.ts";
+import { asCommand, SECOND } from "../text.ts";
 import { unlockAdvice } from "../work/indispensable.ts";
 import { summaryOf } from "../work/summary.ts";
 import { undoOrComplete } from "./recover.ts";
-import { moveToTrash } from "./trash.ts";
+import { moveToTrashOnceFree } from "./trash.ts";
 
 export interface Removal {
   /** The event's directory. Inside the tree, it means that the user may not have been asked. */
@@ -107,7 +107,15 @@ async function removeLocked(found: Worktree, { cwd, session, attended, trusts }:
     const vouching = settingsFor(context, record.project, { vouchedFor: true });
     record.vouchedFor = await vouching.then(({ vouchedFor }) => vouchedFor, () => undefined);
   }
-  enqueue(await moveToTrash(worktree));
+  // The background has more patience.
+  const moved = await moveToTrashOnceFree(worktree, Date.now() + SECOND);
+  enqueue(moved);
+  if (moved.record.state === "active") {
+    const cause = `another program is using ${place}, so it goes to the trash once it is free`;
+    if (attended) throw new Failure(cause, "close that program, then run `wthook gc`");
+    context.system.note(cause);
+    return "in use";
+  }
   const advice = unlockAdvice(worktree, trash, locks);
   if (advice) context.system.note(advice);
   return isInPlace ? "trashed" : "gone";

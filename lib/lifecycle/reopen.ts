@@ -27,7 +27,15 @@ export async function reopen(
     [...known.filter((one) => JSON.stringify(one) !== JSON.stringify(last)), ...last ? [last] : []]
       .slice(-REMEMBERED);
   const [sessions, clients] = [latest(record.sessions, session), latest(record.clients, client)];
-  const inUseAgain = { usedAt: Date.now(), refusal: undefined, checkedAt: undefined };
+  if (record.awaitsTrash) {
+    context.system.note(`${name} was removed, but a program still uses it, so it is reopened`);
+  }
+  const inUseAgain = {
+    usedAt: Date.now(),
+    refusal: undefined,
+    checkedAt: undefined,
+    awaitsTrash: undefined,
+  };
   worktree.update({ ...inUseAgain, sessions, clients });
   if (request.revision !== undefined) {
     context.system.note(`${name} already exists, so --base has no effect`);

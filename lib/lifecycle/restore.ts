@@ -33,7 +33,7 @@ export async function restore(context: Context, found: Worktree): Promise<string
           name,
           formerName: record.name,
         });
-        await moveTree(worktree.trash, place);
+        moveTree(worktree.trash, place);
         return await backInPlace(restoring);
       });
       if (result === "taken") return undefined;

@@ -1,21 +1,35 @@
+import { isHeld } from "../files/patience.ts";
 import { exists } from "../files/read.ts";
 import { moveTree } from "../files/write.ts";
 import { unstoppable } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 
 /** The quick half of a removal: one rename. `finishRemoval` does the rest. */
-export async function moveToTrash(active: Worktree<"active">): Promise<Worktree<"leaving">> {
+export async function moveToTrash(
+  active: Worktree<"active">,
+  deadline?: number,
+): Promise<Worktree<"leaving">> {
   const { context, store, record, place, trash } = active;
   const vanished = !active.isInPlace;
   const worktree = active.become({ ...record, state: "leaving", removedAt: Date.now(), vanished });
   if (vanished) return worktree;
   try {
     await (await worktree.vcs.trees()).beforeMove?.(worktree.at(place), trash);
-    await moveTree(place, trash);
+    moveTree(place, trash, deadline);
     return worktree;
   } catch (error) {
     await backInPlace(new Worktree<"leaving">(unstoppable(context), store, worktree.record));
     throw error;
+  }
+}
+
+/** The same, but a tree that a program holds stays active, for clean-up to try again. */
+export async function moveToTrashOnceFree(active: Worktree<"active">, deadline?: number) {
+  try {
+    return await moveToTrash(active, deadline);
+  } catch (error) {
+    if (!isHeld(error)) throw error;
+    return active.become({ ...active.record, awaitsTrash: true });
   }
 }
 

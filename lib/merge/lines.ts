@@ -19,6 +19,11 @@ export function comparable(lines: string[], { keywords, lineEndings }: Conversio
   );
 }
 
+const endingOf = (lines: string[]) => lines[0]?.endsWith("\r\n") ? "\r\n" : "\n";
+
+export const withEndingsOf = (model: string[], lines: string[]): string[] =>
+  lines.map((line) => line.replace(/\r?\n$/, endingOf(model)));
+
 const [OPENING, CLOSING] = ["<<<<<<< checkout", ">>>>>>> worktree"];
 
 export const markersIn = (lines: string[]): number =>
@@ -31,10 +36,8 @@ export function mergeLines(
   theirs: string[],
   conversion = VERBATIM,
 ): { text: string; clean: boolean } {
-  const eol = ours[0]?.endsWith("\r\n") ? "\r\n" : "\n";
-  const incoming = conversion.lineEndings
-    ? theirs.map((line) => line.replace(/\r?\n$/, eol))
-    : theirs;
+  const eol = endingOf(ours);
+  const incoming = conversion.lineEndings ? withEndingsOf(ours, theirs) : theirs;
   const [was, mine, other] = [base, ours, theirs].map((lines) => comparable(lines, conversion));
   const block = (lines: string[]) => lines.join("").replace(/[^\n]$/, `$&${eol}`);
 

@@ -1,7 +1,7 @@
 import { join } from "@std/path";
 import { Failure } from "../errors.ts";
 import { exists, isFolder, realPath, upwards } from "../files/read.ts";
-import { isSamePath, isWithin } from "../platform.ts";
+import { isNetworkPath, isSamePath, isWithin } from "../platform.ts";
 import { asList } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
 import { backendOf, BACKENDS, projectAt, VCS_TITLES } from "../vcs/systems.ts";
@@ -17,8 +17,19 @@ export interface Origin {
   untrusted?: boolean;
 }
 
+/** Deno opens a network share only for a program that is not confined at all. */
+function localPath(folder: string): string {
+  // A mapped drive shows what it is in its real path.
+  const real = isNetworkPath(folder) ? folder : realPath(folder);
+  if (!isNetworkPath(real)) return real;
+  throw new Failure(
+    `${folder} is on a network share, where wthook cannot confine itself`,
+    "check the project out on a local disk, and work there",
+  );
+}
+
 function nearest(folder: string): Origin | undefined {
-  for (const caller of upwards(realPath(folder))) {
+  for (const caller of upwards(localPath(folder))) {
     const project = projectAt(caller);
     // Claude Code's own worktrees for pull requests have no record that says so.
     if (project) {
@@ -30,7 +41,7 @@ function nearest(folder: string): Origin | undefined {
 
 /** The nearest project. `projectHint` is the folder that Claude Code calls the project. */
 export function findOrigin(cwd: string, projectHint?: string): Origin | undefined {
-  const found = isFolder(realPath(cwd)) ? nearest(cwd) : undefined;
+  const found = isFolder(localPath(cwd)) ? nearest(cwd) : undefined;
   const hinted = projectHint ? nearest(projectHint) : undefined;
   if (!found || !hinted) return found ?? hinted;
   // For a project below a git checkout, the client sends that checkout as the directory.

@@ -1,6 +1,8 @@
+import { covers, nameOf } from "../files/paths.ts";
 import { walk } from "../files/walk.ts";
 import { delay, together } from "../process.ts";
 import { Worktree } from "../state/worktree.ts";
+import type { Unversioned } from "../vcs/status.ts";
 import { METADATA_FOLDERS } from "../vcs/systems.ts";
 
 /** What file managers leave in any folder that is opened. */
@@ -28,4 +30,26 @@ export async function contentsWithStatus(worktree: Worktree, root: string) {
     delay(0).then(() => contentsOf(worktree, root)),
   ]);
   return { status, ...contents };
+}
+
+/**
+ * The files that a system calls unversioned, as it spells them. On macOS it composes names that the
+ * disk has decomposed, and what it calls new counts even if the walk has not found it.
+ */
+export function unversionedFiles(
+  found: string[],
+  { untracked, ignored }: Unversioned,
+  isFolder: (path: string) => boolean,
+): string[] {
+  const reported = new Set([...untracked, ...ignored]);
+  if (reported.size === 0) return [];
+  const files = new Set<string>();
+  for (const path of found) {
+    const spelling = [path, path.normalize("NFC")].find((one) => covers(reported, one));
+    if (spelling) files.add(spelling);
+  }
+  for (const path of untracked) {
+    if (!files.has(path) && !LITTER.includes(nameOf(path)) && !isFolder(path)) files.add(path);
+  }
+  return [...files];
 }

@@ -5,7 +5,7 @@ import { at, obstacleAbove, parentOf } from "../files/paths.ts";
 import { literalPattern, Patterns } from "../files/patterns.ts";
 import { exists, infoOf, namesIn, realPath } from "../files/read.ts";
 import { type Entry, entryAt, readableChildrenOf } from "../files/walk.ts";
-import { isSamePath } from "../platform.ts";
+import { isSamePath, platform } from "../platform.ts";
 import { type Context, vcsOf } from "../state/context.ts";
 import type { Link } from "../system.ts";
 import type { Project } from "../vcs/backend.ts";
@@ -30,6 +30,11 @@ export function listedPatterns(checkout: string): string[] {
     .lines;
 }
 
+/** Whether Claude Code, in a worktree of a system that it knows, reads the checkout's own. */
+function readsLocalSettingsOf(checkout: string): boolean {
+  return platform.os !== "windows" && infoOf(checkout)?.uid === Deno.uid();
+}
+
 /** The unversioned paths of the user's checkout, with the patterns to try on each kind. */
 export interface Candidates extends Unversioned {
   project: Project;
@@ -50,8 +55,8 @@ export async function findCandidates(context: Context, project: Project): Promis
   const own = [
     ...(await (await vcs.trees()).alwaysIncluded?.() ?? []).map(literalPattern),
     ...CLAUDE_PATTERNS.filter((pattern) => !isConfig || !pattern.includes(".claude")),
-    // Where it knows the system, Claude Code reads the user's own; a copy would bring back revoked permissions.
-    ...knownToClient ? [`!/${LOCAL_SETTINGS}`] : [],
+    // A copy would bring back revoked permissions.
+    ...knownToClient && readsLocalSettingsOf(checkout) ? [`!/${LOCAL_SETTINGS}`] : [],
   ];
   const patterns = {
     ignored: new Patterns([...own, MCP_PATTERN, ...listed]),

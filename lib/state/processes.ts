@@ -14,7 +14,11 @@ export class Processes {
     const { arguments: args, parse } = platform.processListing;
     // The exit code also complains of other users' processes, so judge the list by itself.
     const outcome = tool
-      ? await run(system, [tool, ...args], { cwd: topOf(machine.locations.home) })
+      ? await run(system, [tool, ...args], {
+        cwd: topOf(machine.locations.home),
+        // In another locale, lsof escapes every letter outside ASCII.
+        env: { ...system.env, ...platform.utf8Locale },
+      })
       : undefined;
     const running = parse(outcome?.stdout ?? "");
     if (running.some(({ pid }) => pid === Deno.pid)) return new Processes(host, running);

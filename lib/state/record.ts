@@ -88,6 +88,8 @@ export const TreeRecord = v.variant("state", [
     lastSessionEnd: maybeText,
     /** A removal was refused, and the user has yet to hear why. */
     refusal: v.optional(v.object({ session: maybeText, work: text })),
+    /** It was removed while a program held it in its place. */
+    awaitsTrash: flag,
     /** When clean-up last found work here. */
     checkedAt: v.optional(number),
   }),

@@ -102,6 +102,8 @@ export interface Delivery {
   changes(tree: Tree, status: Status, except: Set<string>): Promise<Changes>;
   /** The properties of those paths that are versioned in the tree, or else in the checkout. */
   properties?(paths: string[], tree?: Tree): Promise<Map<string, Properties>>;
+  /** Those of the paths whose content alone can change, as the system cannot be given their names. */
+  cannotSchedule?(paths: string[]): Promise<Set<string>>;
   /** Any two checkouts of one repository have one of these in common. */
   repositoryIds(folder: string): Promise<string[]>;
 

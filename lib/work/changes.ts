@@ -1,8 +1,18 @@
-import { at, covers, foldName, isMisread, parentOf, topsOf } from "../files/paths.ts";
+import {
+  at,
+  covers,
+  foldName,
+  isAtOrBelow,
+  isMisread,
+  nameOf,
+  parentOf,
+  topsOf,
+} from "../files/paths.ts";
 import { exists, isFolder } from "../files/read.ts";
 import { type Version, versionAt, versionReader } from "../files/version.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
 import { versionMerger } from "../merge/versions.ts";
+import { isDeviceName } from "../platform.ts";
 import { together } from "../process.ts";
 import { LOCAL_SETTINGS } from "../setup/includes.ts";
 import { scratchIn } from "../state/context.ts";
@@ -45,6 +55,9 @@ const REASONS = {
   state: "that is no change to a file",
   nested: "it lies in another repository",
   name: "its name is not UTF-8, or is one that version control keeps for itself",
+  garbled: "its name has a letter that this system's code page lacks, so it cannot be scheduled",
+  device: "Windows keeps its name for a device",
+  stray: "it is output that was meant for nowhere",
   absent: "it is not on disk, as in a sparse checkout",
   closed: "it cannot be read",
   special: "it is neither a file nor a link",
@@ -52,7 +65,7 @@ const REASONS = {
   hidden: "only what is on disk is carried",
 };
 type Reason = keyof typeof REASONS;
-const NOT_FOR_COMMITS: Reason[] = ["included", "personal", "state"];
+const NOT_FOR_COMMITS: Reason[] = ["included", "personal", "state", "stray"];
 
 function left(why: Reason, path?: string, what = path!): LeftBehind {
   return { what, path, reason: REASONS[why], isProjectChange: !NOT_FOR_COMMITS.includes(why) };
@@ -115,6 +128,16 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
     } else unchanged.push(path);
   }
   joinRenames(changes, found.renames);
+  const garbled = await delivery.cannotSchedule?.(paths) ?? new Set();
+  const stuck = [...changes.values()].filter((change) =>
+    needsScheduling(change) && pathsOf([change]).some((path) => garbled.has(path))
+  );
+  for (const { path } of stuck) changes.delete(path);
+  leftBehind.push(...pathsOf(stuck).map((path) => left("garbled", path)));
+  // A folder's copy or move would name all that is in it.
+  const copies = found.copies.filter(({ from, to }) =>
+    ![...garbled].some((path) => path === from || isAtOrBelow(to, path))
+  );
 
   leftBehind.push(...status.other.map((what) => left("state", undefined, what)));
   leftBehind.push(...found.notOnDisk?.map((what) => left("hidden", undefined, what)) ?? []);
@@ -124,13 +147,16 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
   return {
     ...treeWork,
     changes: [...changes.values()],
-    copies: found.copies,
+    copies,
     branches: found.branches,
     leftBehind,
     reported: [found.paths, status.edited, status.scheduled, status.untracked].flat(),
     unchanged,
   };
 }
+
+const needsScheduling = ({ from, base, work, baseProperties, workProperties }: Change) =>
+  from !== undefined || base.kind !== work.kind || !sameProperties(baseProperties, workProperties);
 
 /** Tells from a path alone why it cannot be carried. */
 async function barriersOf(treeWork: Work, base: Snapshot) {
@@ -154,6 +180,9 @@ async function barriersOf(treeWork: Work, base: Snapshot) {
   return (path: string): Reason | undefined => {
     if (covers(foreign, path)) return "nested";
     if (covers(unreadable, path)) return "closed";
+    if (path.split("/").some((name) => isDeviceName(name))) {
+      return /^nul$/i.test(nameOf(path)) ? "stray" : "device";
+    }
     if (path && (!isPlainPath(path) || (isMisread(path) && !exists(at(root, path))))) return "name";
     if (personal.has(path)) return "personal";
     const isIncluded =

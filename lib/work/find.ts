@@ -1,8 +1,8 @@
 import { ancestorsOf, at, covers, isAtOrBelow, parentOf } from "../files/paths.ts";
 import { Patterns } from "../files/patterns.ts";
-import { exists, isFolder } from "../files/read.ts";
+import { isFolder } from "../files/read.ts";
 import { walk } from "../files/walk.ts";
-import { contentsWithStatus } from "../setup/contents.ts";
+import { contentsWithStatus, unversionedFiles } from "../setup/contents.ts";
 import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "../setup/includes.ts";
 import { Manifest } from "../setup/manifest.ts";
 import type { Worktree } from "../state/worktree.ts";
@@ -57,9 +57,8 @@ export async function findWork(worktree: Worktree, root: string): Promise<Work> 
   const isOutput = (path: string) => covers(outputs, path);
   const { includesUntracked } = worktree.vcs;
 
-  for (const path of untracked.size + ignored.size > 0 ? files : []) {
+  for (const path of unversionedFiles(files, status, (path) => isFolder(at(root, path)))) {
     const isIgnored = !untracked.has(path) && covers(ignored, path);
-    if (!isIgnored && !covers(untracked, path)) continue;
     if (path === LOCAL_SETTINGS || await manifest.isUntouched(path)) continue;
     const top = ancestorsOf(path).find((folder) => ignored.has(folder) || untracked.has(folder)) ??
       path;
@@ -75,8 +74,6 @@ export async function findWork(worktree: Worktree, root: string): Promise<Work> 
         path,
       );}
   }
-  // A name that is not valid Unicode escapes the walk, but not the system.
-  work.added.push(...status.untracked.filter((path) => !exists(at(root, path))));
   for (const path of closed) work[covers(ignored, path) ? "ignored" : "closed"].push(path);
   work.nested = [...nested];
   return work;

@@ -14,8 +14,11 @@ import { sharedProject } from "./templates.ts";
 export { exists, writeFiles };
 
 export const SYSTEMS = ["git", "svn", "hg"];
+const IS_WINDOWS = Deno.build.os === "windows";
+/** The Windows lab has neither hg nor a compiled wthook. */
+const IN_LAB = IS_WINDOWS && Deno.env.has("WINEPREFIX");
 export const IS_STRESS = Boolean(Deno.env.get("WTHOOK_TEST_STRESS"));
-export const IS_BUNDLE = Deno.env.get("WTHOOK_TEST_SUBJECT") === "bundle";
+export const IS_BUNDLE = IN_LAB || Deno.env.get("WTHOOK_TEST_SUBJECT") === "bundle";
 export const WTHOOK = IS_BUNDLE ? [Deno.execPath(), "run", ...RUNTIME_FLAGS, BUNDLE] : [EXECUTABLE];
 
 export const AGENT = "agent-a0123456789abcdef";
@@ -151,7 +154,8 @@ export class World extends Playground {
 
 const PLACES = {
   anywhere: true,
-  posix: Deno.build.os !== "windows",
+  windows: IS_WINDOWS,
+  posix: !IS_WINDOWS,
   linux: Deno.build.os === "linux",
 };
 
@@ -177,7 +181,7 @@ function define(place) {
       test(
         `${vcs}: ${name}`,
         async (world) => await body(world, await world.project(vcs, files, options)),
-        ignore,
+        ignore || (IN_LAB && vcs === "hg"),
       );
     }
   };
@@ -188,7 +192,7 @@ function define(place) {
 }
 
 /** `posix` and `linux` are for tests that need a shell, modes, links, signals or mounts. */
-export const [test, posix, linux] = ["anywhere", "posix", "linux"].map(define);
+export const [test, posix, linux, windows] = ["anywhere", "posix", "linux", "windows"].map(define);
 
 export function succeeded({ code, stdout, stderr }) {
   assertEquals(code, 0, stderr + stdout);

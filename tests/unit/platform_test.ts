@@ -7,6 +7,7 @@ import {
   isWithin,
   normalEnvironment,
   PLATFORMS,
+  troubleOf,
   withSlashes,
 } from "../../lib/platform.ts";
 import { folderNameOf } from "../../lib/state/names.ts";
@@ -101,4 +102,11 @@ Deno.test("each platform's process list is read", () => {
   assertEquals(windows.processListing.parse('"a, b.exe","42","Console","1","9,000 K"\r\n'), [{
     pid: 42,
   }]);
+});
+
+Deno.test("an error is known by its number, in any language", () => {
+  const german = "Der Prozess kann nicht auf die Datei zugreifen. (os error 32): rename 'a' -> 'b'";
+  assertEquals(troubleOf(german, windows), ["held"]);
+  assertEquals(troubleOf(german, linux), []);
+  assertEquals(troubleOf("(os error 112)", windows), ["full"]);
 });

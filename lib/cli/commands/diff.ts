@@ -1,4 +1,5 @@
 import { withChanges } from "../../apply/apply.ts";
+import { withoutNewEndings } from "../../apply/line_endings.ts";
 import { patchOf, type Stat, statOf } from "../../apply/patch.ts";
 import { hasContent } from "../../files/version.ts";
 import { sameProperties } from "../../merge/properties.ts";
@@ -13,11 +14,14 @@ export const run: Handler = async (invocation, context) => {
   const worktree = namedWorktree(invocation, context, ["active", "trashed"]);
   const { stat } = invocation.flags;
   // Printed afterwards, so that a pager does not hold the tree's lock.
-  const { stats, patches, leftBehind } = await withChanges(worktree, ({ changes, leftBehind }) => ({
-    stats: stat ? statLines(changes) : [],
-    patches: stat ? [] : changes.map(patchOf).filter(Boolean),
-    leftBehind,
-  }));
+  const { stats, patches, leftBehind } = await withChanges(worktree, async (changeSet) => {
+    const changes = await withoutNewEndings(changeSet);
+    return {
+      stats: stat ? statLines(changes) : [],
+      patches: stat ? [] : changes.map(patchOf).filter(Boolean),
+      leftBehind: changeSet.leftBehind,
+    };
+  });
   printLines(stats);
   for (const patch of patches) {
     if (Deno.stdout.isTerminal()) show(patch, painter(invocation.env));
@@ -52,8 +56,9 @@ function show(text: string, paint: ReturnType<typeof painter>): void {
 }
 
 function statLines(changes: Change[]): string[] {
-  const files = changes.filter(({ base, work, baseProperties, workProperties }) =>
-    hasContent(base) || hasContent(work) || !sameProperties(baseProperties, workProperties)
+  const files = changes.filter(({ from, base, work, baseProperties, workProperties }) =>
+    ((hasContent(base) || hasContent(work)) && (from || base.fingerprint !== work.fingerprint)) ||
+    !sameProperties(baseProperties, workProperties)
   );
   if (files.length === 0) return [];
   const stats = files.map(statOf);

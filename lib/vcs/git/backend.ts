@@ -14,7 +14,7 @@ import {
 export const git: Backend = {
   name: "git",
   title: "git",
-  minimumVersion: [2, 36],
+  minimumVersion: [2, 34],
   installHint: "install git",
   metadata: ".git",
   environment: {

@@ -145,6 +145,10 @@ async function checkoutConditions(git: GitProject, request: TreeRequest, callerD
   ]));
 }
 
+/** git has `hook run` from 2.36, and no alias replaces a command that it has. */
+const HOOK_RUN = 'alias.hook=!run() { hook=$(git rev-parse --git-path "hooks/$3"); shift 4; ' +
+  '[ ! -x "$hook" ] || "$hook" "$@"; }; run';
+
 async function postCheckout(git: GitProject, tree: Tree, commit: string): Promise<void> {
   const config = await git.config();
   const mayHaveOne = exists(join(git.common, "hooks", "post-checkout")) ||
@@ -152,7 +156,11 @@ async function postCheckout(git: GitProject, tree: Tree, commit: string): Promis
   if (!mayHaveOne) return;
   const noCommit = "0".repeat(commit.length);
   const hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", noCommit, commit, "1"];
-  const outcome = await git.checkout.at(tree.path).try(hook, { hooks: true, chatty: true });
+  const outcome = await git.checkout.at(tree.path).try(hook, {
+    hooks: true,
+    chatty: true,
+    config: [HOOK_RUN],
+  });
   required("the post-checkout hook", outcome);
 }
 

@@ -10,7 +10,12 @@ export async function narrow(git: GitProject, tree: Tree, folders: string[]) {
   if (!isTrue((await git.config()).get("extensions.worktreeconfig"))) {
     await git.repository.run(["config", OWNER_KEY, "true"]);
   }
-  await git.in(tree).run(["sparse-checkout", "set", "--cone", "--skip-checks", "--", ...folders]);
+  // Before git 2.35, `set` takes no `--cone`.
+  await git.in(tree).run(["sparse-checkout", "init", "--cone"]);
+  const input = folders.map((folder) =>
+    `"${folder.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`
+  ).join("");
+  await git.in(tree).run(["sparse-checkout", "set", "--stdin"], { input });
 }
 
 /** Turns the extension off again once no worktree has settings of its own. */

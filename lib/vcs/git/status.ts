@@ -26,7 +26,8 @@ import { unusualEntries } from "./submodules.ts";
 /** Overrides each setting that could make a change invisible. */
 export const FULL_SIGHT = {
   config: [
-    `core.excludesFile=${platform.nullDevice}`,
+    // Git for Windows refuses NUL here.
+    "core.excludesFile=",
     ...["core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default"],
     ...["core.untrackedCache=false", "core.splitIndex=false"],
     ...platform.hasModes ? ["core.fileMode=true"] : [],

@@ -18,7 +18,7 @@ export async function cloneInto(source: Hg, folder: string, node: string) {
     "clone",
     () => source.run(["clone", "-q", "-U", "--", ".", staged]),
   );
-  await moveTree(join(staged, ".hg"), join(folder, ".hg"));
+  moveTree(join(staged, ".hg"), join(folder, ".hg"));
   await bringSecret(source, source.at(folder), node);
 }
 

@@ -45,7 +45,9 @@ export async function exportBase(svn: Svn, roots: string[], changed: Item[]): Pr
   // Reverting a copy of the metadata writes the rest, keywords and all, at a millisecond each.
   const rest = old.filter(({ path }) => !copied.has(path));
   if (rest.length === 0) return { folder, properties: ordinary(properties) };
-  const namesAll = old.every(isPlain) && infos.every(({ schedule }) => schedule !== "replace");
+  const namesAll = old.every(isPlain) &&
+    (await svn.garbled(rest.map(({ path }) => path))).size === 0 &&
+    infos.every(({ schedule }) => schedule !== "replace");
   const checksums = infos.flatMap(({ path, checksum }) => copied.has(path) ? [] : checksum ?? []);
   await copyMetadata(svn, folder, roots, namesAll ? checksums : undefined);
   const copy = svn.at(folder, true);

@@ -1,5 +1,6 @@
 import { parseXml, XmlElement } from "@rgrove/parse-xml";
-import { at } from "../../files/paths.ts";
+import { Failure } from "../../errors.ts";
+import { ancestorsOf, at, covers, isMisread } from "../../files/paths.ts";
 import { exists, modifiedAt } from "../../files/read.ts";
 import { childrenOf } from "../../files/walk.ts";
 import { type Environment, platform, withSlashes } from "../../platform.ts";
@@ -8,6 +9,7 @@ import type { System } from "../../system.ts";
 import { SECOND } from "../../text.ts";
 import type { BackendContext } from "../backend.ts";
 import { unattended } from "../systems.ts";
+import { garbledAmong } from "./code_page.ts";
 
 export interface Item {
   path: string;
@@ -88,8 +90,54 @@ export class Svn {
       : item;
   }
 
-  try(args: string[], timeoutMs?: number): Promise<RunResult> {
-    return this.#start([this.system.programs.svn!, "--non-interactive", ...args], timeoutMs);
+  /** Those of the paths that cannot be given to svn. */
+  garbled(paths: string[]): Promise<Set<string>> {
+    return garbledAmong(paths, (args) => this.#start([this.system.programs.svn!, ...args]));
+  }
+
+  /** For each path, itself if svn can be given it, else the nearest such folder above it. */
+  async reach(paths: string[]): Promise<string[]> {
+    const garbled = await this.garbled(paths);
+    const lines = new Map(
+      paths.filter((path) => garbled.has(path) || isMisread(path)).map((
+        path,
+      ) => [path, ancestorsOf(path)]),
+    );
+    const above = await this.garbled([...lines.values()].flat());
+    const isSpellable = (folder: string) => !above.has(folder) && !isMisread(folder);
+    return paths.map((path) =>
+      lines.has(path) ? lines.get(path)!.findLast(isSpellable) ?? "" : path
+    );
+  }
+
+  /** Lists the paths, and those that svn cannot be given from the folders above them. */
+  async #listed<T extends { path: string }>(
+    paths: string[],
+    flags: string[],
+    list: (paths: string[], flags: string[]) => Promise<T[]>,
+  ): Promise<T[]> {
+    const garbled = await this.garbled(paths);
+    const found = await list(paths.filter((path) => !garbled.has(path)), flags);
+    const around = await list([...new Set(await this.reach([...garbled]))], [
+      ...flags,
+      "--depth",
+      "infinity",
+    ]);
+    return found.concat(around.filter(({ path }) => covers(garbled, path)));
+  }
+
+  async try(args: string[], timeoutMs?: number): Promise<RunResult> {
+    const [garbled] = await this.garbled(args);
+    if (garbled === undefined) {
+      return await this.#start(
+        [this.system.programs.svn!, "--non-interactive", ...args],
+        timeoutMs,
+      );
+    }
+    throw new Failure(
+      `svn cannot be given ${garbled}, as this system's code page lacks one of its letters`,
+      "rename it, or have Windows use UTF-8 as its system locale",
+    );
   }
 
   async run(args: string[]): Promise<string> {
@@ -105,7 +153,11 @@ export class Svn {
     return outputs;
   }
 
-  async status(paths = [""], flags: string[] = []): Promise<Item[]> {
+  status(paths = [""], flags: string[] = []): Promise<Item[]> {
+    return this.#listed(paths, flags, (paths, flags) => this.#status(paths, flags));
+  }
+
+  async #status(paths: string[], flags: string[]): Promise<Item[]> {
     const outputs = await this.runOn(["status", "--xml", "--no-ignore", ...flags], paths);
     const statuses = outputs.flatMap((output) => elements(rootOf(output))).flatMap((group) =>
       elements(group, "entry").map((entry) =>
@@ -129,7 +181,11 @@ export class Svn {
   }
 
   /** Passes over the paths that are not versioned. */
-  async info(paths: string[], flags: string[] = []): Promise<Info[]> {
+  info(paths: string[], flags: string[] = []): Promise<Info[]> {
+    return this.#listed(paths, flags, (paths, flags) => this.#info(paths, flags));
+  }
+
+  async #info(paths: string[], flags: string[]): Promise<Info[]> {
     const infos: Info[] = [];
     for (const batch of batches(paths.map(target))) {
       const outcome = await this.try(["info", "--xml", ...flags, ...batch]);

@@ -25,9 +25,25 @@ export async function recordConflicts(svn: Svn, files: MarkedFile[]) {
     "svnadmin create",
     await run(svn.system, [svnadmin, "create", "."], { cwd: repository }),
   );
-  await svn.run(["import", "-q", "-m", "", "--no-auto-props", "--no-ignore", versions, url]);
+  await svn.at(versions).run([
+    "import",
+    "-q",
+    "-m",
+    "",
+    "--no-auto-props",
+    "--no-ignore",
+    ".",
+    url,
+  ]);
 
+  const garbled = await svn.garbled(files.map(({ path }) => path));
   for (const [index, { path, ours }] of files.entries()) {
+    if (garbled.has(path)) {
+      svn.system.note(
+        `svn cannot be told of the conflict in ${path}, and would commit its markers`,
+      );
+      continue;
+    }
     const file = at(svn.folder, path);
     const [marked, mode] = [Deno.readFileSync(file), Deno.lstatSync(file).mode ?? undefined];
     const put = (content: Uint8Array) => {

@@ -28,6 +28,7 @@ export function open(project: Project, context: BackendContext): Delivery {
       ordinary(
         await (tree ? ownPropertiesOf(svn.at(tree.path), tree, paths) : propertiesOf(svn, paths)),
       ),
+    cannotSchedule: (paths) => svn.garbled(paths),
     repositoryIds: async (folder) =>
       lines(await svn.at(folder).run(["info", "--show-item", "repos-uuid", "."])),
     status: (paths) => statusOf(svn, paths),

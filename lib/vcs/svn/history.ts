@@ -1,4 +1,5 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
+import { rename } from "../../files/patience.ts";
 import { at, isAtOrBelow, parentOf } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { once, required } from "../../process.ts";
@@ -33,7 +34,10 @@ export function historySince(svn: Svn, base: string, paths: string[]): History {
     if (/[EW](145000|160013|170000|200009)/.test(listed.stderr)) return { folder };
     const properties = propertiesIn(elements(rootOf(required("svn proplist", listed)))[0]);
     ensureDirSync(at(folder, parentOf(path)));
-    await svn.run(["export", "-q", "--force", "--depth", "empty", url, `${at(folder, path)}@`]);
+    // The real name may be one that svn cannot be given.
+    const draft = svn.at(svn.context.scratch());
+    await draft.run(["export", "-q", "--depth", "empty", url, "exported"]);
+    rename(at(draft.folder, "exported"), at(folder, path));
     return { folder, properties: ordinary(new Map([[path, properties]])) };
   }
 

@@ -18,13 +18,19 @@ const hiddenIn = ({ state }: Tree<{ hidden: string[] }>): string[] => state.hidd
 const patternFor = (path: string) =>
   asByteString(encode(nameOf(path))).replace(/[\\*?[]/g, "\\$&").replace(/^ | $|[\r\n]/g, "?");
 
-export async function ignorePaths(svn: Svn, tree: Tree, paths: string[]) {
-  if (paths.length === 0) return;
+/** Returns the paths that stay in sight. */
+export async function ignorePaths(svn: Svn, tree: Tree, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
   const { untracked } = await unversionedBelow(svn, topsOf(paths));
   // Only a versioned folder has properties, so this may be a folder above the path.
   const wanted = new Set(paths.flatMap((path) => [...ancestorsOf(path), path]));
-  const hidden = untracked.filter((path) => wanted.has(path));
-  if (hidden.length === 0) return;
+  const visible = untracked.filter((path) => wanted.has(path));
+  const garbled = await svn.garbled(visible.map(parentOf));
+  const { hidden = [], exposed = [] } = Object.groupBy(
+    visible,
+    (path) => garbled.has(parentOf(path)) ? "exposed" : "hidden",
+  );
+  if (hidden.length === 0) return exposed;
   tree.remember({ hidden });
   const byFolder = Map.groupBy(hidden, parentOf);
   const found = await propertiesOf(svn, [...byFolder.keys()]);
@@ -34,6 +40,7 @@ export async function ignorePaths(svn: Svn, tree: Tree, paths: string[]) {
     return { path, before, after: { ...before, [IGNORE]: `${lines.join("\n")}\n` } };
   });
   await setProperties(svn, changes);
+  return exposed;
 }
 
 const linesIn = (properties: Properties = {}) => lines(properties[IGNORE] ?? "");

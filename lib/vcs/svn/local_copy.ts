@@ -1,6 +1,6 @@
 import { keepsExactTimes } from "../../files/copy.ts";
 import { deleteTree } from "../../files/delete.ts";
-import { at, child, covers, isMisread, parentOf } from "../../files/paths.ts";
+import { at, child, covers, isMisread } from "../../files/paths.ts";
 import { together } from "../../process.ts";
 import { mirrorFiles } from "../mirror.ts";
 import { isChanged, isUnversioned, type Item, type Svn } from "./client.ts";
@@ -83,15 +83,16 @@ async function makeClean(copy: Svn, omitted: Set<string>): Promise<boolean> {
 
 /** Leaves alone the content of a folder that has only had its properties changed. */
 export async function revert(svn: Svn, changed: Item[]): Promise<void> {
-  const isShallow = ({ item, propertiesChanged, path }: Item) =>
-    item === "normal" && propertiesChanged && !isMisread(path);
-  // A name that cannot be spelt is reached through the folder above it.
-  const spellable = (path: string): string => isMisread(path) ? spellable(parentOf(path)) : path;
-  const deep = outermost(
-    changed.filter((status) => !isShallow(status)).map(({ path }) => spellable(path)),
+  const paths = changed.map(({ path }) => path);
+  const reached = await svn.reach(paths);
+  const shallow = new Set(
+    changed.filter(({ item, propertiesChanged, path }, index) =>
+      item === "normal" && propertiesChanged && path === reached[index]
+    ).map(({ path }) => path),
   );
-  await svn.runOn(["revert", "-q", "-R"], deep);
-  await svn.runOn(["revert", "-q"], changed.filter(isShallow).map(({ path }) => path));
+  const deep = reached.filter((_, index) => !shallow.has(paths[index]!));
+  await svn.runOn(["revert", "-q", "-R"], outermost(deep));
+  await svn.runOn(["revert", "-q"], [...shallow]);
 }
 
 /** What keeps a working copy from being clean, apart from the folders that were left out. */

@@ -24,7 +24,7 @@ export async function propertiesOf(
   const tops = ["", ...new Set(paths.flatMap(ancestorsOf))]
     .filter((folder) => exists(databaseOf(at(svn.folder, folder))));
   // One walk of the whole working copy costs less than naming many of its files.
-  const isWhole = paths.length > MANY_PATHS;
+  const isWhole = paths.length > MANY_PATHS || (await svn.garbled(paths)).size > 0;
   const flags = [...isWhole ? ["-R"] : [], ...revision ? ["-r", revision] : []];
   const named = isWhole ? tops : paths.filter((path) => revision || exists(at(svn.folder, path)));
   for (const batch of batches(named.map(target))) {
@@ -71,7 +71,16 @@ export async function setProperties(svn: Svn, changes: Schedule["properties"]) {
     const file = join(svn.context.scratch(), "value");
     Deno.writeFileSync(file, asBytes(value));
     const encoding = name.startsWith("svn:") ? ["--encoding", "UTF-8"] : [];
-    await svn.runOn(["propset", "-q", "--force", ...encoding, "-F", file, "--", name], paths);
+    await svn.runOn([
+      "propset",
+      "-q",
+      "--force",
+      ...encoding,
+      "-F",
+      relative(svn.folder, file),
+      "--",
+      name,
+    ], paths);
   }
 }
 

@@ -1,5 +1,6 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { deleteIfEmpty, deleteTree } from "../../files/delete.ts";
+import { rename } from "../../files/patience.ts";
 import { ancestorsOf, at, covers, foldName, parentOf } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { draftOf } from "../../files/write.ts";
@@ -34,7 +35,7 @@ export async function scheduleAhead(svn: Svn, schedule: Schedule): Promise<void>
       await svn.run(["move", ...flags, target(names[index]!), destination(name)]);
       putBack.push(() => {
         ensureDirSync(file(parentOf(names[index]!)));
-        Deno.renameSync(file(name), file(names[index]!));
+        rename(file(name), file(names[index]!));
       });
     }
     moved.add(from);
