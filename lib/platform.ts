@@ -13,7 +13,7 @@ export interface RunningProcess {
 }
 
 /** What the operating system may object to. */
-export type Trouble = "full" | "read-only" | "held" | "denied";
+export type Trouble = "no folder" | "full" | "read-only" | "held" | "denied";
 
 /** All that differs between operating systems. Pure, so that every host can test all three. */
 export interface Platform {
@@ -63,7 +63,13 @@ const linux: Platform = {
   os: "linux",
   foldsNames: false,
   utf8Locale: { LC_ALL: "C.UTF-8" },
-  errorNumbers: { "full": [28, 122], "read-only": [30], "held": [], "denied": [13] },
+  errorNumbers: {
+    "no folder": [20],
+    "full": [28, 122],
+    "read-only": [30],
+    "held": [],
+    "denied": [13],
+  },
   tools: { shell: "sh", copy: "cp", processes: "find", descendants: "ps", priority: "nice" },
   processListing: {
     // Deno keeps /proc closed to any program that lacks a permission.
@@ -87,7 +93,13 @@ const darwin: Platform = {
   os: "darwin",
   foldsNames: true,
   utf8Locale: { LC_ALL: "en_US.UTF-8" },
-  errorNumbers: { "full": [28, 69], "read-only": [30], "held": [], "denied": [13] },
+  errorNumbers: {
+    "no folder": [20],
+    "full": [28, 69],
+    "read-only": [30],
+    "held": [],
+    "denied": [13],
+  },
   tools: { shell: "sh", processes: "lsof", descendants: "ps", priority: "nice" },
   processListing: {
     arguments: ["-w", "-n", "-d", "cwd", "-Fpn"],
@@ -117,7 +129,13 @@ const win32: Platform = {
   // Unlike a symlink, a junction needs no privilege.
   folderLinkType: "junction",
   stopSignals: ["SIGINT", "SIGBREAK"],
-  errorNumbers: { "full": [39, 112, 1295], "read-only": [19], "held": [5, 32, 33], "denied": [5] },
+  errorNumbers: {
+    "no folder": [267],
+    "full": [39, 112, 1295],
+    "read-only": [19],
+    "held": [5, 32, 33],
+    "denied": [5],
+  },
   tools: { shell: "cmd", processes: "tasklist", descendants: "taskkill" },
   toolFolders: (env) => [`${env.SYSTEMROOT ?? "C:\\Windows"}\\System32`],
   shellArguments: (command) => ["/d", "/s", "/c", `"${command}"`],

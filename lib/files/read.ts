@@ -1,6 +1,6 @@
 import { equals } from "@std/bytes/equals";
 import { basename, dirname, join, resolve } from "@std/path";
-import { isDeviceName, platform } from "../platform.ts";
+import { isDeviceName, platform, troubleOf } from "../platform.ts";
 import { decode, digest, digestOfChunks } from "../text.ts";
 
 /** The result of `read`, or undefined where its path leads nowhere. */
@@ -9,7 +9,7 @@ export function unlessAbsent<T>(read: () => T): T | undefined {
     return read();
   } catch (error) {
     const absent = error instanceof Deno.errors.NotFound ||
-      (error instanceof Error && "code" in error && error.code === "ENOTDIR");
+      (error instanceof Error && troubleOf(error.message).includes("no folder"));
     if (absent) return undefined;
     throw error;
   }

@@ -420,3 +420,16 @@ test.git(
     assertEquals([await project.status(), await project.run("fsck")], ["", ""]);
   },
 );
+
+test.git("a sparse tree of a bare repository is a working tree", async (world, project) => {
+  await project.run("clone", "-q", "--bare", project.server, world.path("bare.git"));
+  await project.at(world.path("bare.git")).run("worktree", "add", "-q", world.path("own"), "main");
+  const own = project.at(world.path("own"));
+  world.claudeSettings({ sparsePaths: ["src"] });
+  const tree = await world.create(own);
+  assertEquals([await tree.status(), await own.status(), exists(tree.file("docs"))], [
+    "",
+    "",
+    false,
+  ]);
+});

@@ -13,7 +13,7 @@ import { entryOf, gitDirOf, type GitTree, PIN_REASON } from "./layout.ts";
 import { movedIntoPlace } from "./moves.ts";
 import { shareIdentity } from "./own_config.ts";
 import { pushedRef, refsOf, tipToResume } from "./resume.ts";
-import { narrow } from "./sparse.ts";
+import { narrow, narrowLike } from "./sparse.ts";
 import { fillSubmodules } from "./submodules.ts";
 
 export async function planCheckout(git: GitProject, request: TreeRequest): Promise<Plan> {
@@ -54,6 +54,7 @@ export async function planCheckout(git: GitProject, request: TreeRequest): Promi
       await git.withEntries(async () => {
         await fromCaller.run(["worktree", "add", ...flags, "--", tree.path, commit]);
         if (request.sparsePaths.length > 0) await narrow(git, tree, request.sparsePaths);
+        else await narrowLike(git, tree, callerDir);
       });
       // git-crypt looks for its keys in the worktree's own entry.
       const link = {
