@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { Failure, systemHint } from "./errors.ts";
 import { type Environment, platform } from "./platform.ts";
 import type { System } from "./system.ts";
@@ -41,7 +42,13 @@ export interface RunResult {
 const TAIL_CHARACTERS = 8192;
 const LINGER_MS = 50;
 
-export async function run(system: System, argv: string[], options: RunOptions): Promise<RunResult> {
+/** On Windows each pipe takes one of Deno's threads, of which it has four a core. With none left it hangs. */
+export const inTurn = pLimit(platform.os === "windows" ? navigator.hardwareConcurrency : Infinity);
+
+export const run = (system: System, argv: string[], options: RunOptions): Promise<RunResult> =>
+  inTurn(() => runNow(system, argv, options));
+
+async function runNow(system: System, argv: string[], options: RunOptions): Promise<RunResult> {
   system.signal?.throwIfAborted();
   const child = start(argv, {
     cwd: options.cwd,

@@ -156,6 +156,10 @@ linux.each(
     const owned = project.file(project.vcs === "git" ? ".git" : ".hg/hgrc");
     await world.sh("/", ...AS_ROOT, "chown", "65534:65534", owned);
     const result = await world.tryCreate(project, "task");
+    // The rule came with git 2.35.2. Without it, git runs those hooks too.
+    if (project.vcs === "git" && await project.status().then(() => true, () => false)) {
+      return void pathIn(result);
+    }
     if (project.vcs === "git") failed(result, /dubious ownership[^]*safe.directory/);
     else {
       assertMatch(result.stderr, /not trusting file .*\[trusted\]/);
