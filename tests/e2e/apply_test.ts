@@ -13,6 +13,7 @@ import {
   stateOf,
   succeeded,
   test,
+  writeFiles,
   writeScript,
 } from "../support/harness.ts";
 
@@ -329,7 +330,17 @@ test.svn(
     await project.publish();
     const tree = await world.create(project);
     await tree.run("propset", "-q", "list", numbered(9).replace("line 1", "tree"), "src");
-    await tree.run("propset", "-q", "svn:ignore", "日本語\n", ".");
+    writeFiles(world.folder, { value: "日本語\n" });
+    await tree.run(
+      "propset",
+      "-q",
+      "--encoding",
+      "UTF-8",
+      "-F",
+      world.path("value"),
+      "svn:ignore",
+      ".",
+    );
     await tree.run("propdel", "-q", "obsolete", "README.md");
     await tree.run("mkdir", "-q", "empty");
     await tree.run("move", "-q", "docs", "manual");
@@ -348,7 +359,7 @@ test.svn(
       numbered(9).replace("line 1", "tree").replace("line 9\n", "user"),
     );
     assertEquals([
-      await project.run("propget", "--no-newline", "svn:ignore", "."),
+      />(.+)\s*<\/property>/.exec(await project.run("propget", "--xml", "svn:ignore", "."))[1],
       await project.run("proplist", "README.md"),
     ], ["日本語", ""]);
     assertEquals([project.read("manual/guide.txt"), project.read("keyword.txt")], [

@@ -4,6 +4,7 @@ import {
   exists,
   failed,
   IGNORED,
+  IS_WINDOWS,
   linux,
   modeOf,
   pathIn,
@@ -168,7 +169,8 @@ test.each(
     const { tree, paths } = await extras(world, project, versioned);
     assertEquals(
       paths,
-      [...own, ...project.vcs === "git" ? [] : [".claude/settings.local.json"]].sort(),
+      [...own, ...project.vcs === "git" && !IS_WINDOWS ? [] : [".claude/settings.local.json"]]
+        .sort(),
     );
     if (project.vcs !== "svn") assertEquals(await tree.status(), "");
     tree.write({ ".claude/settings.local.json": '{"permissions":{}}' });

@@ -7,6 +7,7 @@ import {
   exists,
   failed,
   IS_STRESS,
+  IS_WINDOWS,
   numbered,
   posix,
   REVERT,
@@ -70,6 +71,8 @@ test.each(
     assertEquals([succeeded(result), await world.workOf()], ["A new.txt\n", "2 changed"]);
     assertMatch(result.stderr, /left in the worktree alone: src\/a.secret/);
   },
+  // On Windows, svn takes its settings from the real profile.
+  { systems: IS_WINDOWS ? ["git", "hg"] : undefined },
 );
 
 test.each("an unresolved conflict in the tree stops an apply", async (world, project) => {

@@ -13,6 +13,7 @@ import {
   succeeded,
   test,
   windows,
+  writeFiles,
 } from "../support/harness.ts";
 
 const systems = ["git", "svn"];
@@ -175,3 +176,21 @@ windows("a project on a network share is refused at once", async (world) => {
   failed(result, /network share[^]*local disk/);
   assertNotMatch(result.stderr, /Requires/);
 });
+
+test.svn("a property arrives with its own letters and line endings", async (world, project) => {
+  const tree = await world.create(project);
+  writeFiles(world.folder, { value: "żona\n設計書\n" });
+  await tree.run("propset", "--encoding", "UTF-8", "-F", world.path("value"), "svn:ignore", "src");
+  succeeded(await world.cli(project, "apply", "task"));
+  assertMatch(await project.run("propget", "--xml", "svn:ignore", "src"), />żona\r?\n設計書\r?\n</);
+});
+
+test.svn("a conflict is recorded whatever the letters of its name", async (world, project) => {
+  editLine(await world.create(project), 5, "theirs", "資料/łza.txt");
+  editLine(project, 5, "mine", "資料/łza.txt");
+  assertEquals((await world.cli(project, "apply", "task", "--markers")).code, 1);
+  assertMatch(
+    await project.run("status", "--xml"),
+    /łza\.txt">\s*<wc-status[^>]*item="conflicted"/,
+  );
+}, { files: { "資料/łza.txt": numbered(30) } });

@@ -14,8 +14,8 @@ import { sharedProject } from "./templates.ts";
 export { exists, writeFiles };
 
 export const SYSTEMS = ["git", "svn", "hg"];
-const IS_WINDOWS = Deno.build.os === "windows";
-/** The Windows lab has neither hg nor a compiled wthook. */
+export const IS_WINDOWS = Deno.build.os === "windows";
+/** The Windows lab has no compiled wthook, no hg, and no `git submodule`. */
 const IN_LAB = IS_WINDOWS && Deno.env.has("WINEPREFIX");
 export const IS_STRESS = Boolean(Deno.env.get("WTHOOK_TEST_STRESS"));
 export const IS_BUNDLE = IN_LAB || Deno.env.get("WTHOOK_TEST_SUBJECT") === "bundle";
@@ -181,7 +181,7 @@ function define(place) {
       test(
         `${vcs}: ${name}`,
         async (world) => await body(world, await world.project(vcs, files, options)),
-        ignore || (IN_LAB && vcs === "hg"),
+        ignore || (IN_LAB && (vcs === "hg" || /submodule/.test(name))),
       );
     }
   };

@@ -48,7 +48,13 @@ export const target = (path: string): string => path ? `./${path}@` : ".";
 export const databaseOf = (folder: string): string => at(folder, ".svn/wc.db");
 
 /** `move` and `switch` take no revision on their last path, and would keep the "@". */
-export const destination = (path: string): string => `./${path}`;
+export function destination(path: string): string {
+  if (platform.os !== "windows" || !/[ .]@[^@/]*$/.test(path)) return `./${path}`;
+  throw new Failure(
+    `svn on Windows would drop the letter before the "@" in ${path}`,
+    "rename it, then retry",
+  );
+}
 
 export const UPDATE = ["update", "-q", "--accept", "postpone"];
 

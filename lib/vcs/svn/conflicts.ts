@@ -1,11 +1,11 @@
 import { toFileUrl } from "@std/path";
 import { deleteTree } from "../../files/delete.ts";
-import { at } from "../../files/paths.ts";
+import { at, nameOf, parentOf } from "../../files/paths.ts";
 import { linesOf } from "../../files/version.ts";
 import { required, run } from "../../process.ts";
-import { asBytes, randomId } from "../../text.ts";
+import { asBytes, encode, randomId } from "../../text.ts";
 import type { MarkedFile } from "../delivery.ts";
-import { destination, Svn } from "./client.ts";
+import { Svn } from "./client.ts";
 
 /**
  * svn records a conflict only when it merges. So it merges each file's two other versions from a
@@ -16,10 +16,16 @@ export async function recordConflicts(svn: Svn, files: MarkedFile[]) {
   if (!svnadmin) throw new Error("svnadmin was not found");
   const [versions, repository] = [svn.context.scratch(), svn.context.scratch()];
   const url = toFileUrl(repository).href;
-  Deno.writeTextFileSync(at(versions, "unrelated"), `${randomId()}\n`);
-  for (const [index, { base, work }] of files.entries()) {
-    Deno.writeFileSync(at(versions, `${index}.base`), asBytes(linesOf(base)!.join("")));
-    Deno.writeFileSync(at(versions, `${index}.work`), Deno.readFileSync(work.source));
+  for (const [index, { path, base, work }] of files.entries()) {
+    const contents = {
+      base: asBytes(linesOf(base)!.join("")),
+      unrelated: encode(`${randomId()}\n`),
+      work: Deno.readFileSync(work.source),
+    };
+    for (const [side, content] of Object.entries(contents)) {
+      Deno.mkdirSync(at(versions, `${index}.${side}`));
+      Deno.writeFileSync(at(versions, `${index}.${side}/${nameOf(path)}`), content);
+    }
   }
   required(
     "svnadmin create",
@@ -36,14 +42,7 @@ export async function recordConflicts(svn: Svn, files: MarkedFile[]) {
     url,
   ]);
 
-  const garbled = await svn.garbled(files.map(({ path }) => path));
   for (const [index, { path, ours }] of files.entries()) {
-    if (garbled.has(path)) {
-      svn.system.note(
-        `svn cannot be told of the conflict in ${path}, and would commit its markers`,
-      );
-      continue;
-    }
     const file = at(svn.folder, path);
     const [marked, mode] = [Deno.readFileSync(file), Deno.lstatSync(file).mode ?? undefined];
     const put = (content: Uint8Array) => {
@@ -52,11 +51,14 @@ export async function recordConflicts(svn: Svn, files: MarkedFile[]) {
     };
     try {
       // Where svn sees no clash with the real base, it does with an unrelated one.
-      for (const base of [`${index}.base`, "unrelated"]) {
+      for (const base of ["base", "unrelated"]) {
         put(Deno.readFileSync(ours.source));
-        const sources = [base, `${index}.work`].map((name) => `${url}/${name}@`);
+        const sources = [base, "work"].map((side) =>
+          `${url}/${index}.${side}/${encodeURIComponent(nameOf(path))}@`
+        );
         const flags = ["-q", "--ignore-ancestry", "--accept", "postpone"];
-        await svn.run(["merge", ...flags, ...sources, destination(path)]);
+        // svn takes the target's name from the URLs, which can spell any name.
+        await svn.at(at(svn.folder, parentOf(path))).run(["merge", ...flags, ...sources]);
         if ((await svn.status([path])).some(({ conflicted }) => conflicted)) break;
       }
     } finally {

@@ -4,13 +4,17 @@ import { ancestorsOf, at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import type { Conversion } from "../../merge/lines.ts";
 import { differingProperties, type Properties } from "../../merge/properties.ts";
-import { withSlashes } from "../../platform.ts";
+import { platform, withSlashes } from "../../platform.ts";
 import { batches, required } from "../../process.ts";
 import { asBytes, asByteString, encode } from "../../text.ts";
 import type { Schedule } from "../delivery.ts";
 import { databaseOf, elements, rootOf, Svn, target } from "./client.ts";
 
 const MANY_PATHS = 500;
+
+const HOLDING_NAMES = ["ignore", "global-ignores", "auto-props", "externals", "mergeinfo"].map((
+  name,
+) => `svn:${name}`);
 
 /** The properties of those paths that are versioned. With "BASE", as they were committed. */
 export async function propertiesOf(
@@ -27,26 +31,39 @@ export async function propertiesOf(
   const isWhole = paths.length > MANY_PATHS || (await svn.garbled(paths)).size > 0;
   const flags = [...isWhole ? ["-R"] : [], ...revision ? ["-r", revision] : []];
   const named = isWhole ? tops : paths.filter((path) => revision || exists(at(svn.folder, path)));
-  for (const batch of batches(named.map(target))) {
-    // svn warns of an unversioned path, goes on, and then exits with 1.
-    const outcome = await svn.try(["proplist", "-v", "--xml", ...flags, ...batch]);
-    const xml = /E200009/.test(outcome.stderr) ? outcome.stdout : required("svn proplist", outcome);
-    for (const [item] of xml.matchAll(/<target\b.*?<\/target>/gs)) {
-      const element = rootOf(item);
-      // For a revision, svn prints the whole path.
-      const path = withSlashes(relative(svn.folder, resolve(svn.folder, element.attributes.path!)));
-      if (wanted.has(path)) found.set(path, propertiesIn(element));
+  async function read(command: string[], from: string[]): Promise<void> {
+    for (const batch of batches(from.map(target))) {
+      // svn warns of an unversioned path, goes on, and then exits with 1.
+      const outcome = await svn.try([...command, "--xml", ...flags, ...batch]);
+      const xml = /E200009/.test(outcome.stderr)
+        ? outcome.stdout
+        : required(`svn ${command[0]}`, outcome);
+      for (const [item] of xml.matchAll(/<target\b.*?<\/target>/gs)) {
+        const element = rootOf(item);
+        // For a revision, svn prints the whole path.
+        const path = withSlashes(
+          relative(svn.folder, resolve(svn.folder, element.attributes.path!)),
+        );
+        if (wanted.has(path)) found.set(path, { ...found.get(path), ...propertiesIn(element) });
+      }
     }
+  }
+  await read(["proplist", "-v"], named);
+  // `proplist` gives these in the code page, with look-alike letters. `propget` gives them as stored.
+  for (const name of platform.os === "windows" ? HOLDING_NAMES : []) {
+    const holders = [...found.keys()].filter((path) => name in found.get(path)!);
+    if (holders.length > 0) await read(["propget", name], isWhole ? tops : holders);
   }
   return found;
 }
 
 export function propertiesIn(target: XmlElement | undefined): Properties {
   return Object.fromEntries(
-    elements(target, "property").map(({ attributes, text }) => [
-      attributes.name!,
-      attributes.encoding === "base64" ? atob(text) : asByteString(encode(text)),
-    ]),
+    elements(target, "property").map(({ attributes: { name = "", encoding }, text }) => {
+      const value = encoding === "base64" ? atob(text) : asByteString(encode(text));
+      // svn stores its own with LF, and prints them with the platform's line ending.
+      return [name, name.startsWith("svn:") ? value.replaceAll("\r\n", "\n") : value];
+    }),
   );
 }
 

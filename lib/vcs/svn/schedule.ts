@@ -46,7 +46,7 @@ export async function scheduleAhead(svn: Svn, schedule: Schedule): Promise<void>
     if (trouble) return svn.system.note(`${to} arrives without its history, as ${trouble}`);
     makeParents(to);
     const source = from === undefined ? origin! : target(from);
-    await svn.run(["copy", "-q", "--parents", "--ignore-externals", source, `${destination(to)}@`]);
+    await svn.run(["copy", "-q", "--parents", "--ignore-externals", source, target(to)]);
     putBack.push(() => deleteTree(file(to)));
   }
   const isTaken = (from: string | undefined, to: string) =>
