@@ -59,8 +59,8 @@ test.svn(
     tree.write({ "config/new.txt": "" });
     assertEquals(await world.workOf(), "2 changed");
     succeeded(await world.cli(project, "apply", "task"));
-    assertEquals(await project.run("propget", "svn:ignore", "."), "dist\n");
-    assertMatch(await project.status(), /^A +config\/new.txt$/m);
+    assertEquals((await project.run("propget", "svn:ignore", ".")).trimEnd(), "dist");
+    assertMatch(await project.status(), /^A +config.new.txt$/m);
     assertEquals(await world.workOf(), "2 changed (applied)");
   },
 );

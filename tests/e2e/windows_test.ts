@@ -194,3 +194,12 @@ test.svn("a conflict is recorded whatever the letters of its name", async (world
     /łza\.txt">\s*<wc-status[^>]*item="conflicted"/,
   );
 }, { files: { "資料/łza.txt": numbered(30) } });
+
+test.git("commands run in the platform's shell, in the background too", async (world, project) => {
+  const mark = world.path("was removed");
+  world.settings({ onCreate: ['echo ready> "set up.log"'], onRemove: [`echo gone> "${mark}"`] });
+  const tree = await world.create(project);
+  assertEquals(tree.read("set up.log").trim(), "ready");
+  await world.remove(tree);
+  await eventually(() => exists(mark), "onRemove");
+});
