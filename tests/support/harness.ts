@@ -15,8 +15,10 @@ export { exists, writeFiles };
 
 export const SYSTEMS = ["git", "svn", "hg"];
 export const IS_WINDOWS = Deno.build.os === "windows";
-/** The Windows lab has no compiled wthook, no hg, and no `git submodule`. */
+/** The Windows lab has no compiled wthook. */
 const IN_LAB = IS_WINDOWS && Deno.env.has("WINEPREFIX");
+/** Nor has it hg, or a git with submodules or HTTP. */
+const LAB_GAPS = /^hg:|submodule|^git: refused credentials/;
 export const IS_STRESS = Boolean(Deno.env.get("WTHOOK_TEST_STRESS"));
 export const IS_BUNDLE = IN_LAB || Deno.env.get("WTHOOK_TEST_SUBJECT") === "bundle";
 export const WTHOOK = IS_BUNDLE ? [Deno.execPath(), "run", ...RUNTIME_FLAGS, BUNDLE] : [EXECUTABLE];
@@ -163,7 +165,7 @@ function define(place) {
   const test = (name, body, ignore = false) =>
     Deno.test({
       name,
-      ignore: ignore || !PLACES[place],
+      ignore: ignore || !PLACES[place] || (IN_LAB && LAB_GAPS.test(name)),
       sanitizeOps: false,
       sanitizeResources: false,
       async fn() {
@@ -181,7 +183,7 @@ function define(place) {
       test(
         `${vcs}: ${name}`,
         async (world) => await body(world, await world.project(vcs, files, options)),
-        ignore || (IN_LAB && (vcs === "hg" || /submodule/.test(name))),
+        ignore,
       );
     }
   };
