@@ -164,7 +164,7 @@ posix.svn("doctor names each fault with its fix", async (world, project) => {
   assertEquals(code, 1);
   for (
     const finding of [
-      /fail .*1.9.7 is too old\n +fix: install Subversion 1.14/,
+      /fail .*1.9.7 is too old\n +fix: install Subversion 1.10/,
       /fail .*"disableAllHooks".*\n +fix/,
       /fail .*inside the git checkout.*\n +fix: set "root"/,
       /warn .*not approved.*\n +fix: .*wthook trust/,
