@@ -48,6 +48,10 @@ export interface Changes {
   notOnDisk?: string[];
 }
 
+export const noChanges = (branches: Branches = new Map()): Changes => (
+  { paths: [], deleted: [], renames: [], copies: [], bases: [], branches }
+);
+
 /** The state of the user's checkout, as far as some paths are concerned. */
 export interface CheckoutStatus {
   versioned: Set<string>;

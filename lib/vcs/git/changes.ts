@@ -3,7 +3,7 @@ import { at, isMisread } from "../../files/paths.ts";
 import { infoOf, isExecutable } from "../../files/read.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import type { Tree } from "../backend.ts";
-import type { Changes, Snapshot } from "../delivery.ts";
+import { type Changes, noChanges, type Snapshot } from "../delivery.ts";
 import { Git, GitProject, isTrue, nulTerminated } from "./client.ts";
 import { commitsOnlyIn, ownBranches, refsWithoutOwnCommits } from "./commits.ts";
 import { entryOf } from "./layout.ts";
@@ -17,14 +17,7 @@ export async function changesIn(
   const { view } = await unmasked(git.in(tree), entryOf(tree));
   const bases = await basesOf(git, tree);
   // Any git branch may be a topic, so none counts as a lasting line of history.
-  const changes: Changes = {
-    paths: [],
-    deleted: [],
-    renames: [],
-    copies: [],
-    bases: [],
-    branches: new Map(),
-  };
+  const changes = noChanges();
   for (const base of bases) {
     const diff = ["diff-index", "-z", "--name-status", "-M", "--ignore-submodules=dirty"];
     const fields = nulSeparated(await view.run([...diff, base, "--"], FULL_SIGHT)).values();

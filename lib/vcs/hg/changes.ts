@@ -3,7 +3,7 @@ import { at, isMisread } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { withSlashes } from "../../platform.ts";
 import type { Tree } from "../backend.ts";
-import type { Branches, Changes, Snapshot } from "../delivery.ts";
+import { type Branches, type Changes, noChanges, type Snapshot } from "../delivery.ts";
 import { anyOf, exactly, Hg, withoutStandIn } from "./client.ts";
 import { inheritedBy, inheritedHeads, isRepository, ownCommits } from "./commits.ts";
 import { largeFileStores } from "./large_files.ts";
@@ -20,14 +20,7 @@ export async function changesIn(
     : `(not public() - ::${anyOf(inheritedHeads(inherited))})`;
   const found = await clone.log(`heads(::parents() - ${own})`);
   const bases = found.length > 0 ? found : ["null"];
-  const changes: Changes = {
-    paths: [],
-    deleted: [],
-    renames: [],
-    copies: [],
-    bases: [],
-    branches: await branchesOf(clone),
-  };
+  const changes = noChanges(await branchesOf(clone));
   for (const base of bases) {
     for (const { state, path, copiedFrom } of await clone.status("-mardC", "--rev", base)) {
       changes.paths.push(path);
