@@ -5,7 +5,7 @@ import { lines } from "./text.ts";
 export type Environment = Record<string, string>;
 
 /** The system tools that wthook may run, by purpose. */
-export type Tool = "shell" | "copy" | "processes" | "descendants" | "priority";
+export type Tool = "shell" | "copy" | "processes" | "descendants" | "priority" | "space";
 
 export interface RunningProcess {
   pid: number;
@@ -37,6 +37,8 @@ export interface Platform {
   toolFolders(env: Environment): string[];
   shellArguments(command: string): string[];
   processListing: { arguments: string[]; parse(output: string): RunningProcess[] };
+  /** Asks for the free bytes on the disk of the current directory. */
+  freeSpace: { tool: Tool; arguments: string[]; parse(output: string): number };
   managedFolder: string;
   /** No root may be, hold or lie inside one of these. */
   systemTrees: string[];
@@ -56,6 +58,11 @@ const POSIX = {
   stopSignals: ["SIGTERM", "SIGINT", "SIGHUP"],
   toolFolders: () => ["/bin", "/usr/bin", "/usr/sbin"],
   shellArguments: (command) => ["-c", command],
+  freeSpace: {
+    tool: "space",
+    arguments: ["-Pk", "."],
+    parse: (output) => 1024 * Number(/(\d+) +\d+% /.exec(output)?.[1]),
+  },
 } satisfies Partial<Platform>;
 
 const linux: Platform = {
@@ -70,7 +77,14 @@ const linux: Platform = {
     "held": [],
     "denied": [13],
   },
-  tools: { shell: "sh", copy: "cp", processes: "find", descendants: "ps", priority: "nice" },
+  tools: {
+    shell: "sh",
+    copy: "cp",
+    processes: "find",
+    descendants: "ps",
+    priority: "nice",
+    space: "df",
+  },
   processListing: {
     // Deno keeps /proc closed to any program that lacks a permission.
     arguments: [
@@ -100,7 +114,7 @@ const darwin: Platform = {
     "held": [],
     "denied": [13],
   },
-  tools: { shell: "sh", processes: "lsof", descendants: "ps", priority: "nice" },
+  tools: { shell: "sh", processes: "lsof", descendants: "ps", priority: "nice", space: "df" },
   processListing: {
     arguments: ["-w", "-n", "-d", "cwd", "-Fpn"],
     parse: (output) =>
@@ -143,6 +157,12 @@ const win32: Platform = {
     // No directories here, but Windows itself refuses to rename a folder that a process is in.
     arguments: ["/fo", "csv", "/nh"],
     parse: (output) => lines(output).map((line) => ({ pid: Number(line.split('","')[1]) })),
+  },
+  freeSpace: {
+    tool: "shell",
+    // The last number of the listing, in any language.
+    arguments: ["/d", "/c", "dir /a /-c"],
+    parse: (output) => Number(/(\d+)\D*$/.exec(output)?.[1]),
   },
   managedFolder: "C:\\Program Files\\ClaudeCode",
   systemTrees: ["C:\\Windows", "C:\\Program Files", "C:\\Program Files (x86)"],

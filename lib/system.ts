@@ -14,6 +14,8 @@ export interface Launcher {
   symlink(links: Link[]): Promise<void>;
   /** Fills the new folder `to` with hard links to the unchanging files in `from`, or to those at `paths`. */
   linkUnchanging(from: string, to: string, paths?: string[]): Promise<void>;
+  /** The bytes that are free on the folder's disk, or 0 if that cannot be told. */
+  freeBytes(folder: string): Promise<number>;
   /** Ends a program that this process started, with its descendants. */
   stop(pid: number): Promise<void>;
 }

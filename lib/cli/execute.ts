@@ -15,6 +15,7 @@ const HANDLERS: Record<Invocation["command"], () => Promise<{ run: Handler }>> =
   doctor: () => import("./commands/doctor.ts"),
   gc: () => import("./commands/gc.ts"),
   hook: () => import("./commands/hook.ts"),
+  init: () => import("./commands/init.ts"),
   install: () => import("./commands/install.ts"),
   list: () => import("./commands/list.ts"),
   remove: () => import("./commands/remove.ts"),
@@ -41,7 +42,8 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
     scratches: [],
     system: { env, programs, launcher, signal, note, progress: showProgress, mayUseServer },
     user: env[platform.userVariable] ?? env.LOGNAME ?? basename(machine.locations.home),
-    wantsBackground: () => exit.wantsBackground = command !== "background" && command !== "gc",
+    wantsBackground: (wanted) =>
+      exit.wantsBackground = wanted && command !== "background" && command !== "gc",
   };
   try {
     if (!TOLERANT.includes(command)) throwProblem(invocation);

@@ -34,6 +34,10 @@ export const COMMANDS = {
     example: "wthook uninstall",
     flags: { scope },
   },
+  init: {
+    summary: "Write this project's first settings, from what it holds",
+    example: "wthook init",
+  },
   doctor: {
     summary: "Check the set-up, and name each fix",
     example: "wthook doctor",
@@ -85,7 +89,7 @@ export const COMMANDS = {
     example: "wthook gc --dry-run",
     flags: { "dry-run": { help: "Only report what would go" } },
   },
-  warm: { summary: "Build this project's spare checkouts now", example: "wthook warm" },
+  warm: { summary: "Fill the cache of prepare, and build spare checkouts", example: "wthook warm" },
   trust: { summary: "Show the project's commands, and approve them", example: "wthook trust" },
   hook: {
     summary: "Serve the Claude Code event on standard input",

@@ -15,6 +15,11 @@ export class Selection {
   readonly entries: Entry[] = [];
   readonly partial = new Set<string>();
 
+  /** Entries whose folders hold nothing else. */
+  static of(entries: Entry[]): Selection {
+    return Object.assign(new Selection(), { entries });
+  }
+
   /** Takes or leaves an entry, and returns `wanted`. Folders must come before their content. */
   offer(entry: Entry, wanted: boolean): boolean {
     if (wanted && entry.kind !== "special") this.entries.push(entry);

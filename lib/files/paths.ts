@@ -67,3 +67,9 @@ export function byPart(paths: string[], parts: string[]): Map<string, string[]> 
     ]),
   );
 }
+
+/** The paths that are not below another of them. */
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  return [...all].filter((path) => !covers(all, parentOf(path)));
+}

@@ -56,6 +56,12 @@ export class Patterns {
     return this.#routes.some((route) => leadsBelow(route, names, false));
   }
 
+  /** Whether anything below the folder could match, other than by the folder itself. */
+  mayMatchBelow(folder: string): boolean {
+    const names = folder.normalize("NFC").split("/");
+    return this.#routes.some((route) => leadsBelow(route, names, true));
+  }
+
   /** Those of a checkout's top-level names that a match can be at or below. */
   reachable(names: string[]): string[] {
     return names.filter((name) =>

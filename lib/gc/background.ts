@@ -1,6 +1,7 @@
 import { asFailure } from "../errors.ts";
 import { holding, lock } from "../files/lock.ts";
 import { namesIn } from "../files/read.ts";
+import { noteDemand } from "../lifecycle/pool.ts";
 import { fillSpares } from "../lifecycle/spares.ts";
 import { delay, together } from "../process.ts";
 import { runTolerantly } from "../setup/commands.ts";
@@ -12,6 +13,7 @@ import { Worktree } from "../state/worktree.ts";
 import { SECOND } from "../text.ts";
 import { clearLeftovers } from "./leftovers.ts";
 import { announceKept, awaitClientEnd } from "./session.ts";
+import { expireSets } from "./sets.ts";
 import { sweep, type SweepOptions, type Swept } from "./sweep.ts";
 
 /** Does the waiting jobs. Background processes run side by side. */
@@ -26,10 +28,10 @@ export async function workInBackground(context: Context): Promise<void> {
 /** Waits for the background processes, then does all that is left. */
 export async function collectGarbage(context: Context, dryRun: boolean): Promise<Swept[]> {
   const stores = context.stores.filter((store) => store.exists);
-  const options = { attended: true, dryRun };
+  const options = { attended: true };
   context.system.progress("cleaning up");
   const run = () =>
-    dryRun ? sweep(context, options) : work(context, jobsIn(stores).flat(), options);
+    dryRun ? preview(context, stores) : work(context, jobsIn(stores).flat(), options);
   const swept = await withStores(context, stores, false, run);
   const unreadable = stores.flatMap((store) => store.unreadable()).map((
     { file, isNewer },
@@ -41,6 +43,12 @@ export async function collectGarbage(context: Context, dryRun: boolean): Promise
       : "this record is damaged, so its tree is left alone",
   }));
   return [...swept, ...unreadable];
+}
+
+async function preview(context: Context, stores: Store[]): Promise<Swept[]> {
+  const options = { attended: true, dryRun: true };
+  const sets = stores.map((store) => expireSets(context, store, options));
+  return (await together([sweep(context, options), ...sets])).flat();
 }
 
 async function withStores<T>(
@@ -83,6 +91,7 @@ async function work(context: Context, jobs: StoredJob[], options: SweepOptions):
     if (worktree.is("active")) await runTolerantly(worktree, "notify", { event: "created" });
   });
   await each("sessionEnd", (job) => options.attended || awaitClientEnd(context, job));
+  await each("warm", (job) => noteDemand(context, job.project, job));
   const [swept] = await together([
     sweep(context, options),
     each("settle", ({ id }) => settle(context, id)),
@@ -90,6 +99,7 @@ async function work(context: Context, jobs: StoredJob[], options: SweepOptions):
   await each("sessionEnd", (job) => announceKept(context, job));
   for (const store of context.stores.filter((store) => store.exists)) {
     await logged(store, "gc", () => clearLeftovers(context, store));
+    await logged(store, "gc", async () => swept.push(...await expireSets(context, store, options)));
     await logged(store, "gc", () => store.refillReserve());
   }
   await each("warm", (job) => fillSpares(context, job));

@@ -6,7 +6,7 @@ import {
   type Policy,
   type Verdict,
 } from "../lifecycle/decide.ts";
-import { sparesOf, sparesWanted } from "../lifecycle/spares.ts";
+import { sparesOf, sparesWanted } from "../lifecycle/pool.ts";
 import { Processes } from "../state/processes.ts";
 import { Worktree } from "../state/worktree.ts";
 import { whyIndispensable } from "../work/indispensable.ts";
@@ -23,8 +23,13 @@ export async function verdictOn(
   while (true) {
     const decision = decide(facts, policy);
     if ("action" in decision) return [decision, facts];
-    if (decision.needs === "work") facts.work = await summaryOf(worktree, location);
-    else if (decision.needs === "indispensable") {
+    if (decision.needs === "work") {
+      facts.work = await summaryOf(
+        worktree,
+        location,
+        facts.state === "trashed" ? "with outputs" : undefined,
+      );
+    } else if (decision.needs === "indispensable") {
       facts.indispensable = await whyIndispensable(worktree) ?? false;
     } else {
       const [processes, clients] = [
@@ -56,7 +61,7 @@ async function plainFactsOf(worktree: Worktree): Promise<Facts> {
   const { location } = worktree;
   if (!location || worktree.hasVanished) return { state: "vanished" };
   if (location === trash && "removedAt" in record) {
-    const recordedWork = record.work ?? await summaryOf(worktree, trash);
+    const recordedWork = record.work ?? await summaryOf(worktree, trash, "with outputs");
     return { state: "trashed", name, ageMs: since(record.removedAt), recordedWork };
   }
   return {

@@ -6,6 +6,7 @@ import { keepDays } from "../project/layers.ts";
 import { type Context, scratchOwner } from "../state/context.ts";
 import { Processes } from "../state/processes.ts";
 import { type Area, BACKGROUND_LOCK, JOURNAL_FILE, type Store } from "../state/store.ts";
+import { Worktree } from "../state/worktree.ts";
 import { DAY, HOUR } from "../text.ts";
 
 /** Deletes the small files that killed processes left in the store, and expired saved copies. */
@@ -34,6 +35,11 @@ export async function clearLeftovers(context: Context, store: Store): Promise<vo
   for (const saved of olderThan(Math.max(1, keepDays(context.machine)) * DAY, "saved")) {
     if (!namesIn(saved).includes(JOURNAL_FILE)) await deleteLargeTree(saved);
   }
+  // What a spare held for keys that its tree turned out not to have.
+  for (const record of store.records().filter(({ state }) => state === "active")) {
+    await deleteLargeTree(new Worktree(context, store, record).readyOutputs);
+  }
+  for (const file of olderThan(30 * DAY, "demand")) deleteTree(file);
   // A tree is recorded well before it is moved into its project's folder.
   const inUse = new Set(store.records().map(({ projectFolder }) => projectFolder));
   for (const name of namesIn(store.root).filter((name) => /-[0-9a-f]{8}$/.test(name))) {

@@ -1,10 +1,11 @@
 import { type Lock, lock } from "../files/lock.ts";
+import { namesIn } from "../files/read.ts";
 import { moveTree } from "../files/write.ts";
 import { isWithin } from "../platform.ts";
 import { checkRootSuits } from "../project/locate.ts";
 import { fillTree } from "../setup/fill.ts";
 import { findCandidates } from "../setup/includes.ts";
-import { runOnCreate } from "../setup/on_create.ts";
+import { setUp } from "../setup/set_up.ts";
 import { settingsFor } from "../setup/trust.ts";
 import { builtInTrees } from "../state/built_in.ts";
 import { type Context, withNotesTo } from "../state/context.ts";
@@ -15,9 +16,10 @@ import { needsTree } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { abandon } from "./delete.ts";
 import { clearPlace, hideFromProject, saveWithSlot, withName } from "./place.ts";
+import { noteDemand, runningCreates, SLOW_CREATE_MS } from "./pool.ts";
 import { recover } from "./recover.ts";
 import type { CreateRequest } from "./request.ts";
-import { claimSpare, SLOW_CREATE_MS } from "./spares.ts";
+import { claimSpare } from "./spares.ts";
 import { moveToTrashOnceFree } from "./trash.ts";
 
 /** Makes the worktree, or reopens the one of that name. Returns its path. */
@@ -73,7 +75,9 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     const { branch } = (await settingsFor(context, project, subject)).settings;
     const plan = await trees.plan({
       ...request,
-      branch: branch.replaceAll("{name}", name.replaceAll("/", "+")),
+      branch: request.isRehearsal
+        ? undefined
+        : branch.replaceAll("{name}", name.replaceAll("/", "+")),
     });
     const { base, isUntrusted: untrusted } = plan;
     const { settings, vouchedFor, unapproved, remarks } = await settingsFor(context, project, {
@@ -94,7 +98,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
       });
 
     system.progress("checking out");
-    const claim = plan.allowsSpares && settings.spares !== 0
+    const claim = plan.allowsSpares && settings.spares !== 0 && !request.isRehearsal
       ? await claimSpare(context, project, begin)
       : undefined;
     [worktree, held] = [claim?.worktree, claim?.held];
@@ -117,37 +121,50 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     // Secrets are copied while the tree is still in wthook's private folder.
     system.progress("copying included files");
     const builtAt = isFit ? claim.spare.createdAt : undefined;
-    const included = await fillTree(
-      worktree,
-      await candidates,
-      symlinkDirectories,
-      builtAt,
-    );
-
+    const filling = { symlinkDirectories, prepare: settings.prepare, builtAt };
+    const included = await fillTree(worktree, await candidates, filling);
     await trees.beforeMove?.(worktree.at(worktree.stage), place);
     worktree.update({ movingIntoPlace: true });
     moveTree(worktree.stage, place);
     const finalBase = await plan.finish?.(worktree.at(place), worktree.stage);
     if (finalBase) worktree.record.base = finalBase;
-    await runOnCreate(worktree, settings.onCreate, {
-      patterns: (await candidates).listed,
-      included,
-    }, session);
+    const contents = { patterns: (await candidates).listed, included };
+    await setUp(
+      worktree,
+      request.isRehearsal ? { ...settings, onCreate: [] } : settings,
+      contents,
+      session,
+    );
+    if (request.isRehearsal) {
+      await noteDemand(context, project, { outputs: worktree.record.preparedAs });
+      await abandon(worktree);
+      return place;
+    }
     system.signal?.throwIfAborted();
     worktree.record.usedAt = Date.now();
     const { record } = worktree.become({ ...worktree.record, state: "active", notes });
 
     const jobs: Job[] = settings.notify.length > 0 ? [{ kind: "announce", record }] : [];
     if (wasSlow) jobs.push({ kind: "settle", id: record.id });
-    const count = settings.spares ?? (claim || wasSlow ? 1 : 0);
-    const sample = settings.spares === undefined ? place : undefined;
-    if (plan.allowsSpares && count > 0) {
-      jobs.push({ kind: "warm", project, baseRef, sparsePaths, count, sample });
+    const pays = claim || wasSlow || worktree.outputs.length > 0;
+    if (plan.allowsSpares && (settings.spares ?? (pays ? 1 : 0)) > 0) {
+      // The spares should not follow a tree that has left the usual line.
+      const outputs = untrusted || request.revision !== undefined ? undefined : record.preparedAs;
+      const demand = {
+        count: settings.spares,
+        sample: place,
+        askedAt: performance.timeOrigin,
+        outputs,
+      };
+      jobs.push({ kind: "warm", project, baseRef, sparsePaths, ...demand });
     }
     enqueue(worktree, ...jobs);
+    // The last create of a burst starts the background for all.
+    if (settings.notify.length === 0 && runningCreates(context) > 0) context.wantsBackground(false);
     return place;
   } catch (error) {
     if (worktree) await abandon(worktree);
+    if (namesIn(store.path("jobs")).length > 0) context.wantsBackground(true);
     throw error;
   } finally {
     held?.release();

@@ -1,6 +1,6 @@
 import { Failure } from "../errors.ts";
 import { Manifest } from "../setup/manifest.ts";
-import { runOnCreate } from "../setup/on_create.ts";
+import { setUp } from "../setup/set_up.ts";
 import { settingsFor, UNAPPROVED_NOTE } from "../setup/trust.ts";
 import { enqueue } from "../state/jobs.ts";
 import { hasWork } from "../state/summary.ts";
@@ -73,9 +73,12 @@ async function catchUpOnSetup(worktree: Worktree<"active">, session?: string): P
     ...record,
     vouchedFor: true,
   });
-  if (sources.onCreate === layer.file) {
+  const own = <K extends "prepare" | "onCreate">(key: K) =>
+    sources[key] === layer.file ? settings[key] : [];
+  const commands = { prepare: own("prepare"), onCreate: own("onCreate") };
+  if (commands.prepare.length + commands.onCreate.length > 0) {
     const { patterns, included } = new Manifest(worktree, place);
-    await runOnCreate(worktree, settings.onCreate, { patterns, included: [...included] }, session);
+    await setUp(worktree, commands, { patterns, included: [...included] }, session);
   }
   const notes = record.notes.filter((note) => note !== UNAPPROVED_NOTE);
   worktree.update({ vouchedFor, setupSkipped: false, notes });

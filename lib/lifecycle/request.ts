@@ -11,4 +11,6 @@ export interface CreateRequest extends Omit<TreeRequest, "branch" | "forSpare"> 
   session?: string;
   client?: Client;
   trustProject?: boolean;
+  /** The tree is made only to fill the cache, and is deleted at once. */
+  isRehearsal?: boolean;
 }

@@ -1,31 +1,14 @@
 import { holding, lock } from "../files/lock.ts";
-import { isFolder } from "../files/read.ts";
+import { at } from "../files/paths.ts";
+import { exists, isFolder, namesIn } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
-import { settingsFor } from "../setup/trust.ts";
-import { type Context, exclusive } from "../state/context.ts";
+import { moveTree } from "../files/write.ts";
+import { type Context, exclusive, scratchIn, setsIn } from "../state/context.ts";
 import type { JobOf } from "../state/jobs.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
-import { METADATA_FOLDERS } from "../vcs/systems.ts";
 import { abandon, deleteWorktree } from "./delete.ts";
-
-/** A project gets a spare by itself only if a checkout is slower than this, and not too large. */
-export const SLOW_CREATE_MS = 250;
-const LARGEST_TREE_BYTES = 2 * 1024 ** 3;
-
-export function sparesOf(context: Context, project: Project): Worktree[] {
-  return Worktree.all(context, project)
-    .filter(({ store, record }) => store === context.stores[0] && record.state === "spare");
-}
-
-/** The most spares that any setting or rule asks for. */
-export async function sparesWanted(context: Context, project: Project): Promise<number> {
-  const { settings, layer } = await settingsFor(context, project, {});
-  const { user, managed } = context.machine;
-  const layers = managed.values.spares === undefined ? [user, layer, managed] : [managed];
-  const rules = layers.flatMap(({ values }) => values.rules ?? []);
-  return Math.max(settings.spares ?? 1, ...rules.map(({ spares = 0 }) => spares));
-}
+import { automaticSpares, demandOf, giveWayToCreates, noteDemand, sparesOf } from "./pool.ts";
 
 /** Takes a spare, which `begin` records as a new tree. The caller has to release its lock. */
 export function claimSpare(
@@ -47,43 +30,76 @@ export function claimSpare(
 }
 
 /**
- * Builds spares until the project has as many as the job says; with `renew`, in place of those it has.
- * False if it cannot have any.
+ * Builds spares until the project has as many as the job says, and gives them the latest outputs.
+ * With `renew`, they replace those that it has. False if it cannot have any.
  */
 export function fillSpares(context: Context, job: JobOf<"warm">, renew = false): Promise<boolean> {
-  const { project, baseRef, sparsePaths, count, sample } = job;
+  const { project, sample } = job;
+  const wanted = async () => job.count ?? await automaticSpares(context, project);
   return exclusive(context, `spares ${project.path}`, async () => {
     for (const old of renew ? sparesOf(context, project) : []) {
       await old.locked(async (spare) => spare.is("spare") && await deleteWorktree(spare));
     }
+    if (sample && (await demandOf(context, project)).bytes === undefined) {
+      await noteDemand(context, project, { bytes: await ownBytes(sample) });
+    }
+    for (const spare of sparesOf(context, project)) await stock(spare);
     // Bounded, as creates may claim them as fast as they are built.
-    for (let built = 0; built < count && sparesOf(context, project).length < count; built++) {
-      if (sample && await isTooLarge(sample)) return false;
-      const spare = await Worktree.blank(context, project);
-      const request = { name: "", baseRef, sparsePaths, caller: project.checkout, forSpare: true };
-      const plan = await (await spare.vcs.trees()).plan(request);
-      if (!plan.allowsSpares) return false;
-      await holding(await lock(spare.lockFile, context.system), async () => {
-        try {
-          context.system.progress("building a spare");
-          spare.update({ base: plan.base });
-          await plan.build(spare.at(spare.stage));
-          if (sample && await isTooLarge(spare.stage)) return await deleteWorktree(spare);
-          spare.become({
-            ...spare.record,
-            state: "spare",
-            stamp: await plan.stamp(spare.at(spare.stage)),
-          });
-        } catch (error) {
-          await abandon(spare);
-          throw error;
-        }
-      });
+    for (
+      let built = 0;
+      Math.max(built, sparesOf(context, project).length) < await wanted();
+      built++
+    ) {
+      if (!renew) await giveWayToCreates(context);
+      if (!await buildSpare(context, job, built === 0 && job.count === undefined)) return false;
     }
     return true;
   });
 }
 
-async function isTooLarge(tree: string): Promise<boolean> {
-  return await ownBytes(tree, ({ name }) => !METADATA_FOLDERS.includes(name)) > LARGEST_TREE_BYTES;
+async function buildSpare(context: Context, job: JobOf<"warm">, measures: boolean) {
+  const { project, baseRef, sparsePaths } = job;
+  const spare = await Worktree.blank(context, project);
+  const request = { name: "", baseRef, sparsePaths, caller: project.checkout, forSpare: true };
+  const plan = await (await spare.vcs.trees()).plan(request);
+  if (!plan.allowsSpares) return false;
+  await holding(await lock(spare.lockFile, context.system), async () => {
+    try {
+      context.system.progress("building a spare");
+      spare.update({ base: plan.base });
+      await plan.build(spare.at(spare.stage));
+      const outputBytes = await stock(spare);
+      if (measures) {
+        await noteDemand(context, project, { bytes: outputBytes + await ownBytes(spare.stage) });
+      }
+      const stamp = await plan.stamp(spare.at(spare.stage));
+      spare.become({ ...spare.record, state: "spare", stamp });
+    } catch (error) {
+      await abandon(spare);
+      throw error;
+    }
+  });
+  return true;
+}
+
+/** Gives a spare copies of the outputs that the latest tree got. Returns their size. */
+async function stock(spare: Worktree): Promise<number> {
+  const { context, readyOutputs, record } = spare;
+  const { CachedStep, copyOutputs } = await import("../setup/prepare/cache.ts");
+  const wanted = (await demandOf(context, record.project)).outputs
+    .flatMap((key) => setsIn(context).find(key, CachedStep) ?? []);
+  // Only the renames need the lock, so that no claim waits for a copy.
+  const move = (from: string, to: string) =>
+    record.state === "building"
+      ? moveTree(from, to)
+      : spare.locked((current) => current.is("spare") && moveTree(from, to));
+  for (const id of namesIn(readyOutputs).filter((id) => !wanted.some((one) => one.id === id))) {
+    await move(at(readyOutputs, id), at(scratchIn(context, spare.store), id));
+  }
+  for (const cached of wanted.filter(({ id }) => !exists(at(readyOutputs, id)))) {
+    await giveWayToCreates(context);
+    const copies = await copyOutputs(spare, cached);
+    if (copies) await move(copies, at(readyOutputs, cached.id));
+  }
+  return wanted.reduce((sum, { bytes }) => sum + bytes, 0);
 }

@@ -1,8 +1,14 @@
 import type { Layer, Machine } from "./layers.ts";
-import { COMMAND_KEYS, type CommandKey, type Overrides, type SettingsFile } from "./schema.ts";
+import {
+  COMMAND_KEYS,
+  type CommandKey,
+  OVERRIDE_KEYS,
+  type Overrides,
+  type SettingsFile,
+} from "./schema.ts";
 
 /** The settings for one worktree. No `spares` means automatic. */
-export type Settings = Record<CommandKey, string[]> & { branch: string; spares?: number };
+export type Settings = Overrides & Required<Pick<Overrides, CommandKey | "branch">>;
 
 export interface Subject {
   /** Without a name, no rule applies. */
@@ -21,12 +27,18 @@ export function effectiveSettings(machine: Machine, project: Layer, { name, untr
   const own = [user, project];
   const ranked = [...own.map(topOf), ...own.map(rulesOf), topOf(managed), rulesOf(managed)];
 
-  const settings: Settings = { branch: "worktree-{name}", onCreate: [], onRemove: [], notify: [] };
+  const settings: Settings = {
+    branch: "worktree-{name}",
+    prepare: [],
+    onCreate: [],
+    onRemove: [],
+    notify: [],
+  };
   const sources: Partial<Record<keyof Settings, string>> = {};
   for (const { file, values, pattern } of ranked.flat()) {
-    for (const key of ["branch", "spares", ...COMMAND_KEYS] as const) {
+    for (const key of OVERRIDE_KEYS) {
       if (values[key] === undefined) continue;
-      const runsInTree = key === "onCreate" || key === "onRemove";
+      const runsInTree = key === "prepare" || key === "onCreate" || key === "onRemove";
       // An empty list may always switch commands off.
       if (untrusted && runsInTree && !pattern.startsWith("pr-") && values[key].length > 0) continue;
       Object.assign(settings, { [key]: values[key] });
@@ -47,18 +59,23 @@ export interface ConfiguredCommand {
   /** The rule's name pattern, if it stands in a rule. */
   pattern?: string;
   command: string;
+  inputs?: string[];
+  outputs?: string[];
 }
 
 export function commandsIn(values: SettingsFile): ConfiguredCommand[] {
   return [{ ...values, name: undefined }, ...values.rules ?? []].flatMap((group) =>
     COMMAND_KEYS.flatMap((key) =>
-      (group[key] ?? []).map((command) => ({ key, pattern: group.name, command }))
+      (group[key] ?? []).map((one) => {
+        const { run: command, ...files } = typeof one === "string" ? { run: one } : one;
+        return { key, pattern: group.name, command, ...files };
+      })
     )
   );
 }
 
 export function withoutCommands({ file, values }: Layer): Layer {
-  const bare = { onCreate: undefined, onRemove: undefined, notify: undefined };
+  const bare = Object.fromEntries(COMMAND_KEYS.map((key) => [key, undefined]));
   return {
     file,
     values: { ...values, ...bare, rules: values.rules?.map((rule) => ({ ...rule, ...bare })) },

@@ -29,5 +29,7 @@ export function personal<K extends keyof SettingsFile>({ user, managed }: Machin
 
 export const keepDays = (machine: Machine): number => personal(machine, "keepDays").value ?? 30;
 
+export const cacheBytes = (machine: Machine): number =>
+  (personal(machine, "cacheGigabytes").value ?? 10) * 1e9;
 export const timeLimitSeconds = (machine: Machine): number =>
   personal(machine, "timeLimitSeconds").value ?? 60;

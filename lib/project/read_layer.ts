@@ -8,7 +8,14 @@ import { realPath } from "../files/read.ts";
 import { isSamePath } from "../platform.ts";
 import { emptyLayer, type Layer } from "./layers.ts";
 import type { Locations } from "./locations.ts";
-import { PERSONAL_KEYS, PROGRAM_KEYS, RULE_KEYS, SETTINGS_KEYS, SettingsFile } from "./schema.ts";
+import {
+  PERSONAL_KEYS,
+  PROGRAM_KEYS,
+  RULE_KEYS,
+  SETTINGS_KEYS,
+  SettingsFile,
+  STEP_KEYS,
+} from "./schema.ts";
 
 export function readLayer(folder: string): Layer {
   const { file } = emptyLayer(folder);
@@ -39,16 +46,18 @@ export function readProjectLayer(
 function explain(file: string, path: unknown[]): Failure {
   const spelt = path.map((step) => typeof step === "number" ? `[${step}]` : `.${step}`).join("")
     .slice(1);
-  const [top, inner] = path.filter((step) => typeof step === "string");
-  if (top === undefined) {
+  const names = path.filter((step) => typeof step === "string");
+  const [key, holder] = [names.at(-1), names.at(-2)];
+  if (key === undefined) {
     return new Failure(`${file} does not hold an object`, "put the settings in { }");
   }
-  const keys: v.ObjectEntries = inner === undefined
-    ? SETTINGS_KEYS
-    : top === "rules"
-    ? RULE_KEYS
-    : PROGRAM_KEYS;
-  const [key, allowed] = [inner ?? top, Object.keys(keys)];
+  const inner: Record<string, v.ObjectEntries> = {
+    rules: RULE_KEYS,
+    prepare: STEP_KEYS,
+    programs: PROGRAM_KEYS,
+  };
+  const keys: v.ObjectEntries = holder === undefined ? SETTINGS_KEYS : inner[holder]!;
+  const allowed = Object.keys(keys);
   return allowed.includes(key)
     ? new Failure(
       `${file}: "${spelt}" has a wrong value`,

@@ -11,6 +11,21 @@ const text = v.pipe(v.string(), v.minLength(1));
 const commands = (when: string) =>
   setting(v.array(text), `a list of shell commands to run ${when}`);
 
+export const STEP_KEYS = {
+  run: v.pipe(text, v.description("a shell command")),
+  inputs: v.pipe(
+    v.array(text),
+    v.description("a list of the files that decide its result, in gitignore syntax"),
+  ),
+  outputs: v.pipe(
+    v.array(text),
+    v.minLength(1),
+    v.description("a list of what it makes, in gitignore syntax"),
+  ),
+};
+const PrepareStep = v.strictObject(STEP_KEYS);
+export type PrepareStep = v.InferOutput<typeof PrepareStep>;
+
 const overridable = {
   branch: setting(
     v.pipe(v.string(), v.regex(/^[^\s~^:?*[\\]*\{name\}[^\s~^:?*[\\]*$/)),
@@ -19,6 +34,10 @@ const overridable = {
   spares: setting(
     v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(16)),
     "a whole number of spare checkouts, 0 to 16",
+  ),
+  prepare: setting(
+    v.array(noList(PrepareStep)),
+    'a list of objects, each with "run", "inputs" and "outputs"',
   ),
   onCreate: commands("in a new worktree"),
   onRemove: commands("in a worktree that has gone to the trash"),
@@ -46,6 +65,10 @@ const personal = {
     "a list of the folders in which wthook may write and delete",
   ),
   keepDays: setting(v.pipe(v.number(), v.minValue(0)), "a number of days, 0 or more"),
+  cacheGigabytes: setting(
+    v.pipe(v.number(), v.minValue(0)),
+    "the most that the saved outputs of prepare may take, 0 or more",
+  ),
   timeLimitSeconds: setting(
     v.pipe(v.number(), v.minValue(1), v.maxValue(86_400)),
     "the seconds that an onRemove or notify command may take, 1 to 86400",
@@ -72,5 +95,6 @@ export const SettingsFile = noList(v.strictObject(SETTINGS_KEYS));
 export type SettingsFile = v.InferOutput<typeof SettingsFile>;
 export type Overrides = Pick<SettingsFile, keyof typeof overridable>;
 
-export const COMMAND_KEYS = ["onCreate", "onRemove", "notify"] as const;
+export const OVERRIDE_KEYS = Object.keys(overridable) as (keyof Overrides)[];
+export const COMMAND_KEYS = ["prepare", "onCreate", "onRemove", "notify"] as const;
 export type CommandKey = typeof COMMAND_KEYS[number];

@@ -29,12 +29,12 @@ export function runConfined<Task>(
     };
     worker.onmessage = async ({ data }: MessageEvent<ToLauncher>) => {
       if (data.type === "end") return resolve(data.exit);
-      const service = (await services())[data.service] as (...args: unknown[]) => Promise<void>;
-      const error = await service(...data.args).then(
-        () => undefined,
-        (error) => asFailure(error).message,
+      const service = (await services())[data.service] as (...args: unknown[]) => Promise<unknown>;
+      const outcome = await service(...data.args).then(
+        (value) => ({ value }),
+        (error) => ({ error: asFailure(error).message }),
       );
-      send({ type: "reply", id: data.id, error });
+      send({ type: "reply", id: data.id, ...outcome });
     };
   });
 }

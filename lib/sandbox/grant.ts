@@ -1,4 +1,5 @@
 import type { Invocation } from "../cli/invocation.ts";
+import { at } from "../files/paths.ts";
 import { realPath } from "../files/read.ts";
 import { draftOf } from "../files/write.ts";
 import type { Machine } from "../project/layers.ts";
@@ -8,7 +9,7 @@ import { backendOf } from "../vcs/systems.ts";
 import type { Grant } from "./protocol.ts";
 
 /** These change no tree, and so neither run the user's commands nor touch a repository. */
-const HARMLESS = ["list", "trust", "install", "uninstall", "doctor"];
+const HARMLESS = ["list", "trust", "init", "install", "uninstall", "doctor"];
 
 /** The least that the command needs. */
 export async function grantFor(invocation: Invocation): Promise<Grant> {
@@ -21,16 +22,19 @@ export async function grantFor(invocation: Invocation): Promise<Grant> {
     ...roots.allowed,
     ...trees.flatMap((tree) => backendOf(tree.project).entryOf?.(tree) ?? []),
     ...command === "apply" && origin && !flags["dry-run"] ? [origin.project.checkout] : [],
+    ...command === "init" && origin
+      ? [".claude", ".worktreeinclude"].map((name) => at(origin.project.checkout, name))
+      : [],
     ...settingsFiles.map(({ file }) => realPath(file)).flatMap((file) => [file, draftOf(file)]),
   ];
   // With such a variable set, Deno starts nothing under a narrowed grant; a system may need it.
   if (Object.keys(env).some((name) => /^(LD|DYLD)_/i.test(name))) return { write, run: true };
-  const isQuiet = ["remove", "warm"].includes(command) ||
+  const isQuiet = command === "remove" ||
     event?.hook_event_name === "WorktreeRemove";
   const needsShell = !isHarmless && !isQuiet &&
     await hasCommands(invocation.machine, trees.map(({ project }) => project.checkout));
   // The launcher keeps the other tools to itself.
-  const { shell, descendants: _, priority: __, ...others } = programs;
+  const { shell, descendants: _, priority: __, space: ___, ...others } = programs;
   return {
     write,
     run: [...Object.values(others), needsShell && shell].filter((path) => typeof path === "string"),

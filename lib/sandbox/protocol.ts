@@ -14,7 +14,7 @@ export interface Exit {
 export type ToWorker<Task> =
   | { type: "start"; task: Task }
   | { type: "stop" }
-  | { type: "reply"; id: number; error?: string };
+  | { type: "reply"; id: number; value?: unknown; error?: string };
 
 export type ToLauncher =
   | { type: "call"; id: number; service: keyof Launcher; args: unknown[] }

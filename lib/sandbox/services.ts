@@ -50,6 +50,13 @@ export function servicesFor(writable: string[], programs: Programs, env: Environ
       }
     },
 
+    async freeBytes(cwd) {
+      const { tool, arguments: args, parse } = platform.freeSpace;
+      if (!programs[tool]) return 0;
+      const { stdout } = await start([programs[tool], ...args], { cwd, env }).output();
+      return parse(decode(stdout)) || 0;
+    },
+
     async stop(pid) {
       const { descendants: tool } = programs;
       const list = async (...args: string[]) =>

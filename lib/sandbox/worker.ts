@@ -13,22 +13,23 @@ interface WorkerScope {
 export function serve(run = execute): void {
   const scope = globalThis as unknown as WorkerScope;
   const stop = new AbortController();
-  const replies: ((error?: string) => void)[] = [];
-  const call = (service: keyof Launcher) => (...args: unknown[]) =>
-    new Promise<void>((resolve, reject) => {
-      const id = replies.push((error) =>
-        error === undefined ? resolve() : reject(new Error(error))
+  const replies: ((reply: { value?: unknown; error?: string }) => void)[] = [];
+  const call = <T>(service: keyof Launcher) => (...args: unknown[]) =>
+    new Promise<T>((resolve, reject) => {
+      const id = replies.push(({ value, error }) =>
+        error === undefined ? resolve(value as T) : reject(new Error(error))
       ) - 1;
       scope.postMessage({ type: "call", id, service, args });
     });
-  const launcher = {
+  const launcher: Launcher = {
+    freeBytes: call("freeBytes"),
     symlink: call("symlink"),
     linkUnchanging: call("linkUnchanging"),
     stop: call("stop"),
   };
 
   scope.onmessage = async ({ data }) => {
-    if (data.type === "reply") replies[data.id]!(data.error);
+    if (data.type === "reply") replies[data.id]!(data);
     else if (data.type === "stop") {
       stop.abort(new Failure("stopped by a signal", "run the command again"));
     } else scope.postMessage({ type: "end", exit: await run(data.task, launcher, stop.signal) });

@@ -1,6 +1,6 @@
 import { Failure } from "../errors.ts";
 import { platform } from "../platform.ts";
-import { run, type RunResult } from "../process.ts";
+import { endOf, run, type RunResult } from "../process.ts";
 import { timeLimitSeconds } from "../project/layers.ts";
 import { log } from "../state/log.ts";
 import type { Named } from "../state/record.ts";
@@ -34,7 +34,7 @@ export async function runTolerantly(
   }
 }
 
-export async function runCommand(
+async function runCommand(
   worktree: Worktree<Named>,
   command: string,
   cwd: string,
@@ -55,4 +55,23 @@ export async function runCommand(
   const input = `${JSON.stringify(messageFor(worktree, happened))}\n`;
   const argv = [shell, ...platform.shellArguments(command)];
   return await run(system, argv, { cwd, env, input, timeoutMs, chatty: true });
+}
+
+/** Runs a command of the set-up, which has to succeed. */
+export async function runInTree(
+  worktree: Worktree<Named>,
+  key: "prepare" | "onCreate",
+  label: string,
+  command: string,
+  session?: string,
+): Promise<void> {
+  worktree.context.system.progress(`running ${command}`);
+  const happened = { event: "created", session } as const;
+  const { code, stdout, stderr } = await runCommand(worktree, command, worktree.place, happened);
+  if (code === 0) return;
+  throw new Failure(
+    `${label} failed with exit code ${code}`,
+    `fix the command, or change "${key}" in wthook.json`,
+    [`$ ${command}`, endOf(stdout), endOf(stderr)].filter(Boolean).join("\n"),
+  );
 }

@@ -8,10 +8,15 @@ import { METADATA_FOLDERS } from "../vcs/systems.ts";
 /** What file managers leave in any folder that is opened. */
 export const LITTER = [".DS_Store", "Thumbs.db", "desktop.ini"];
 
+/** Outputs are large, and are looked into only before they are deleted. */
+export type Depth = "with outputs";
+
 /** The files and links below a folder of a tree, the metadata of other checkouts, and closed folders. */
-export function contentsOf({ vcs }: Worktree, root: string, folder = "") {
+export function contentsOf({ vcs, outputs }: Worktree, root: string, folder = "", depth?: Depth) {
+  const skipped = new Set(depth === "with outputs" ? [] : outputs);
   const [files, markers, closed]: [string[], string[], string[]] = [[], [], []];
   walk(root, folder, ({ path, name, kind }) => {
+    if (skipped.has(path)) return false;
     const isMetadata = METADATA_FOLDERS.includes(name);
     if (isMetadata && path !== vcs.metadata) markers.push(path);
     if (!isMetadata && (kind === "file" || kind === "link") && !LITTER.includes(name)) {
@@ -22,13 +27,16 @@ export function contentsOf({ vcs }: Worktree, root: string, folder = "") {
   return { files, markers, closed };
 }
 
-export async function contentsWithStatus(worktree: Worktree, root: string) {
+export async function contentsWithStatus(worktree: Worktree, root: string, depth?: Depth) {
   const { statusOf } = await worktree.vcs.status();
   // The pause lets the system's program start, so that it runs during the walk.
   const [status, contents] = await together([
     statusOf(worktree.at(root)),
-    delay(0).then(() => contentsOf(worktree, root)),
+    delay(0).then(() => contentsOf(worktree, root, "", depth)),
   ]);
+  const outputs = new Set(worktree.outputs);
+  status.ignored = status.ignored.concat(worktree.outputs);
+  status.untracked = status.untracked.filter((path) => !covers(outputs, path));
   return { status, ...contents };
 }
 

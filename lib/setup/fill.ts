@@ -6,20 +6,24 @@ import { ancestorsOf, at } from "../files/paths.ts";
 import { Patterns } from "../files/patterns.ts";
 import { infoOf, textOf } from "../files/read.ts";
 import { withSlashes } from "../platform.ts";
+import type { PrepareStep } from "../project/schema.ts";
 import { Worktree } from "../state/worktree.ts";
 import { DAY } from "../text.ts";
 import { type Candidates, LOCAL_SETTINGS, selectIncluded } from "./includes.ts";
-import { type Filling, linkShared } from "./links.ts";
+import { type Filling, linkShared, outputTest } from "./links.ts";
 
-/**
- * Makes the links, copies the included files, and has both ignored. Returns their paths. For a
- * spare, `builtAt` is when its files were checked out.
- */
+export interface FillOptions {
+  symlinkDirectories: string[];
+  prepare: PrepareStep[];
+  /** For a spare: when its files were checked out. */
+  builtAt?: number;
+}
+
+/** Makes the links, copies the included files, and has both ignored. Returns their paths. */
 export async function fillTree(
   worktree: Worktree,
   candidates: Candidates,
-  symlinkDirectories: string[],
-  builtAt?: number,
+  { symlinkDirectories, prepare, builtAt }: FillOptions,
 ): Promise<string[]> {
   const { context, context: { system }, vcs, place } = worktree;
   const tree = worktree.at(worktree.stage);
@@ -28,6 +32,7 @@ export async function fillTree(
     stage: tree.path,
     place,
     linked: [],
+    isOutput: outputTest(prepare),
   };
   const links = await linkShared(system, filling, symlinkDirectories);
   const { selection, tops, redirected } = selectIncluded(context, candidates, filling);

@@ -98,7 +98,10 @@ export function selectIncluded(
 
   function consider(entry: Entry, patterns: Patterns, inMatch: boolean, inNewFolder: boolean) {
     const { path, kind } = entry;
-    if (inMatch && listed.excludes(path, kind === "folder")) {
+    if (
+      (inMatch && listed.excludes(path, kind === "folder")) ||
+      filling?.isOutput(path, kind === "folder")
+    ) {
       return selection.markPartial(parentOf(path));
     }
     const matched = inMatch || patterns.matches(path, kind === "folder");
@@ -136,7 +139,7 @@ export function selectIncluded(
     }
     if (!children.some(({ name }) => name === "pyvenv.cfg")) return children;
     context.system.note(
-      `${folder} was not copied, as its scripts would start the original's Python: make it with "onCreate"`,
+      `${folder} was not copied, as its scripts would start the original's Python: make it with "prepare"`,
     );
     return undefined;
   }

@@ -1,9 +1,11 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { dirname, relative } from "@std/path";
 import { ancestorsOf, at, child, obstacleAbove } from "../files/paths.ts";
+import { Patterns } from "../files/patterns.ts";
 import { exists, infoOf, isFolder, realPath, unlessAbsent } from "../files/read.ts";
 import { childrenOf, walk } from "../files/walk.ts";
 import { isWithin, platform, withSlashes } from "../platform.ts";
+import type { PrepareStep } from "../project/schema.ts";
 import type { Link, System } from "../system.ts";
 
 /** A tree that is being set up, with the checkout that it is filled from. */
@@ -14,6 +16,8 @@ export interface Filling {
   place: string;
   /** The paths that are linked, and so not copied. */
   linked: string[];
+  /** Whether `prepare` makes the path, which then does not come from the checkout. */
+  isOutput(path: string, isFolder: boolean): boolean;
 }
 
 /** A link like the checkout's at `path`, which leads to the tree's own `target`. */
@@ -41,7 +45,9 @@ export async function linkShared(system: System, filling: Filling, paths: string
   const made: string[] = [];
   for (const top of paths) {
     const real = realPath(at(checkout, top));
-    const why = !exists(real)
+    const why = filling.isOutput(top, true)
+      ? '"prepare" makes it, and would write into yours'
+      : !exists(real)
       ? "your checkout does not have it"
       : !isWithin(checkout, real)
       ? "in your checkout it leads outside the project"
@@ -88,4 +94,9 @@ function inwardLinksIn(checkout: string, top: string, real: string): Map<string,
     return !path.includes("/") || /^(@|\.bin$|node_modules$)/.test(name);
   }, () => {});
   return found;
+}
+
+export function outputTest(steps: PrepareStep[]): Filling["isOutput"] {
+  const lists = steps.map(({ outputs }) => new Patterns(outputs));
+  return (path, isFolder) => lists.some((list) => list.matches(path, isFolder));
 }

@@ -18,11 +18,12 @@ export type Contents = Pick<v.InferOutput<typeof Stored>, "patterns" | "included
 const MOST_FINGERPRINTS = 500;
 const LARGEST_COMPARED_BYTES = 1024 * 1024;
 
-/** What wthook and `onCreate` put into a tree. While it stays as it was, it is not work. */
+/** What wthook and the set-up commands put into a tree. While it stays as it was, it is not work. */
 export class Manifest {
   readonly patterns: string[];
   readonly included: Set<string>;
   readonly generated: Set<string>;
+  readonly outputs: Set<string>;
   readonly #fingerprints: Map<string, string>;
   readonly #sealedAt: number;
   #movedNames?: Set<string>;
@@ -33,12 +34,17 @@ export class Manifest {
     this.patterns = stored?.patterns ?? [];
     this.included = new Set(stored?.included);
     this.generated = new Set(stored?.generated);
+    this.outputs = new Set(worktree.outputs);
     this.#fingerprints = new Map(stored?.fingerprints);
     this.#sealedAt = stored?.sealedAt ?? 0;
   }
 
+  isGenerated(path: string): boolean {
+    return this.generated.has(path) || covers(this.outputs, path);
+  }
+
   async isUntouched(path: string): Promise<boolean> {
-    if (!this.included.has(path) && !this.generated.has(path)) return false;
+    if (!this.included.has(path) && !this.isGenerated(path)) return false;
     const known = this.#fingerprints.get(path);
     return known === undefined
       ? this.isOld(path)
@@ -68,7 +74,7 @@ export class Manifest {
 export async function sealManifest(worktree: Worktree, contents: Contents, edited: string[] = []) {
   const { place, store, context, record } = worktree;
   const all = [...contents.included, ...contents.generated];
-  if (all.length === 0 && contents.patterns.length === 0) return;
+  if (all.length + contents.patterns.length + worktree.outputs.length === 0) return;
   const shallow = all.length <= MOST_FINGERPRINTS
     ? all
     : all.filter((path) => !/\/.*\//.test(path));

@@ -66,9 +66,12 @@ export async function settingsFor(
     `"${key}" in ${layer.file} is ignored: a project may not set it`
   );
   if (unapproved) remarks.push(UNAPPROVED_NOTE);
-  if (subject.untrusted && effective.settings.onCreate.length === 0) {
+  if (
+    subject.untrusted &&
+    effective.settings.onCreate.length + effective.settings.prepare.length === 0
+  ) {
     remarks.push(
-      "this is a pull request's code: onCreate and onRemove run only if a pr-* rule sets them",
+      "this is a pull request's code: prepare, onCreate and onRemove run only if a pr-* rule sets them",
     );
   }
   return { ...effective, layer, unapproved, vouchedFor, remarks };

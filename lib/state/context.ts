@@ -1,5 +1,6 @@
 import { deleteTree } from "../files/delete.ts";
 import { holding, lock } from "../files/lock.ts";
+import { SavedSets } from "../files/sets.ts";
 import type { Machine } from "../project/layers.ts";
 import type { System } from "../system.ts";
 import { digest, randomId } from "../text.ts";
@@ -18,8 +19,8 @@ export interface Context {
   user: string;
   /** The scratch folders made so far. */
   scratches: string[];
-  /** Asks for a background process to be started when the command ends. */
-  wantsBackground(): void;
+  /** Says whether a background process is to be started when the command ends. */
+  wantsBackground(wanted: boolean): void;
 }
 
 /** For the steps that must run to their end, such as undoing after a signal. */
@@ -60,6 +61,9 @@ export async function exclusive<T>(
   const file = store.prepare().path("locks", await digest(topic));
   return await holding(await lock(file, context.system), action);
 }
+
+export const setsIn = (context: Context, store = context.stores[0]): SavedSets =>
+  new SavedSets(store.path("cache"), () => scratchIn(context, store));
 
 /** The name says whose it is, so that clean-up can tell what a crash left. */
 export function scratchIn(context: Context, store: Store): string {

@@ -20,9 +20,13 @@ const Job = v.variant("kind", [
     project: StoredProject,
     baseRef: v.picklist(["fresh", "head"]),
     sparsePaths: v.array(v.string()),
-    count: v.number(),
-    /** A tree of the project. If it is given, there is no spare unless it is small enough. */
+    /** Without it, as many as the project's bursts call for. */
+    count: v.optional(v.number()),
+    /** A tree of the project, which shows how large a spare will be. */
     sample: maybeText,
+    /** When the create began, and the keys of the outputs that it got. */
+    askedAt: v.optional(v.number()),
+    outputs: v.optional(v.array(v.string())),
   }),
   v.object({
     kind: v.literal("sessionEnd"),
@@ -40,7 +44,7 @@ export function enqueue({ context, store }: Pick<Worktree, "context" | "store">,
     // Made here, so that a background process which finds its job taken by `gc` writes nothing.
     Deno.writeTextFileSync(store.prepare().path("locks", BACKGROUND_LOCK), "", { append: true });
     store.write("jobs", `${Date.now()}-${randomId()}.json`, { jobs });
-    context.wantsBackground();
+    context.wantsBackground(true);
   } catch (error) {
     context.system.note(`no clean-up was started: ${asFailure(error).message}`);
   }

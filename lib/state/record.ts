@@ -45,6 +45,8 @@ const always = {
     }),
   ),
   notes: v.array(text),
+  /** The saved sets that it cannot do without. */
+  sets: v.optional(v.array(text)),
   /** Nobody but the backend looks inside. */
   backend: v.record(text, v.unknown()),
 };
@@ -62,6 +64,9 @@ const named = {
   vouchedFor: maybeText,
   /** The project's onCreate was not approved, and so did not run. */
   setupSkipped: flag,
+  /** The paths that `prepare` made, and the key of each step. */
+  outputs: v.optional(v.array(text)),
+  preparedAs: v.optional(v.array(text)),
   /** Where its work was last applied. Whether it is still there is checked each time. */
   appliedTo: v.optional(StoredProject),
 };

@@ -19,6 +19,8 @@ const AREAS = [
   ...TREES,
   ...FOR_EACH_TREE,
   "approvals",
+  "cache",
+  "demand",
   "saved",
   "jobs",
   "locks",

@@ -58,6 +58,15 @@ export class Worktree<out S extends State = State> {
     return this.store.path("archive", this.record.id);
   }
 
+  /** Where a spare keeps its copies of outputs, until the keys of the new tree are known. */
+  get readyOutputs(): string {
+    return at(this.store.path("extras", this.record.id), "outputs");
+  }
+
+  get outputs(): string[] {
+    return "outputs" in this.record && this.record.outputs as string[] || [];
+  }
+
   get hasVanished(): boolean {
     return "vanished" in this.record && this.record.vanished === true;
   }
@@ -91,7 +100,7 @@ export class Worktree<out S extends State = State> {
     const { id, name, project, base, backend: state } = this.record;
     const remember = (changes: object) => Object.assign(state, changes) && this.update({});
     const extras = this.store.path("extras", id);
-    return { id, name, project, base, path, extras, state, remember };
+    return { id, name, project, base, path, extras, outputs: this.outputs, state, remember };
   }
 
   update(changes: Partial<RecordIn<S>>): void {

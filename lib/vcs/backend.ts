@@ -84,6 +84,8 @@ export interface Tree<State = object> {
   base?: Base;
   /** A folder outside the tree for the backend's own files. It is deleted along with the tree. */
   extras: string;
+  /** What `prepare` made. These count as ignored, and are too large to look into. */
+  outputs: string[];
   /** What the backend keeps in the tree's record. */
   readonly state: Partial<State>;
   remember(changes: Partial<State>): void;

@@ -41,7 +41,7 @@ export interface Trees {
   alwaysIncluded?(): Promise<string[]>;
   /**
    * Makes paths ignored in that tree alone: all of them, or at least the secrets where that shows
-   * as a change. Returns those that it could not.
+   * as a change. It adds to those of earlier calls. Returns those that it could not.
    */
   ignore(tree: Tree, paths: string[], secrets: string[]): Promise<string[] | void> | void;
   /** Does ahead of time what would slow the first `status` in a new tree. */

@@ -2,7 +2,7 @@ import { ancestorsOf, at, covers, isAtOrBelow, parentOf } from "../files/paths.t
 import { Patterns } from "../files/patterns.ts";
 import { isFolder } from "../files/read.ts";
 import { walk } from "../files/walk.ts";
-import { contentsWithStatus, unversionedFiles } from "../setup/contents.ts";
+import { contentsWithStatus, type Depth, unversionedFiles } from "../setup/contents.ts";
 import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "../setup/includes.ts";
 import { Manifest } from "../setup/manifest.ts";
 import type { Worktree } from "../state/worktree.ts";
@@ -31,9 +31,9 @@ export interface Work {
   closed: string[];
 }
 
-export async function findWork(worktree: Worktree, root: string): Promise<Work> {
+export async function findWork(worktree: Worktree, root: string, depth?: Depth): Promise<Work> {
   const { record } = worktree;
-  const { status, files, markers, closed } = await contentsWithStatus(worktree, root);
+  const { status, files, markers, closed } = await contentsWithStatus(worktree, root, depth);
   const manifest = new Manifest(worktree, root);
   const lists = { edited: [], added: [], private: [], ignored: [], nested: [], closed: [] };
   const work: Work = { worktree, root, status, manifest, ...lists };
@@ -54,7 +54,7 @@ export async function findWork(worktree: Worktree, root: string): Promise<Work> 
       manifest.included.has(path) && !closed.includes(path) && isGeneratedFolder(root, path)
     ),
   );
-  const isOutput = (path: string) => covers(outputs, path);
+  const isOutput = (path: string) => covers(outputs, path) || covers(manifest.outputs, path);
   const { includesUntracked } = worktree.vcs;
 
   for (const path of unversionedFiles(files, status, (path) => isFolder(at(root, path)))) {
@@ -84,7 +84,7 @@ export const bareMarkersAmong = (root: string, files: string[]): string[] =>
   BACKENDS.flatMap(({ markersAmong }) => markersAmong?.(root, files) ?? []);
 
 function isAsGenerated(root: string, marker: string, manifest: Manifest): boolean {
-  let isOld = manifest.generated.has(marker) && manifest.isOld(marker);
+  let isOld = manifest.isGenerated(marker) && manifest.isOld(marker);
   if (isOld && isFolder(at(root, marker))) {
     walk(root, marker, ({ path }) => isOld &&= manifest.isOld(path));
   }

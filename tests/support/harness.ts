@@ -14,6 +14,7 @@ import { sharedProject } from "./templates.ts";
 export { exists, writeFiles };
 
 export const SYSTEMS = ["git", "svn", "hg"];
+export const KINDS = [...SYSTEMS];
 export const IS_WINDOWS = Deno.build.os === "windows";
 /** The Windows lab has no compiled wthook. */
 const IN_LAB = IS_WINDOWS && Deno.env.has("WINEPREFIX");
@@ -187,7 +188,9 @@ function define(place) {
       );
     }
   };
-  for (const vcs of SYSTEMS) {
+  /** The same, for every kind of project. */
+  test.every = (name, body, options) => test.each(name, body, { systems: KINDS, ...options });
+  for (const vcs of KINDS) {
     test[vcs] = (name, body, options = {}) => test.each(name, body, { ...options, systems: [vcs] });
   }
   return test;

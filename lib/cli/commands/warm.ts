@@ -1,21 +1,43 @@
 import { worktreeSettings } from "../../claude/settings.ts";
-import { fillSpares, sparesWanted } from "../../lifecycle/spares.ts";
+import { create } from "../../lifecycle/create.ts";
+import { sparesOf, sparesWanted } from "../../lifecycle/pool.ts";
+import { fillSpares } from "../../lifecycle/spares.ts";
 import { checkRootSuits } from "../../project/locate.ts";
+import { cacheStateOf } from "../../setup/prepare/cache.ts";
+import { settingsFor } from "../../setup/trust.ts";
 import { counted } from "../../text.ts";
 import type { Handler } from "../invocation.ts";
 import { printLines } from "../output.ts";
 import { claudeFiles, requiredOrigin } from "../subject.ts";
 
 export const run: Handler = async (invocation, context) => {
-  const { project } = requiredOrigin(invocation);
+  const origin = requiredOrigin(invocation);
+  const { project } = origin;
   checkRootSuits(context.stores[0].root, project, context.machine);
-  const { baseRef, sparsePaths } = worktreeSettings(claudeFiles(invocation));
-  const count = await sparesWanted(context, project);
-  if (count === 0) return printLines(['no spares: "spares" is 0 in wthook.json']);
-  const isFilled = await fillSpares(context, { project, baseRef, sparsePaths, count }, true);
+  const claude = worktreeSettings(claudeFiles(invocation));
+  const { settings, remarks } = await settingsFor(context, project, {});
+  if (settings.prepare.length === 0) remarks.forEach(context.system.note);
+  else {
+    const id = invocation.newId;
+    const wish = { id, name: `warm-${id}`, caller: project.checkout, isRehearsal: true };
+    await create(context, { project, ...claude, ...wish });
+    const steps = await cacheStateOf(context, project, settings.prepare);
+    printLines(steps.map(({ summary }) => summary));
+  }
+  const wanted = settings.spares === undefined ? undefined : await sparesWanted(context, project);
+  if (wanted === 0) return printLines(['no spares: "spares" is 0 in wthook.json']);
+  const { baseRef, sparsePaths } = claude;
+  const isFilled = await fillSpares(
+    context,
+    { project, baseRef, sparsePaths, count: wanted },
+    true,
+  );
+  const count = sparesOf(context, project).length;
   printLines([
-    isFilled
-      ? `${counted(count, "spare")} ready`
-      : "no spares: this project has encrypted or large files, or subrepositories",
+    !isFilled
+      ? "no spares: this project has encrypted or large files, or subrepositories"
+      : count === 0
+      ? "no spares: the disk has too little room"
+      : `${counted(count, "spare")} ready`,
   ]);
 };

@@ -3,6 +3,7 @@ import type { Context } from "../../state/context.ts";
 import type { Invocation } from "../invocation.ts";
 import { type Check, fail, type Finding } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";
+import { checkPrepare } from "./prepare.ts";
 import { checkIncludes, checkProject, checkServer, checkSettings } from "./project.ts";
 import { checkConfinement, checkLog, checkRoot } from "./root.ts";
 
@@ -14,6 +15,7 @@ const CHECKS: Record<string, Check> = {
   confinement: checkConfinement,
   settings: checkSettings,
   includes: checkIncludes,
+  prepare: checkPrepare,
   log: checkLog,
 };
 

@@ -65,7 +65,7 @@ export const checkSettings: Check = async (invocation, context) => {
     show("root", roots.current, fileOf("root")),
     show("allowedRoots", roots.allowed.join(", "), fileOf("allowedRoots")),
     show("keepDays", keepDays(machine), fileOf("keepDays")),
-    ...(["timeLimitSeconds", "programs"] as const).filter(fileOf)
+    ...(["cacheGigabytes", "timeLimitSeconds", "programs"] as const).filter(fileOf)
       .map((key) => show(key, JSON.stringify(personal(machine, key).value), fileOf(key))),
   ];
   if (origin) {

@@ -57,11 +57,14 @@ export async function ignorePaths(git: GitProject, tree: Tree, paths: string[]):
   const exposed = await notIgnored(inTree, await ignoreInSubmodules(inTree, paths));
   if (exposed.length === 0) return [];
   // git reads one such file, so this one repeats the user's.
-  const own = textOf(git.userFile(await git.config(), "core.excludesfile", "ignore")) ?? "";
   const file = join(tree.extras, "excludes");
+  const earlier = textOf(file);
+  const own = textOf(git.userFile(await git.config(), "core.excludesfile", "ignore")) ?? "";
   ensureDirSync(tree.extras);
-  replaceFile(file, [own, ...exposed.map(literalPattern), ""].join("\n"));
-  await setOwnConfig(git, tree, [["core.excludesFile", withSlashes(file)]]);
+  replaceFile(file, [earlier ?? own, ...exposed.map(literalPattern), ""].join("\n"));
+  if (earlier === undefined) {
+    await setOwnConfig(git, tree, [["core.excludesFile", withSlashes(file)]]);
+  }
   // A "!" pattern of the project's beats it.
   return await notIgnored(inTree, exposed);
 }

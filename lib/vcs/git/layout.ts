@@ -1,8 +1,18 @@
 import { basename, dirname, join, resolve } from "@std/path";
-import { exists, isFolder, modifiedAt, realPath, textOf, unlessAbsent } from "../../files/read.ts";
+import { at } from "../../files/paths.ts";
+import {
+  exists,
+  isFolder,
+  modifiedAt,
+  namesIn,
+  realPath,
+  textOf,
+  unlessAbsent,
+} from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
 import { replaceFile } from "../../files/write.ts";
 import { withSlashes } from "../../platform.ts";
+import { lines } from "../../text.ts";
 import type { Project, Tree } from "../backend.ts";
 
 /** Where the `.git` of a folder leads. A relative link is read as if the folder were `origin`. */
@@ -91,3 +101,18 @@ export const PIN_REASON = "held by wthook";
 
 /** The file that locks an entry, with the reason in it. */
 export const pinOf = (tree: Tree): string => join(entryOf(tree), "locked");
+
+/**
+ * Whether the tree has never been anywhere but at its base, on its own branch. Most are, and
+ * reading that from git's files saves four programs. In any doubt it is false.
+ */
+export function isStillAtBase(tree: GitTree): boolean {
+  const { base, state: { branch }, project } = tree;
+  const read = (path: string) => textOf(at(entryOf(tree), path));
+  const visited = lines(read("logs/HEAD") ?? "").map((line) => line.split(" ")[1]);
+  return !!base && read("HEAD") === `ref: refs/heads/${branch}\n` &&
+    textOf(join(project.repository!, "refs", "heads", branch!)) === `${base.revision}\n` &&
+    visited.length > 0 && visited.every((commit) => commit === base.revision) &&
+    namesIn(at(entryOf(tree), "refs")).length === 0 &&
+    !namesIn(entryOf(tree)).some((name) => /^(MERGE_|rebase-)/.test(name));
+}

@@ -1,6 +1,7 @@
 import { join, SEPARATOR } from "@std/path";
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
+import { literalPattern } from "../../files/patterns.ts";
 import {
   areSameSmallFiles,
   exists,
@@ -19,7 +20,7 @@ import { heldElsewhere } from "./branch.ts";
 import { Git, GitProject, nulTerminated, OFFLINE } from "./client.ts";
 import { commitsOnlyIn, ownBranches, refsWithoutOwnCommits, sideTips } from "./commits.ts";
 import { unversioned } from "./ignore.ts";
-import { entryOf, gitDirOf, hasEntry } from "./layout.ts";
+import { entryOf, gitDirOf, hasEntry, isStillAtBase } from "./layout.ts";
 import { defaultTips, isMerged } from "./merged.ts";
 import { unusualEntries } from "./submodules.ts";
 
@@ -65,8 +66,10 @@ async function statusOf(git: GitProject, tree: Tree): Promise<Status> {
     );
   }
   const inTree = git.in(tree);
+  const files = statusOfFiles(inTree, entry, tree.outputs);
+  if (isStillAtBase(tree)) return await files;
   const [status, aside, own] = await together([
-    statusOfFiles(inTree, entry),
+    files,
     sideTips(inTree, entry),
     ownBranches(inTree, tree),
   ]);
@@ -127,13 +130,16 @@ export async function unmasked(git: Git, gitDir: string) {
   return { view, entries };
 }
 
-async function statusOfFiles(git: Git, gitDir: string): Promise<Status> {
+async function statusOfFiles(git: Git, gitDir: string, outputs: string[] = []): Promise<Status> {
   const { view, entries } = await unmasked(git, gitDir);
   const submodules = entries.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path);
   const status = emptyStatus();
   const flags = ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
   const args = ["--no-optional-locks", ...flags, "--ignore-submodules=dirty"];
-  for (const line of nulSeparated(await view.run(args, FULL_SIGHT))) {
+  const skipped = outputs.length > 0 ? join(git.context.scratch(), "outputs") : "";
+  if (skipped) Deno.writeTextFileSync(skipped, outputs.map(literalPattern).join("\n"));
+  const sight = { config: [...FULL_SIGHT.config, `core.excludesFile=${skipped}`] };
+  for (const line of nulSeparated(await view.run(args, sight))) {
     const [staged, onDisk] = line;
     const path = line.slice(3).replace(/\/$/, "");
     if (staged === "?") status.untracked.push(path);
@@ -145,10 +151,16 @@ async function statusOfFiles(git: Git, gitDir: string): Promise<Status> {
     if (UNMERGED.test(line)) status.unresolved.push(path);
   }
   status.edited = await withoutUntouched(view, gitDir, status.edited);
-  if (status.ignored.length > 0) {
+  if (status.ignored.some((path) => !outputs.includes(path))) {
     // `status` also obeys info/exclude, which is the user's and not the project's.
     const others = await view.run(
-      ["ls-files", "-z", "-o", "--exclude-per-directory=.gitignore"],
+      [
+        "ls-files",
+        "-z",
+        "-o",
+        "--exclude-per-directory=.gitignore",
+        ...skipped ? [`--exclude-from=${skipped}`] : [],
+      ],
       FULL_SIGHT,
     );
     status.untracked = nulSeparated(others).map((path) => path.replace(/\/$/, ""));

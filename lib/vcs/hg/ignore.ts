@@ -15,6 +15,7 @@ export async function unversioned(
   hg: Hg,
   names: string[],
   config: string[] = [],
+  outputs: string[] = [],
 ): Promise<Unversioned> {
   const files = await hg.files();
   const [versioned, folders] = [new Set(files), foldersOf(files)];
@@ -32,8 +33,9 @@ export async function unversioned(
   while (level.length > 0) {
     const isIgnored = await ignoredAmong(hg, level.map(probeFor), config);
     level = level.flatMap((entry) => {
-      if (isIgnored(probeFor(entry))) result.ignored.push(entry.path);
-      else if (entry.kind !== "folder") result.untracked.push(entry.path);
+      if (outputs.includes(entry.path) || isIgnored(probeFor(entry))) {
+        result.ignored.push(entry.path);
+      } else if (entry.kind !== "folder") result.untracked.push(entry.path);
       else {
         const children = readableChildrenOf(hg.folder, entry.path) ?? [];
         if (!children.some(({ name }) => METADATA_FOLDERS.includes(name))) return children;
@@ -88,5 +90,5 @@ export function ignorePaths(folder: string, paths: string[]): void {
   const groups = byPart(paths, partsOf(folder));
   for (const [part, inside] of groups) if (part) ignorePaths(at(folder, part), inside);
   const rules = (groups.get("") ?? []).map((path) => `re:^${literal(path)}(/|$)\n`);
-  Deno.writeTextFileSync(at(folder, IGNORE_FILE), rules.join(""));
+  Deno.writeTextFileSync(at(folder, IGNORE_FILE), rules.join(""), { append: true });
 }

@@ -4,7 +4,7 @@ import { areSameSmallFiles, exists, namesIn } from "../../files/read.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import { addPart, emptyStatus, type Status, type StatusReader } from "../status.ts";
 import { exported } from "./changes.ts";
-import { anyOf, Hg } from "./client.ts";
+import { anyOf, exactly, Hg } from "./client.ts";
 import { subrepositoriesOf } from "./clone.ts";
 import {
   BACKUPS,
@@ -36,19 +36,31 @@ const LISTS = { "?": "untracked", "M": "edited", "!": "edited" } as const;
 export function open(project: Project, context: BackendContext): StatusReader {
   const user = new Hg(context, project.checkout);
   return {
-    statusOf: (tree) => statusOfClone(user.at(tree.path), user, inheritedBy(tree)),
+    statusOf: (tree) => statusOfClone(user.at(tree.path), user, inheritedBy(tree), tree.outputs),
     unversioned: (names, tree) => unversionedWithParts(tree ? user.at(tree.path) : user, names),
     hasUnpushedCommits: async () => (await user.log("first(not public())")).length > 0,
   };
 }
 
-async function statusOfClone(clone: Hg, user: Hg, inherited: string[]): Promise<Status> {
+async function statusOfClone(
+  clone: Hg,
+  user: Hg,
+  inherited: string[],
+  outputs: string[] = [],
+): Promise<Status> {
   const { folder } = clone;
   if (!isRepository(folder)) {
     throw new Failure(`${folder} is no longer an hg repository`, "copy your files out of it");
   }
   const status = emptyStatus();
-  for (const { state, path } of await clone.status("-mardu")) {
+  const unknown = outputs.length > 0
+    ? await clone.status("-u", ...exactly(outputs).map((one) => `--exclude=${one}`))
+    : [];
+  for (
+    const { state, path } of unknown.concat(
+      await clone.status(outputs.length > 0 ? "-mard" : "-mardu"),
+    )
+  ) {
     status[LISTS[state as keyof typeof LISTS] ?? "scheduled"].push(path);
   }
   if (status.edited.length > 0 && exists(at(folder, ".hgeol"))) {
@@ -59,7 +71,7 @@ async function statusOfClone(clone: Hg, user: Hg, inherited: string[]): Promise<
     );
   }
   const names = namesIn(folder).filter((name) => name !== ".hg");
-  status.ignored = (await unversioned(clone, names, await clone.fullSight())).ignored;
+  status.ignored = (await unversioned(clone, names, await clone.fullSight(), outputs)).ignored;
   status.unresolved = await clone.unresolved();
   const own = await withoutLanded(clone, user, await ownCommits(clone, user, inherited));
   status.commits = own.length;

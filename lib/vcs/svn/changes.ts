@@ -1,10 +1,10 @@
-import { at, covers } from "../../files/paths.ts";
+import { at, covers, outermost } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { together } from "../../process.ts";
 import type { Branches, Changes, Copy, Rename } from "../delivery.ts";
 import { exportBase, pathsBelow } from "./base.ts";
 import { type Info, isChanged, isUnversioned, type Item, Svn } from "./client.ts";
-import { outermost, rootsOf } from "./working_copy.ts";
+import { rootsOf } from "./working_copy.ts";
 
 /** What was committed from a working copy is on the server, so its work is what is pending. */
 export async function changesIn(svn: Svn, statuses: Item[]): Promise<Changes> {

@@ -31,7 +31,7 @@ export async function ignorePaths(svn: Svn, tree: Tree, paths: string[]): Promis
     (path) => garbled.has(parentOf(path)) ? "exposed" : "hidden",
   );
   if (hidden.length === 0) return exposed;
-  tree.remember({ hidden });
+  tree.remember({ hidden: [...new Set([...hiddenIn(tree), ...hidden])] });
   const byFolder = Map.groupBy(hidden, parentOf);
   const found = await propertiesOf(svn, [...byFolder.keys()]);
   const changes = [...byFolder].map(([path, names]) => {
@@ -83,7 +83,7 @@ export async function withoutOwnLines(svn: Svn, tree: Tree, statuses: Item[]): P
   const isAsOnBase = (path: string) =>
     folders.includes(path) && sameProperties(own.get(path) ?? {}, bases.get(path) ?? {});
   return statuses.map((status) =>
-    status.item === "ignored" && hidden.has(status.path)
+    status.item === "ignored" && hidden.has(status.path) && !tree.outputs.includes(status.path)
       ? { ...status, item: "unversioned" }
       : { ...status, propertiesChanged: status.propertiesChanged && !isAsOnBase(status.path) }
   );

@@ -1,10 +1,10 @@
 import { keepsExactTimes } from "../../files/copy.ts";
 import { deleteTree } from "../../files/delete.ts";
-import { at, child, covers, isMisread } from "../../files/paths.ts";
+import { at, child, covers, isMisread, outermost } from "../../files/paths.ts";
 import { together } from "../../process.ts";
 import { mirrorFiles } from "../mirror.ts";
 import { isChanged, isUnversioned, type Item, type Svn } from "./client.ts";
-import { copyMetadata, outermost, rootsOf, stateOf } from "./working_copy.ts";
+import { copyMetadata, rootsOf, stateOf } from "./working_copy.ts";
 
 export interface Copied {
   roots: string[];

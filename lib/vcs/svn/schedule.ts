@@ -1,7 +1,7 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { deleteIfEmpty, deleteTree } from "../../files/delete.ts";
+import { ancestorsOf, at, covers, foldName, outermost, parentOf } from "../../files/paths.ts";
 import { rename } from "../../files/patience.ts";
-import { ancestorsOf, at, covers, foldName, parentOf } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { draftOf } from "../../files/write.ts";
 import { type Copy, type Schedule, scheduledPaths } from "../delivery.ts";
@@ -9,7 +9,6 @@ import { destination, isChanged, Svn, target } from "./client.ts";
 import { revert } from "./local_copy.ts";
 import { ordinary, propertiesOf, setProperties } from "./properties.ts";
 import { serverOf } from "./server.ts";
-import { outermost } from "./working_copy.ts";
 
 /**
  * svn cannot record a copy, a move or a deletion taken back after the fact. So it carries them out,

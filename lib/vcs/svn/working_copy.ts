@@ -1,5 +1,5 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import { at, child, covers, parentOf } from "../../files/paths.ts";
+import { at, child } from "../../files/paths.ts";
 import { exists, versionOf } from "../../files/read.ts";
 import { databaseOf, type Item, Svn } from "./client.ts";
 
@@ -40,9 +40,3 @@ export async function copyMetadata(svn: Svn, to: string, roots: string[], checks
 
 export const pristineOf = (checksum: string): string =>
   `${checksum.slice(0, 2)}/${checksum}.svn-base`;
-
-/** The paths that are not below another of them. */
-export function outermost(paths: string[]): string[] {
-  const all = new Set(paths);
-  return [...all].filter((path) => !covers(all, parentOf(path)));
-}

@@ -1,0 +1,45 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { dirname } from "@std/path";
+import { Failure } from "../../errors.ts";
+import { at } from "../../files/paths.ts";
+import { exists, realPath } from "../../files/read.ts";
+import { isSamePath } from "../../platform.ts";
+import { emptyLayer } from "../../project/layers.ts";
+import { starterIncludes, starterSettings } from "../../setup/starter.ts";
+import { settingsFor } from "../../setup/trust.ts";
+import { lines } from "../../text.ts";
+import type { Handler } from "../invocation.ts";
+import { printLines } from "../output.ts";
+import { requiredOrigin } from "../subject.ts";
+
+export const run: Handler = async (invocation, context) => {
+  const { project, project: { checkout } } = requiredOrigin(invocation);
+  const folder = at(checkout, ".claude");
+  if (!isSamePath(realPath(folder), folder)) {
+    throw new Failure(`${folder} is a link`, "write wthook.json there by hand");
+  }
+  if (isSamePath(folder, realPath(context.machine.locations.config))) {
+    throw new Failure(
+      `${folder} holds your settings for every project`,
+      "run this inside a project",
+    );
+  }
+  const files = [
+    [emptyLayer(folder).file, starterSettings(checkout)],
+    [at(checkout, ".worktreeinclude"), await starterIncludes(context, project)],
+  ] as const;
+  for (const [file, text] of files) {
+    const isThere = exists(file);
+    if (!isThere) {
+      ensureDirSync(dirname(file));
+      Deno.writeTextFileSync(file, text, { createNew: true });
+    }
+    const heading = isThere ? `kept ${file} as it is; a new one would be:` : `wrote ${file}:`;
+    printLines([heading, ...lines(text).map((line) => `  ${line}`), ""]);
+  }
+  if ((await settingsFor(context, project, {})).unapproved) {
+    printLines([
+      "next: `wthook trust` approves the commands, and `wthook warm` runs them ahead of time",
+    ]);
+  }
+};

@@ -1,0 +1,97 @@
+// How many spares a project should have, and what they should hold.
+import * as v from "valibot";
+import { delay } from "../process.ts";
+import { settingsFor } from "../setup/trust.ts";
+import { type Context, exclusive } from "../state/context.ts";
+import { projectFolderOf } from "../state/names.ts";
+import { Worktree } from "../state/worktree.ts";
+import { SECOND } from "../text.ts";
+import type { Project } from "../vcs/backend.ts";
+import { SPARE_LIFE_MS } from "./decide.ts";
+
+/** A project gets spares by itself only if making a tree is slower than this. */
+export const SLOW_CREATE_MS = 250;
+/** Creates that begin this close together leave no time to build a spare between them. */
+const BURST_MS = 5 * SECOND;
+const MOST_SPARES = 16;
+const MOST_REMEMBERED = 256;
+/** Of the disk that would be free without them. */
+const SHARE_OF_DISK = 0.2;
+
+const Demand = v.object({
+  /** When the latest creates began. */
+  creates: v.array(v.number()),
+  /** The keys of the outputs that the latest tree got. */
+  outputs: v.array(v.string()),
+  /** The size of one spare. */
+  bytes: v.optional(v.number()),
+});
+type Demand = v.InferOutput<typeof Demand>;
+
+const fileOf = async (project: Project) => `${await projectFolderOf(project.path)}.json`;
+
+export async function demandOf({ stores: [store] }: Context, project: Project): Promise<Demand> {
+  return store.read("demand", await fileOf(project), Demand) ?? { creates: [], outputs: [] };
+}
+
+export function noteDemand(
+  context: Context,
+  project: Project,
+  { askedAt, outputs, bytes }: { askedAt?: number; outputs?: string[]; bytes?: number },
+): Promise<void> {
+  return exclusive(context, `demand ${project.path}`, async () => {
+    const known = await demandOf(context, project);
+    context.stores[0].write("demand", await fileOf(project), {
+      creates: known.creates.concat(askedAt ?? []).slice(-MOST_REMEMBERED),
+      outputs: outputs?.length ? outputs : known.outputs,
+      bytes: bytes ?? known.bytes,
+    });
+  });
+}
+
+export function largestBurst(times: number[]): number {
+  const sizeFrom = (first: number) =>
+    times.filter((time) => time >= first && time < first + BURST_MS).length;
+  return Math.max(1, ...times.map(sizeFrom));
+}
+
+export function sparesOf(context: Context, project: Project): Worktree[] {
+  return Worktree.all(context, project)
+    .filter(({ store, record }) => store === context.stores[0] && record.state === "spare");
+}
+
+/** Enough for the largest burst of the last week, as far as the disk allows. */
+export async function automaticSpares(context: Context, project: Project): Promise<number> {
+  const { creates, bytes = 0 } = await demandOf(context, project);
+  const burst = largestBurst(creates.filter((time) => Date.now() - time < SPARE_LIFE_MS));
+  const free = await context.system.launcher.freeBytes(context.stores[0].prepare().state);
+  const room = SHARE_OF_DISK * (free + sparesOf(context, project).length * bytes);
+  return Math.min(MOST_SPARES, burst, Math.floor(room / Math.max(1, bytes)));
+}
+
+/** The most spares that any setting or rule asks for. */
+export async function sparesWanted(context: Context, project: Project): Promise<number> {
+  const { settings, layer } = await settingsFor(context, project, {});
+  const { user, managed } = context.machine;
+  const layers = managed.values.spares === undefined ? [user, layer, managed] : [managed];
+  const rules = layers.flatMap(({ values }) => values.rules ?? []);
+  const plain = settings.spares ?? await automaticSpares(context, project);
+  return Math.max(plain, ...rules.map(({ spares = 0 }) => spares));
+}
+
+/** After this, a create is most likely waiting for a command of the user's, or has died. */
+const BUSY_MS = 10 * SECOND;
+
+/** How many creates have just begun, and want the machine for themselves. */
+export function runningCreates(context: Context): number {
+  return Worktree.all(context)
+    .filter(({ record }) => record.state === "creating" && Date.now() - record.createdAt < BUSY_MS)
+    .length;
+}
+
+export async function giveWayToCreates(context: Context): Promise<void> {
+  while (runningCreates(context) > 0) {
+    context.system.signal?.throwIfAborted();
+    await delay(200);
+  }
+}

@@ -1,0 +1,124 @@
+// Outputs that hold the path of the tree that they were built in.
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { dirname, resolve } from "@std/path";
+import * as v from "valibot";
+import { linkLike, Selection } from "../../files/copy.ts";
+import { deleteTree } from "../../files/delete.ts";
+import { at } from "../../files/paths.ts";
+import { chunksOf } from "../../files/read.ts";
+import type { Entry } from "../../files/walk.ts";
+import { withSlashes } from "../../platform.ts";
+import { Worktree } from "../../state/worktree.ts";
+import type { System } from "../../system.ts";
+import { asBytes, asByteString } from "../../text.ts";
+import { pathInside } from "../links.ts";
+
+export const Relocation = v.object({
+  builtAt: v.string(),
+  /** The files in which that path is to be replaced. */
+  files: v.array(v.string()),
+  /** Links into the tree, which are made anew. */
+  links: v.array(
+    v.object({
+      path: v.string(),
+      target: v.string(),
+      type: v.picklist(["file", "dir", "junction"]),
+    }),
+  ),
+});
+export type Relocation = v.InferOutput<typeof Relocation>;
+
+/** Text in which a path is just a path: no length, offset or checksum depends on it. */
+const REWRITABLE = [
+  // The scripts that package managers write.
+  /(^|\/)(\.bin|bin|Scripts)\/[^/]+$/,
+  /(^|\/)(pyvenv\.cfg|direct_url\.json|__editable__[^/]*\.py|[^/]+\.(pth|egg-link))$/,
+  /(^|\/)node_modules\/\.(modules\.yaml|pnpm-workspace-state[^/]*\.json)$/,
+];
+/** Python writes these again when it needs them. */
+const DISPENSABLE = /(^|\/)__pycache__\/[^/]+\.pyc$/;
+
+/** A path that no shell, JSON or URL would quote or escape, apart from its separators. */
+const isSimple = (path: string) => /^[\w/\\:.+-]+$/.test(path);
+
+/** Each way in which text may spell the path. */
+const spellingsOf = (path: string) => [path.replaceAll("\\", "\\\\"), path, withSlashes(path)];
+
+function replaced(text: string, from: string, to: string): string {
+  const [olds, news] = [spellingsOf(from), spellingsOf(to)];
+  const escaped = olds.map((spelling) => spelling.replace(/[\\.+]/g, "\\$&"));
+  const pattern = new RegExp(`(${escaped.join("|")})(?![\\w.+-])`, "g");
+  return text.replace(pattern, (found) => news[olds.indexOf(found)]!);
+}
+
+function holds(file: string, needle: string): boolean {
+  const decoder = new TextDecoder("latin1");
+  let end = "";
+  for (const chunk of chunksOf(file)) {
+    const text = end + decoder.decode(chunk);
+    if (text.includes(needle)) return true;
+    end = text.slice(-needle.length);
+  }
+  return false;
+}
+
+/** What can be saved as it is, and how the rest is mended. Else why that is not sure to be right. */
+export function planRelocation({ place, record }: Worktree, all: Entry[]) {
+  // The hash in the project's folder survives any quoting or escaping of the path.
+  const needle = record.projectFolder.slice(-"-12345678".length);
+  const relocation: Relocation = { builtAt: place, files: [], links: [] };
+  const selection = new Selection();
+  for (const entry of all) {
+    const { path, kind } = entry;
+    const [file, unsure] = [at(place, path), `${path} holds the path that it was built at`];
+    if (kind === "special") return `${path} is neither a file nor a link`;
+    if (kind === "link" && Deno.readLinkSync(file).includes(needle)) {
+      const link = linkLike(file, path);
+      const target = pathInside(place, resolve(dirname(file), link.target));
+      if (target === undefined) return unsure;
+      relocation.links.push({ ...link, target });
+      selection.offer(entry, false);
+    } else if (kind !== "file" || !holds(file, needle)) selection.offer(entry, true);
+    else if (DISPENSABLE.test(path)) selection.offer(entry, false);
+    else {
+      if (!REWRITABLE.some((pattern) => pattern.test(path)) || !isSimple(place)) return unsure;
+      const text = asByteString(Deno.readFileSync(file));
+      if (text.includes("\0") || replaced(text, place, "").includes(needle)) return unsure;
+      relocation.files.push(path);
+      selection.offer(entry, true);
+    }
+  }
+  return { relocation, selection };
+}
+
+/** Older kernels read no more of a script's first line. */
+const LONGEST_SHEBANG = 127;
+
+/** Makes the copies in `folder` fit a tree at `place`. False if they cannot be made to. */
+export async function relocate(
+  system: System,
+  { builtAt, files, links }: Relocation,
+  folder: string,
+  place: string,
+): Promise<boolean> {
+  if (files.length > 0 && !isSimple(place)) return false;
+  for (const path of files) {
+    const before = asByteString(Deno.readFileSync(at(folder, path)));
+    const after = replaced(before, builtAt, place);
+    const [was, is] = [before, after].map((text) => /^#!.*/.exec(text)?.[0].length ?? 0);
+    if (is! > Math.max(was!, LONGEST_SHEBANG)) return false;
+    const { mode } = Deno.statSync(at(folder, path));
+    deleteTree(at(folder, path));
+    Deno.writeFileSync(at(folder, path), asBytes(after), { mode: mode ?? undefined });
+  }
+  for (const { path } of links) ensureDirSync(dirname(at(folder, path)));
+  if (links.length === 0) return true;
+  await system.launcher.symlink(
+    links.map(({ path, target, type }) => ({
+      path: at(folder, path),
+      target: at(place, target),
+      type,
+    })),
+  );
+  return true;
+}

@@ -1,0 +1,381 @@
+import { assert, assertEquals, assertMatch, assertNotEquals } from "@std/assert";
+import { namesIn, textOf } from "../../lib/files/read.ts";
+import { delay } from "../../lib/process.ts";
+import { attempt } from "../../scripts/shell.ts";
+import { mount } from "../support/disks.ts";
+import {
+  AGENT,
+  eventually,
+  exists,
+  failed,
+  linux,
+  posix,
+  succeeded,
+  WTHOOK,
+} from "../support/harness.ts";
+
+const files = { "deps.lock": "one\n" };
+const runsOf = (world) => textOf(world.path("runs"))?.length ?? 0;
+const step = (world, more = "true", outputs = ["/deps"]) => ({
+  run: `printf x >> ${world.path("runs")}; mkdir -p deps/lib; cp deps.lock deps/lib/made; ${more}`,
+  inputs: ["/deps.lock"],
+  outputs,
+});
+const spares = async (world) => (await world.list()).filter(({ state }) => state === "spare");
+
+posix.every(
+  "a burst runs a step once, and each tree has a copy of its own that is no work",
+  async (world, project) => {
+    world.settings({
+      prepare: [step(world, "sleep 0.3")],
+      onCreate: ["cp deps/lib/made seen.log"],
+    });
+    const trees = await Promise.all(["a", "b", "c"].map((name) => world.create(project, name)));
+    assertEquals([runsOf(world), trees.map((tree) => tree.read("seen.log"))], [1, [
+      "one\n",
+      "one\n",
+      "one\n",
+    ]]);
+    for (const tree of trees) Deno.writeTextFileSync(tree.file("deps/lib/made"), "edited\n");
+    const later = await world.create(project, "later");
+    assertEquals([runsOf(world), later.read("deps/lib/made")], [1, "one\n"]);
+    assertEquals((await world.list()).map(({ work }) => work), ["none", "none", "none", "none"]);
+
+    later.write({ "new.txt": "work\n" });
+    await later.addAll();
+    assertEquals(succeeded(await world.cli(project, "apply", "later")), "A new.txt\n");
+    assert(!exists(project.file("deps")));
+  },
+  { files },
+);
+
+posix.every(
+  "the key is taken in the new tree, and a spare's old outputs are never handed out",
+  async (world, project) => {
+    world.settings({ spares: 1, prepare: [step(world)] });
+    assertMatch(succeeded(await world.cli(project, "warm")), /step 1 is cached.*\n1 spare ready/);
+    const [id] = namesIn(world.state("spares"));
+    const [held] = namesIn(world.state("extras", id, "outputs"));
+    const inode = Deno.statSync(world.state("extras", id, "outputs", held, "deps")).ino;
+    assertEquals(Deno.statSync((await world.create(project, "a")).file("deps")).ino, inode);
+    await world.gc();
+    assertEquals([runsOf(world), (await spares(world)).length], [1, 1]);
+
+    await project.publish({ "deps.lock": "two\n" });
+    if (project.vcs !== "none") project.write({ "deps.lock": "pending\n" });
+    assertEquals([(await world.create(project, "b")).read("deps/lib/made"), runsOf(world)], [
+      "two\n",
+      2,
+    ]);
+    await world.gc();
+    assertEquals([(await world.create(project, "c")).read("deps/lib/made"), runsOf(world)], [
+      "two\n",
+      2,
+    ]);
+  },
+  { files },
+);
+
+posix.git(
+  "a failed step shows its output, undoes the create and caches nothing",
+  async (world, project) => {
+    world.settings({ prepare: [step(world, "echo no registry >&2; exit 3")] });
+    failed(
+      await world.tryCreate(project, "task"),
+      /prepare step 1 failed with exit code 3[^]*no registry/,
+    );
+    await world.assertNothingLeft();
+    assertEquals(namesIn(world.state("cache")), []);
+  },
+  { files },
+);
+
+posix.git(
+  "a project's steps need approval, and a stranger's tree fills no cache",
+  async (world, project) => {
+    const prepare = [step(world)];
+    project.write({ ".claude/wthook.json": JSON.stringify({ prepare }) });
+    assert(!exists((await world.create(project, "unapproved")).file("deps")));
+    await project.run("push", "-q", "origin", "HEAD:refs/pull/1/head", "HEAD:refs/pull/2/head");
+    succeeded(await world.cli(project, "trust"));
+    assert(!exists((await world.create(project, "pr-1")).file("deps")));
+    world.settings({ rules: [{ name: "pr-*", prepare }] });
+    assert(exists((await world.create(project, "pr-2")).file("deps")));
+    assertEquals(namesIn(world.state("cache")), []);
+    await world.create(project, "own");
+    assertEquals([runsOf(world), namesIn(world.state("cache")).length], [2, 1]);
+  },
+  { files },
+);
+
+posix.git(
+  "links and scripts follow the tree; other output with its path is built each time",
+  async (world, project) => {
+    const scripted = 'mkdir deps/bin; echo "cd $PWD/src" > deps/bin/go; ln -s "$PWD/src" deps/src';
+    world.settings({ prepare: [step(world, scripted)] });
+    await world.create(project, "first");
+    const tree = await world.create(project, "first-too");
+    assertEquals(
+      [runsOf(world), tree.read("deps/bin/go"), Deno.readLinkSync(tree.file("deps/src"))],
+      [1, `cd ${tree.path}/src\n`, tree.file("src")],
+    );
+    world.settings({ prepare: [step(world, 'printf "%s\\0" "$PWD" > deps/bin.dat')] });
+    for (const name of ["a", "b"]) {
+      const built = await world.create(project, name);
+      assertEquals(built.read("deps/bin.dat"), `${built.path}\0`);
+    }
+    assertMatch(
+      (await world.cli(project, "doctor")).stdout,
+      /runs each time, as deps\/bin.dat holds the path/,
+    );
+  },
+  { files },
+);
+
+posix.git(
+  "patterns that match nothing, and edits to versioned files, are never cached",
+  async (world, project) => {
+    const steps = [
+      { ...step(world), inputs: ["/mistyped.lock"] },
+      step(world, "true", ["/mistyped"]),
+      step(world, "echo made >> docs/guide.txt", ["/deps", "/docs"]),
+    ];
+    for (const [index, one] of steps.entries()) {
+      world.settings({ prepare: [one] });
+      for (const name of ["a", "b"]) await world.create(project, name + index);
+      assertEquals([runsOf(world), await world.workOf(`b${index}`)], [2 * index + 2, "none"]);
+    }
+  },
+  { files },
+);
+
+posix.git(
+  "a step that adds to another's outputs is not restored over newer ones",
+  async (world, project) => {
+    const patch = {
+      run: "echo patched >> deps/lib/made",
+      inputs: ["/README.md"],
+      outputs: ["/deps"],
+    };
+    world.settings({ prepare: [step(world), patch] });
+    for (const name of ["a", "b"]) {
+      assertEquals((await world.create(project, name)).read("deps/lib/made"), "one\npatched\n");
+    }
+    await project.publish({ "deps.lock": "two\n" });
+    assertEquals((await world.create(project, "c")).read("deps/lib/made"), "two\npatched\n");
+  },
+  { files },
+);
+
+posix.git("outputs are neither linked nor copied from the checkout", async (world, project) => {
+  project.write({ "build/mine": "", "node_modules/mine": "", ".worktreeinclude": "build\n" });
+  world.claudeSettings({ symlinkDirectories: ["node_modules"] });
+  const run = "mkdir -p build node_modules; touch build/made node_modules/made";
+  world.settings({ prepare: [{ run, inputs: [], outputs: ["build", "node_modules"] }] });
+  const tree = await world.create(project);
+  assertEquals(
+    [tree, project].flatMap((one) =>
+      ["build", "node_modules"].flatMap((name) => namesIn(one.file(name)))
+    ),
+    ["made", "made", "mine", "mine"],
+  );
+});
+
+posix.every(
+  "a repository with commits inside the outputs outlives the trash",
+  async (world, project) => {
+    world.settings({ prepare: [step(world)] });
+    const [tree, idle] = [await world.create(project, AGENT), await world.create(project, "idle")];
+    await world.sh(
+      tree.file("deps/lib"),
+      "sh",
+      "-c",
+      "git init -q && git add . && git commit -qm Mine",
+    );
+    for (const one of [tree, idle]) await world.remove(one);
+    await world.age(40);
+    assertMatch(await world.gc(), /commits that cannot be saved/);
+    assertEquals(await world.states(), [`${AGENT} trashed`]);
+  },
+  { files },
+);
+
+posix.git("gc keeps the cache within its size and its life", async (world, project) => {
+  const prepare = [step(world, "head -c 600000 /dev/zero > deps/big")];
+  world.settings({ prepare, cacheGigabytes: 0.001 });
+  await world.create(project, "a");
+  const [older] = namesIn(world.state("cache"));
+  await project.publish({ "deps.lock": "two\n" });
+  await world.create(project, "b");
+  await world.gc();
+  const [newer, ...others] = namesIn(world.state("cache"));
+  assertEquals([others, newer === older], [[], false]);
+  Deno.utimeSync(world.state("cache", newer, "about.json"), 1, 1);
+  assertMatch(await world.gc(), /freed .*\(outputs\) .*unused for 14d/);
+  assertEquals(namesIn(world.state("cache")), []);
+}, { files });
+
+posix.git("a kill while saving leaves no half entry", async (world, project) => {
+  world.settings({
+    prepare: [step(world, `seq 3000 | (cd deps; xargs touch); touch ${world.path("built")}`)],
+  });
+  for (const wait of [0, 40, 80, 120, 160]) {
+    await project.publish({ "deps.lock": `${wait}\n` });
+    const run = world.background([...WTHOOK, "create", "killed"], { cwd: project.path });
+    await eventually(() => exists(world.path("built")), "the step");
+    await delay(wait).then(run.stop);
+    const tree = await world.create(project, `after-${wait}`);
+    assertEquals(namesIn(tree.file("deps")).length, 3001);
+    await world.cli(project, "remove", "killed");
+    Deno.removeSync(world.path("built"));
+  }
+}, { files });
+
+linux.git("a disk with no room for the cache still gives a whole tree", async (world, project) => {
+  const { folder } = await mount(world, "-t", "tmpfs", "-o", "size=4m", "tmpfs");
+  world.settings({
+    root: `${folder}/root`,
+    prepare: [step(world, "head -c 2500000 /dev/zero > deps/big")],
+  });
+  const { stdout, stderr } = await world.tryCreate(project, "task");
+  assertMatch(stderr, /outputs of prepare step 1 were not saved/);
+  assertEquals([
+    Deno.statSync(`${stdout.trim()}/deps/big`).size,
+    namesIn(`${folder}/root/.wthook/cache`),
+  ], [2500000, []]);
+}, { files });
+
+posix.git("the pool grows to the project's bursts", async (world, project) => {
+  world.settings({ spares: undefined, prepare: [step(world)] });
+  await Promise.all(["a", "b", "c", "d"].map((name) => world.create(project, name)));
+  await world.gc();
+  assertEquals((await spares(world)).length, 4);
+}, { files });
+
+linux.git("the pool keeps to a fifth of the free disk", async (world, project) => {
+  const { folder } = await mount(world, "-t", "tmpfs", "-o", "size=18m", "tmpfs");
+  const prepare = [step(world, "head -c 1000000 /dev/zero > deps/big")];
+  world.settings({ root: `${folder}/root`, spares: undefined, prepare });
+  await Promise.all(["a", "b", "c", "d"].map((name) => world.create(project, name)));
+  await world.gc();
+  assertEquals((await spares(world)).length, 2);
+}, { files });
+
+// The real package managers, on local packages.
+
+const json = (value) => JSON.stringify(value);
+const workspace = (version) => ({
+  "package.json": json({
+    name: "top",
+    private: true,
+    workspaces: ["packages/*"],
+    scripts: { test: "check" },
+    dependencies: { checker: "file:checker-1.0.0.tgz", sum: version },
+  }),
+  "pnpm-workspace.yaml": "packages: [packages/*]\n",
+  "packages/sum/package.json": json({ name: "sum", version: "1.0.0" }),
+  "packages/sum/index.js": "module.exports = (a, b) => a + b;\n",
+  "checker/package.json": json({ name: "checker", version: "1.0.0", bin: { check: "check.js" } }),
+  "checker/check.js": "#!/usr/bin/env node\nprocess.exit(require('sum')(1, 2) - 3 && 1);\n",
+});
+const OFFLINE = { npm_config_offline: "true", npm_config_update_notifier: "false" };
+
+/** Breaks a package in one of two trees, of which the second came from the cache. */
+async function assertTestsOwnCode(world, project, test, broken) {
+  const passes = async ({ path }) => (await attempt(test, world.options({ cwd: path }))).code === 0;
+  const first = await world.create(project, "first");
+  assertMatch((await world.cli(project, "doctor")).stdout, /prepare step 1 is cached/);
+  const second = await world.create(project, "a/second");
+  assertEquals([await passes(first), await passes(second), await world.workOf("a/second")], [
+    true,
+    true,
+    "none",
+  ]);
+  second.write(broken);
+  assertEquals([await passes(first), await passes(second)], [true, false]);
+  await world.remove(first);
+  await world.gc();
+  assert(await passes(await world.create(project, "third")));
+}
+
+for (const [tool, version] of [["npm", "*"], ["pnpm", "workspace:*"]]) {
+  posix.git(
+    `init and ${tool}: a workspace package that is broken in a tree fails there`,
+    async (world, project) => {
+      Object.assign(world.env, OFFLINE);
+      await world.sh(project.path, "npm", "pack", "./checker");
+      await world.sh(project.path, tool, "install");
+      await project.publish({});
+      project.write({ ".env": "A=1\n" });
+      assertMatch(
+        succeeded(await world.cli(project, "init")),
+        new RegExp(`"run": "${tool} [^]*/\\.env`),
+      );
+      succeeded(await world.cli(project, "trust"));
+      await assertTestsOwnCode(world, project, [tool, "test"], {
+        "packages/sum/index.js": "module.exports = () => 0;\n",
+      });
+    },
+    { files: workspace(version) },
+  );
+}
+
+posix.git(
+  "a Python environment's script and packages are the tree's own",
+  async (world, project) => {
+    const pip = ".venv/bin/pip install -q --no-index --no-build-isolation";
+    const run = `python3 -m venv .venv && ${pip} -e .`;
+    world.settings({ prepare: [{ run, inputs: ["/pyproject.toml"], outputs: ["/.venv"] }] });
+    await assertTestsOwnCode(world, project, ["sh", "-c", ". .venv/bin/activate && check"], {
+      "adder.py": "def main():\n    return 100\n",
+    });
+  },
+  {
+    ignored: ["__pycache__"],
+    files: {
+      "adder.py": "def main():\n    return 0\n",
+      "pyproject.toml":
+        '[build-system]\nrequires = []\nbuild-backend = "wheeler"\nbackend-path = ["."]\n',
+      // The least of a build backend, so that nothing has to be downloaded.
+      "wheeler.py": `import os, zipfile
+def build_editable(folder, *_, **__):
+    name = "adder-1-py3-none-any.whl"
+    with zipfile.ZipFile(os.path.join(folder, name), "w") as wheel:
+        wheel.writestr("adder.pth", os.getcwd())
+        info = {"METADATA": "Metadata-Version: 2.1\\nName: adder\\nVersion: 1", "RECORD": "",
+                "WHEEL": "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any",
+                "entry_points.txt": "[console_scripts]\\ncheck = adder:main"}
+        for file, text in info.items():
+            wheel.writestr("adder-1.dist-info/" + file, text)
+    return name
+`,
+    },
+  },
+);
+
+posix.git("files that a step hard-links to its own store become copies", async (world, project) => {
+  world.settings({ prepare: [step(world, `ln ${project.file("README.md")} deps/linked`)] });
+  const tree = await world.create(project);
+  assertNotEquals(
+    Deno.statSync(tree.file("deps/linked")).ino,
+    Deno.statSync(project.file("README.md")).ino,
+  );
+}, { files });
+
+posix.every(
+  "init writes valid settings for what it finds, and never overwrites",
+  async (world, project) => {
+    project.write({
+      "uv.lock": "",
+      "yarn.lock": "",
+      "package-lock.json": "",
+      ".worktreeinclude": "mine\n",
+    });
+    const settings = textOf(project.file(".claude/wthook.json"));
+    const shown = succeeded(await world.cli(project, "init"));
+    assertEquals(shown.match(/(?<="run": ")\w+/g), ["yarn", "uv"]);
+    assertEquals(project.read(".worktreeinclude"), "mine\n");
+    if (settings) assertEquals(project.read(".claude/wthook.json"), settings);
+    else assertMatch(succeeded(await world.cli(project, "trust")), /uv sync --frozen/);
+  },
+);
