@@ -8,7 +8,7 @@ export interface StartOptions {
   cwd: string;
   env: Environment;
   stdin?: "piped" | "null";
-  output?: "piped" | "null";
+  output?: "piped" | "null" | "inherit";
   /** Starts a session of its own, which has no terminal to prompt on. */
   detached?: boolean;
 }
@@ -98,7 +98,7 @@ function collect(stream: ReadableStream<Uint8Array>, limit: number) {
   return { ended, take };
 }
 
-function feed(stream: WritableStream<Uint8Array>, input: string): void {
+export function feed(stream: WritableStream<Uint8Array>, input: string): void {
   const writer = stream.getWriter();
   // A program is free to exit without reading its input.
   writer.write(encode(input)).then(() => writer.close()).catch(() => {});

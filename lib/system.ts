@@ -16,6 +16,8 @@ export interface Launcher {
   linkUnchanging(from: string, to: string, paths?: string[]): Promise<void>;
   /** The bytes that are free on the folder's disk, or 0 if that cannot be told. */
   freeBytes(folder: string): Promise<number>;
+  /** Shows the text in the user's pager. False if there is none. */
+  page(text: string): Promise<boolean>;
   /** Ends a program that this process started, with its descendants. */
   stop(pid: number): Promise<void>;
 }

@@ -2,16 +2,16 @@ import { asFailure, Failure } from "../errors.ts";
 import { versionAt } from "../files/version.ts";
 import { recover } from "../lifecycle/recover.ts";
 import { together } from "../process.ts";
-import { exclusive, vcsOf } from "../state/context.ts";
 import { NAMED } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import { type ChangeSet, changeSetOf, type LeftBehind, pathsOf } from "../work/changes.ts";
 import { openCheckout } from "../work/checkout.ts";
+import { narrowed } from "../work/choice.ts";
 import { findWork } from "../work/find.ts";
 import { unlockAdvice } from "../work/indispensable.ts";
 import { ensureAccountedFor } from "./audit.ts";
-import { carryOut, interruptedApplies, recoverApply, type Target } from "./journal.ts";
+import { carryOut, type Target, withTarget } from "./journal.ts";
 import { type ApplyPlan, planApply } from "./plan.ts";
 import {
   ensureNothingStagedIsLost,
@@ -19,11 +19,14 @@ import {
   ensureSameBranch,
   ensureSameRepository,
 } from "./refusals.ts";
+import { keepForUndo } from "./undo.ts";
 
 export interface ApplyOptions {
   dryRun: boolean;
   markers: boolean;
   acrossBranches: boolean;
+  /** With any, the rest stays in the worktree. */
+  paths: string[];
 }
 
 export interface ApplyResult extends ApplyPlan {
@@ -47,21 +50,14 @@ export async function withChanges<T>(found: Worktree, action: (changes: ChangeSe
 }
 
 /** Merges the tree's work into the user's checkout as pending changes, all or nothing. */
-export async function apply(found: Worktree, project: Project, options: ApplyOptions) {
-  const { context, store } = found;
-  const target = {
-    context,
-    store,
+export function apply(found: Worktree, project: Project, options: ApplyOptions) {
+  return withTarget(
+    found,
     project,
-    delivery: await vcsOf(context, project, store).delivery(),
-  };
-  return await exclusive(context, `apply ${project.checkout}`, async () => {
-    for (const { store, name, journal } of interruptedApplies(context, project)) {
-      if (!options.dryRun) await recoverApply({ ...target, store }, name, journal);
-      else context.system.note("an earlier apply was cut short, and would first be undone");
-    }
-    return await withChanges(found, (changeSet) => applyChanges(changeSet, target, options));
-  });
+    options.dryRun,
+    (target) =>
+      withChanges(found, (all) => applyChanges(narrowed(all, options.paths), target, options)),
+  );
 }
 
 async function applyChanges(
@@ -84,10 +80,16 @@ async function applyChanges(
   if (options.dryRun || (plan.conflicts.length > 0 && !options.markers)) return result;
 
   ensureNothingStagedIsLost(checkout, plan);
-  const saved = await carryOut(target, plan, checkout, root);
+  const saved = await carryOut(target, plan, checkout, changeSet);
+  const lastApply = saved && await keepForUndo(target, plan, checkout, saved).catch((error) => {
+    system.note(`--undo cannot take this apply back: ${asFailure(error).message}`);
+    return undefined;
+  });
   await checkout.rounds.record(plan.rounds);
   const applied = { appliedTo: changes.length > 0 ? project : undefined, checkedAt: undefined };
-  if (worktree.is(...NAMED)) worktree.update({ ...applied, usedAt: Date.now() });
+  if (worktree.is(...NAMED)) {
+    worktree.update({ ...applied, ...saved && { lastApply }, usedAt: Date.now() });
+  }
   if (saved && plan.marked.length > 0) {
     await recordConflicts(target, plan, saved).catch((error) =>
       system.note(`a commit of the markers will not be stopped: ${asFailure(error).message}`)

@@ -51,7 +51,7 @@ export async function ensureAccountedFor(changeSet: ChangeSet, plan: ApplyPlan):
     leftBehind: leftBehind.flatMap(({ path }) => path ?? []),
   };
   const lost: string[] = [];
-  for (const path of unaccounted(changed, account)) {
+  for (const path of unaccounted(changed.filter(changeSet.isChosen ?? (() => true)), account)) {
     const isNoWork = path === LOCAL_SETTINGS || LITTER.includes(nameOf(path)) ||
       await manifest.isUntouched(path);
     if (!isNoWork) lost.push(path);
@@ -65,9 +65,12 @@ export async function ensureAccountedFor(changeSet: ChangeSet, plan: ApplyPlan):
 }
 
 /** Fails unless the system now versions the files that came, and none of those that went. */
-export async function ensureScheduled(delivery: Delivery, { steps }: ApplyPlan): Promise<void> {
-  const moving = steps.filter(({ before, after }) =>
-    hasContent(before) !== hasContent(after) && after.kind !== "folder"
+export async function ensureScheduled(
+  delivery: Delivery,
+  { steps, unversioned }: ApplyPlan,
+): Promise<void> {
+  const moving = steps.filter(({ path, before, after }) =>
+    !unversioned?.has(path) && hasContent(before) !== hasContent(after) && after.kind !== "folder"
   );
   if (moving.length === 0) return;
   const { versioned } = await delivery.status(moving.map(({ path }) => path));

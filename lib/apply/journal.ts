@@ -8,12 +8,14 @@ import { exists, namesIn } from "../files/read.ts";
 import { hasContent, versionAt, versionReader } from "../files/version.ts";
 import { draftOf } from "../files/write.ts";
 import { sameProperties } from "../merge/properties.ts";
-import { type Context, unstoppable, vcsOf } from "../state/context.ts";
+import { type Context, exclusive, unstoppable, vcsOf } from "../state/context.ts";
 import { JOURNAL_FILE, type Store } from "../state/store.ts";
+import { Worktree } from "../state/worktree.ts";
 import { randomId } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
 import { type Delivery, emptySchedule, type Schedule, scheduledPaths } from "../vcs/delivery.ts";
 import type { Checkout } from "../work/checkout.ts";
+import type { Incoming } from "../work/compare.ts";
 import { StoredProperties } from "../work/rounds.ts";
 import { ensureScheduled } from "./audit.ts";
 import type { ApplyPlan } from "./plan.ts";
@@ -21,19 +23,20 @@ import { Staging } from "./staging.ts";
 import type { Step } from "./steps.ts";
 
 const [text, paths, flag] = [v.string(), v.array(v.string()), v.optional(v.boolean())];
+export const StoredSchedule = v.object({
+  added: paths,
+  removed: paths,
+  renames: v.array(v.object({ from: text, to: text })),
+  properties: v.array(
+    v.object({ path: text, before: StoredProperties, after: StoredProperties }),
+  ),
+});
 const Journal = v.object({
   checkout: text,
   position: text,
   /** For each path, the fingerprint that it had, and those that the apply may have given it. */
   steps: v.array(v.object({ path: text, before: text, during: paths, isCommitted: flag })),
-  schedule: v.object({
-    added: paths,
-    removed: paths,
-    renames: v.array(v.object({ from: text, to: text })),
-    properties: v.array(
-      v.object({ path: text, before: StoredProperties, after: StoredProperties }),
-    ),
-  }),
+  schedule: StoredSchedule,
   /** Those of the scheduled paths that were versioned before. */
   versioned: v.optional(paths),
 });
@@ -55,7 +58,7 @@ export async function carryOut(
   target: Target,
   plan: ApplyPlan,
   checkout: Checkout,
-  source: string,
+  { worktree, root: source }: Pick<Incoming, "worktree" | "root">,
 ) {
   const { steps, schedule } = plan;
   const isIdle = steps.length + scheduledPaths(schedule).length === 0 &&
@@ -63,7 +66,7 @@ export async function carryOut(
   if (isIdle) return undefined;
   const { context, context: { system }, store, delivery } = target;
   const staging = new Staging(checkout.folder);
-  const name = `${new Date().toISOString().slice(0, 10)}-${randomId()}`;
+  const name = `${new Date().toISOString().slice(0, 10)}-${worktree.record.id}-${randomId()}`;
   const folder = store.prepare().path("saved", name);
   const saved = at(folder, "files");
   const ensureUnedited = async ({ path, before }: Step) => {
@@ -245,4 +248,25 @@ function without(schedule: Journal["schedule"], edited: Set<string>): Schedule {
     renames: schedule.renames.filter(({ from, to }) => isClear(from) && isClear(to)),
     properties: schedule.properties,
   };
+}
+
+export async function targetOf(context: Context, store: Store, project: Project): Promise<Target> {
+  return { context, store, project, delivery: await vcsOf(context, project, store).delivery() };
+}
+
+/** Runs `action` while no other apply works on the checkout, once any that was cut short is undone. */
+export async function withTarget<T>(
+  { context, store }: Worktree,
+  project: Project,
+  dryRun: boolean,
+  action: (target: Target) => Promise<T>,
+): Promise<T> {
+  const target = await targetOf(context, store, project);
+  return await exclusive(context, `apply ${project.checkout}`, async () => {
+    for (const { store, name, journal } of interruptedApplies(context, project)) {
+      if (!dryRun) await recoverApply({ ...target, store }, name, journal);
+      else context.system.note("an earlier apply was cut short, and would first be undone");
+    }
+    return await action(target);
+  });
 }

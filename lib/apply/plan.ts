@@ -1,7 +1,10 @@
-import { emptySchedule } from "../vcs/delivery.ts";
-import { type ChangeSet, pathsOf } from "../work/changes.ts";
+import { Failure } from "../errors.ts";
+import { ancestorsOf } from "../files/paths.ts";
+import { counted, printable } from "../text.ts";
+import { emptySchedule, scheduledPaths } from "../vcs/delivery.ts";
+import { pathsOf } from "../work/changes.ts";
 import type { Checkout } from "../work/checkout.ts";
-import { compare } from "../work/compare.ts";
+import { compare, type Conflict, type Incoming } from "../work/compare.ts";
 import { settleFolders } from "./folders.ts";
 import { completeSchedule } from "./schedule.ts";
 import { addSteps, type Draft, inOrder, type Step } from "./steps.ts";
@@ -10,10 +13,12 @@ export interface ApplyPlan extends Omit<Draft, "steps"> {
   steps: Step[];
   /** The paths whose change the checkout has once the plan is carried out. */
   delivered: string[];
+  /** New files that are not to be scheduled. */
+  unversioned?: Set<string>;
 }
 
 /** Works out what merging the changes would do to the checkout, without touching it. */
-export async function planApply(changeSet: ChangeSet, checkout: Checkout): Promise<ApplyPlan> {
+export async function planApply(changeSet: Incoming, checkout: Checkout): Promise<ApplyPlan> {
   const lists = { conflicts: [], marked: [], rounds: [], overruled: [] };
   const draft: Draft = { steps: new Map(), schedule: emptySchedule(), ...lists };
   for (const result of await compare(changeSet, checkout)) {
@@ -28,4 +33,26 @@ export async function planApply(changeSet: ChangeSet, checkout: Checkout): Promi
     !conflicted.has(path)
   );
   return { ...draft, steps: inOrder(draft.steps), delivered: pathsOf(arrived) };
+}
+
+/** Leaves those of the new paths unscheduled that are not to be versioned. */
+export function leaveUnversioned(plan: ApplyPlan, isVersioned: (path: string) => boolean): void {
+  const { schedule } = plan;
+  const holders = new Set(scheduledPaths(schedule).filter(isVersioned).flatMap(ancestorsOf));
+  const unversioned = new Set(
+    schedule.added.filter((path) => !isVersioned(path) && !holders.has(path)),
+  );
+  schedule.added = schedule.added.filter((path) => !unversioned.has(path));
+  schedule.restored = schedule.restored.filter((path) => !unversioned.has(path));
+  schedule.properties = schedule.properties.filter(({ path }) => !unversioned.has(path));
+  plan.unversioned = unversioned;
+}
+
+export function conflictFailure(conflicts: Conflict[], outcome: string, hint: string): Failure {
+  const detail = conflicts.map(({ path, reason }) => `  ${printable(path || ".")}: ${reason}`);
+  return new Failure(
+    `${counted(conflicts.length, "conflict")}; ${outcome}`,
+    hint,
+    detail.join("\n"),
+  );
 }

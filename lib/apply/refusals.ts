@@ -35,7 +35,10 @@ export function ensureReady(checkout: Checkout, { status, root }: Work): void {
     );
   }
   if (checkout.obstacle) throw checkout.obstacle;
-  const [blocked] = checkout.unresolved;
+  ensureResolved(checkout.unresolved);
+}
+
+export function ensureResolved([blocked]: string[]): void {
   if (blocked !== undefined) {
     throw new Failure(
       `${blocked || "."} has an unresolved conflict in your checkout`,

@@ -3,12 +3,29 @@ import { Failure } from "../errors.ts";
 import { keysTo, LARGEST_INPUT_BYTES } from "../files/json.ts";
 import { decode } from "../text.ts";
 
+/** wthook's answer to these is text for the model. */
+export const BRIEFING_EVENTS = [
+  "SessionStart",
+  "SubagentStart",
+  "PostToolUse",
+  "UserPromptSubmit",
+] as const;
+export const EVENT_NAMES = [
+  "WorktreeCreate",
+  "WorktreeRemove",
+  "SessionEnd",
+  ...BRIEFING_EVENTS,
+] as const;
+
 const path = v.pipe(v.string(), v.regex(/^[^\0]+$/));
 // Fields that only add context must not be able to fail an event.
 const common = {
   cwd: v.fallback(v.optional(path), undefined),
+  transcript_path: v.fallback(v.optional(path), undefined),
   session_id: v.fallback(v.optional(v.pipe(v.string(), v.maxLength(200))), undefined),
 };
+
+const agentId = v.fallback(v.optional(v.string()), undefined);
 
 const HookEvent = v.variant("hook_event_name", [
   v.object({
@@ -19,11 +36,34 @@ const HookEvent = v.variant("hook_event_name", [
   }),
   v.object({ hook_event_name: v.literal("WorktreeRemove"), worktree_path: path, ...common }),
   v.object({ hook_event_name: v.literal("SessionEnd"), ...common }),
+  v.object({
+    hook_event_name: v.picklist(BRIEFING_EVENTS),
+    ...common,
+    prompt: v.fallback(v.string(), ""),
+    tool_response: v.fallback(
+      v.object({ agentId, worktreePath: common.cwd, isAsync: v.optional(v.boolean()) }),
+      {},
+    ),
+  }),
 ]);
 
 export type HookEvent = v.InferOutput<typeof HookEvent>;
 
-export const EVENT_NAMES = ["WorktreeCreate", "WorktreeRemove", "SessionEnd"] as const;
+export type BriefingEvent = Extract<HookEvent, { prompt: string }>;
+export const isBriefing = (event?: HookEvent): event is BriefingEvent =>
+  !!event && "prompt" in event;
+
+/** Whom an event is about: an agent that begins in a folder, or subagents that report to their parent. */
+export function audienceOf(event: BriefingEvent): { folder?: string; subagents: string[] } {
+  const { hook_event_name: name, cwd, prompt, tool_response: { agentId, worktreePath } } = event;
+  if (name.endsWith("Start")) return { folder: cwd, subagents: [] };
+  // A subagent in the background reports by a prompt of the client's own.
+  const reporting = prompt.startsWith("<task-notification>")
+    ? prompt.match(/(?<=^<task-id>)\w+/gm)
+    : [];
+  const subagents = (agentId ? [agentId] : reporting ?? []).map((id) => `agent-${id}`);
+  return { folder: agentId ? undefined : worktreePath, subagents };
+}
 
 const HOOK_HINT = "`wthook hook` is for Claude Code to call; by hand, use `wthook create NAME`";
 
@@ -55,6 +95,12 @@ function readInput(): string {
     const read = Deno.stdin.readSync(buffer.subarray(size));
     if (read === null) return decode(buffer.subarray(0, size));
     size += read;
+  }
+  // A long prompt or report is the session's own business, and must not show an error.
+  const name = /"hook_event_name": *"(\w+)"/.exec(decode(buffer))?.[1];
+  if (BRIEFING_EVENTS.some((known) => known === name)) {
+    while (Deno.stdin.readSync(buffer) !== null);
+    return JSON.stringify({ hook_event_name: name });
   }
   throw new Failure("the event on standard input is larger than 1 MB", HOOK_HINT);
 }

@@ -8,13 +8,14 @@ const Handler = v.object({
   type: v.optional(v.string()),
   command: v.optional(v.string()),
   args: v.optional(v.array(v.string())),
+  timeout: v.fallback(v.optional(v.number()), undefined),
 });
 const groups = v.optional(
   v.array(noList(v.object({ hooks: v.optional(v.array(noList(Handler))) }))),
 );
 const HookKeys = v.object({
   hooks: v.optional(
-    noList(v.object({ WorktreeCreate: groups, WorktreeRemove: groups, SessionEnd: groups })),
+    noList(v.object(v.entriesFromList(EVENT_NAMES, groups))),
   ),
   disableAllHooks: v.optional(v.unknown()),
   allowManagedHooksOnly: v.optional(v.unknown()),
@@ -67,9 +68,19 @@ export function describeHook({ handler }: Hook): string {
     : `a ${handler.type} hook`;
 }
 
+/** A first install of dependencies can pass Claude Code's own ten minutes. */
+export const CREATE_TIMEOUT_SECONDS = 3600;
+
 export function hookSettings(call: Call) {
-  const groups = [{ hooks: [{ type: "command", ...call }] }];
-  return { hooks: Object.fromEntries(EVENT_NAMES.map((event) => [event, groups])) };
+  const groupFor = (event: string) => ({
+    ...event === "PostToolUse" && { matcher: "EnterWorktree|Agent" },
+    hooks: [{
+      type: "command",
+      ...call,
+      ...event === "WorktreeCreate" && { timeout: CREATE_TIMEOUT_SECONDS },
+    }],
+  });
+  return { hooks: Object.fromEntries(EVENT_NAMES.map((event) => [event, [groupFor(event)]])) };
 }
 
 /** The settings text with exactly one wthook entry for each event. `own` are those it has. */
@@ -86,7 +97,10 @@ export function withHooks(original: string, own: Hook[], call: Call): string {
   return text;
 }
 
-function updated(text: string, { path, handler }: Hook, call: Call): string {
+function updated(text: string, { event, path, handler }: Hook, call: Call): string {
+  if (event === "WorktreeCreate" && !nodeAt(text, [...path, "timeout"])) {
+    text = append(text, path, "timeout", CREATE_TIMEOUT_SECONDS);
+  }
   if (handler.command !== call.command) text = replace(text, [...path, "command"], call.command);
   if (!handler.args) return append(text, path, "args", call.args);
   return handler.args.join("\0") === call.args.join("\0")

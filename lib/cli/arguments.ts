@@ -34,7 +34,9 @@ export async function parseCommandLine([first, ...rest]: string[]): Promise<Comm
   const example = `for example: ${command.example}`;
   const wanted = command.argument ? 1 : 0;
   if (args.length < wanted) throw usageFailure(`${first} needs a ${command.argument}`, example);
-  if (args.length > wanted) throw usageFailure(`unexpected argument "${args[wanted]}"`, example);
+  if (args.length > wanted && !command.takesPaths) {
+    throw usageFailure(`unexpected argument "${args[wanted]}"`, example);
+  }
   if (command.argument) checkChoice(command.argument, args[0]!, command.choices);
   for (const [name, { value, choices }] of flagsOf(command)) {
     const given = flags[name];

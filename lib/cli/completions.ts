@@ -18,12 +18,15 @@ function shellCase(position: string, command: string, previous: string): string 
   const arms = [
     `1:*) offer="${commandWords.join(" ")}" ;;`,
     ...[...flagChoices].map(([flag, choices]) => `*:${flag}) offer="${choices.join(" ")}" ;;`),
+    ...COMMAND_LIST.filter(([, { takesPaths }]) => takesPaths).map(([name, command]) =>
+      `[3-9]:${name}:[!-]*) offer="${wordsOf(command).join(" ")}" files=1 ;;`
+    ),
     ...COMMAND_LIST.map(([name, command]) => {
       const worktrees = command.takesWorktree ? ` $(${NAMES} 2>/dev/null)` : "";
       return `*:${name}:*) offer="${wordsOf(command).join(" ")}${worktrees}" ;;`;
     }),
   ];
-  return `  local offer=\n  case "${position}:${command}:${previous}" in\n${
+  return `  local offer= files=\n  case "${position}:${command}:${previous}" in\n${
     arms.map((arm) => `    ${arm}\n`).join("")
   }  esac`;
 }
@@ -32,6 +35,7 @@ const bash = () =>
   `_wthook() {
 ${shellCase("$COMP_CWORD", "${COMP_WORDS[1]}", "${COMP_WORDS[COMP_CWORD-1]}")}
   COMPREPLY=($(compgen -W "$offer" -- "\${COMP_WORDS[COMP_CWORD]}"))
+  if [ "$files" ] && [[ \${COMP_WORDS[COMP_CWORD]} != -* ]]; then COMPREPLY=(); compopt -o default 2>/dev/null; fi
 }
 complete -F _wthook wthook`;
 
@@ -40,6 +44,7 @@ const zsh = () =>
 _wthook() {
 ${shellCase("$((CURRENT-1))", "${words[2]}", "${words[CURRENT-1]}")}
   compadd -- \${=offer}
+  [ -z "$files" ] || _files
 }
 if [ "$funcstack[1]" = _wthook ]; then _wthook; else compdef _wthook wthook; fi`;
 
@@ -50,6 +55,9 @@ function fish(): string {
       `-n __fish_use_subcommand -a ${name} -d "${command.summary}"`,
       ...command.choices ? [`${within} -a "${command.choices.join(" ")}"`] : [],
       ...command.takesWorktree ? [`${within} -a "(${NAMES} 2>/dev/null)"`] : [],
+      ...command.takesPaths
+        ? [`-n "__fish_seen_subcommand_from ${name}; and test (count (commandline -opc)) -gt 2" -F`]
+        : [],
       ...flagsOf(command).map(([flag, { value, choices = [], help }]) =>
         `${within} -l ${flag} -d "${help}"${value ? ` -x -a "${choices.join(" ")}"` : ""}`
       ),

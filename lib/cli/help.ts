@@ -32,7 +32,13 @@ export function commandHelp(name: string, command: Command): string {
   return [
     `${summary}.`,
     "",
-    ["Usage: wthook", name, choices?.join("|") ?? argument ?? [], "[OPTIONS]"].flat().join(" "),
+    [
+      "Usage: wthook",
+      name,
+      choices?.join("|") ?? argument ?? [],
+      command.takesPaths ? "[FILE...]" : [],
+      "[OPTIONS]",
+    ].flat().join(" "),
     "",
     ...indented(options),
     "",

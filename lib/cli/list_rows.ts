@@ -1,18 +1,20 @@
 import { basename } from "@std/path";
+import { titleOf } from "../claude/titles.ts";
 import type { Item } from "../gc/inventory.ts";
 import type { Environment } from "../platform.ts";
-import { describeWork, hasWork } from "../state/summary.ts";
+import { describeBase, describeWork, hasWork } from "../state/summary.ts";
 import { duration } from "../text.ts";
 import { aligned, painter, type Style } from "./layout.ts";
 import { print, printLines } from "./output.ts";
 
-export function asJson({ worktree, state, path, work, inUse, expiresAt, bundles }: Item) {
+export function asJson({ worktree, state, path, base, work, inUse, expiresAt, bundles }: Item) {
   const { record, vcs } = worktree;
   const time = (ms?: number) =>
     ms === undefined ? null : new Date(Math.min(ms, LAST_TIME)).toISOString();
   const isKnown = work && work.doubt === undefined;
   return {
     name: record.name,
+    title: titleOf(worktree) ?? null,
     path,
     vcs: record.project.vcs,
     project: record.project.path,
@@ -21,8 +23,8 @@ export function asJson({ worktree, state, path, work, inUse, expiresAt, bundles 
     work: work ? describeWork(work) : null,
     applied: work?.applied ?? false,
     inUse: inUse ?? null,
-    base: record.base?.label ?? null,
-    baseRevision: record.base?.revision ?? null,
+    base: base?.label ?? null,
+    baseRevision: base?.revision ?? null,
     branch: vcs.branchOf?.(worktree.at(path)) ?? null,
     slot: state === "active" && "slot" in record ? record.slot : null,
     createdAt: time(record.createdAt),
@@ -41,13 +43,17 @@ export function printTable(items: Item[], withProject: boolean, env: Environment
   const paint = painter(env);
   const header = ["NAME", "VCS", "BASE", "WORK", "STATE", "AGE", "PATH"];
   if (withProject) header.splice(1, 0, "PROJECT");
-  const rows = items.map((item) => {
-    const { worktree: { record: { name, project, base, createdAt } }, work, path, bundles } = item;
+  const titles = items.map(({ worktree }) => titleOf(worktree));
+  const withTitle = titles.some(Boolean);
+  if (withTitle) header.splice(1, 0, "TASK");
+  const rows = items.map((item, index) => {
+    const { worktree: { record: { name, project, createdAt } }, base, work, path, bundles } = item;
     return [
       name || "(spare)",
+      ...withTitle ? [titles[index] ?? "-"] : [],
       ...withProject ? [basename(project.path)] : [],
       project.vcs,
-      base ? `${base.label} ${base.revision.slice(0, 8)}` : "-",
+      base ? describeBase(base) : "-",
       work ? describeWork(work) : bundles.length > 0 ? "commits in bundles" : "-",
       stateOf(item),
       duration(Date.now() - createdAt),

@@ -2,13 +2,16 @@
 import { resolve } from "@std/path";
 import { closestString } from "@std/text/closest-string";
 import { settingsPaths } from "../claude/settings.ts";
-import { Failure } from "../errors.ts";
+import { Failure, usageFailure } from "../errors.ts";
 import { realPath } from "../files/read.ts";
 import { isSamePath, isWithin } from "../platform.ts";
 import { noProjectFailure, type Origin } from "../project/locate.ts";
+import { pathInside } from "../setup/links.ts";
 import type { Context } from "../state/context.ts";
 import { findByName, type ListedState, listedStateOf, namesOf, pathOf } from "../state/lookup.ts";
+import { asArgument } from "../state/names.ts";
 import { Worktree } from "../state/worktree.ts";
+import { asList } from "../text.ts";
 import type { Invocation } from "./invocation.ts";
 
 export function requiredOrigin({ origin, event, cwd }: Invocation): Origin {
@@ -30,12 +33,18 @@ export function namedWorktree(
   { args: [name = ""], origin, cwd }: Invocation,
   context: Context,
   states: ListedState[],
+  { byPrefix = false } = {},
 ): Worktree {
   const all = Worktree.all(context).filter((worktree) => states.includes(listedStateOf(worktree)!));
   const path = realPath(resolve(cwd, name));
   const found = findByName(context, origin?.project, name, states) ??
     all.find((worktree) => name && isSamePath(pathOf(worktree), path));
   if (found) return found;
+  const trashed = !states.includes("trashed") &&
+    findByName(context, origin?.project, name, ["trashed"]);
+  if (trashed) {
+    throw new Failure(`${name} is in the trash`, `run \`wthook restore ${asArgument(name)}\``);
+  }
   const elsewhere = all.find(({ record }) => record.name === name);
   if (elsewhere) {
     throw new Failure(
@@ -44,6 +53,11 @@ export function namedWorktree(
     );
   }
   const names = namesOf(context, states, origin?.project);
+  const fitting = byPrefix && name ? names.filter((known) => known.startsWith(name)) : [];
+  if (fitting.length === 1) return findByName(context, origin?.project, fitting[0]!, states)!;
+  if (fitting.length > 1) {
+    throw new Failure(`"${name}" could be ${asList(fitting, "or")}`, "give more of the name");
+  }
   const where = states.includes("active") ? "" : " in the trash";
   throw new Failure(
     `${origin ? origin.project.path : "wthook"} has no worktree named "${name}"${where}`,
@@ -53,5 +67,16 @@ export function namedWorktree(
   );
 }
 
-/** A name as it is typed after a command. */
-export const asArgument = (name: string): string => name.startsWith("-") ? `-- ${name}` : name;
+/** The paths after the name, from the top. They are read from the current folder, as a shell completes them. */
+export function chosenPaths({ args, cwd, origin }: Invocation, worktree: Worktree): string[] {
+  const tops = [pathOf(worktree), origin?.caller ?? [], worktree.record.project.checkout].flat();
+  const inside = (path: string) =>
+    tops.map((top) => pathInside(top, path)).find((found) => found !== undefined);
+  const here = inside(realPath(cwd)) === undefined ? pathOf(worktree) : realPath(cwd);
+  return args.slice(1).map((given) => {
+    const absolute = resolve(here, given);
+    const path = given ? inside(absolute) ?? inside(realPath(absolute)) : undefined;
+    if (path !== undefined) return path;
+    throw usageFailure(`"${given}" is not in the project`, "give a path from the current folder");
+  });
+}

@@ -10,6 +10,8 @@ export interface Command {
   example: string;
   argument?: string;
   choices?: string[];
+  /** Whether paths in the project may follow the argument. */
+  takesPaths?: boolean;
   /** Whether the argument names an existing worktree. */
   takesWorktree?: boolean;
   flags?: Record<string, Flag>;
@@ -47,18 +49,42 @@ export const COMMANDS = {
     summary: "Make or reopen a worktree of this project, and print its path",
     example: 'cd "$(wthook create fix-login)"',
     argument: "NAME",
-    flags: { base: { value: "REV", help: "Start from this revision" } },
+    flags: {
+      "base": { value: "REV", help: "Start from this revision or branch" },
+      "with-changes": { help: "Start with your pending edits and new files" },
+    },
   },
   list: {
     summary: "Show this project's worktrees, trash and spares",
     example: "wthook list --all",
     flags: { all: { help: "Show every project's" }, json, names: { help: "Print only the names" } },
   },
+  show: {
+    summary: "Show all about one worktree, and how to resume its conversation",
+    example: "wthook show fix-login",
+    argument: "NAME",
+    takesWorktree: true,
+    flags: { json },
+  },
+  path: {
+    summary: "Print the path of a worktree that exists",
+    example: 'cd "$(wthook path fix-login)"',
+    argument: "NAME",
+    takesWorktree: true,
+  },
+  update: {
+    summary: "Bring a worktree to the newest base, and keep its work",
+    example: "wthook update fix-login",
+    argument: "NAME",
+    takesWorktree: true,
+    flags: { base: { value: "REV", help: "Move to this revision or branch instead" } },
+  },
   diff: {
     summary: "Print a worktree's work as a unified diff",
     example: "wthook diff fix-login --stat",
     argument: "NAME|PATH",
     takesWorktree: true,
+    takesPaths: true,
     flags: { stat: { help: "Only sum up each file" } },
   },
   apply: {
@@ -66,8 +92,10 @@ export const COMMANDS = {
     example: "wthook apply fix-login --dry-run",
     argument: "NAME|PATH",
     takesWorktree: true,
+    takesPaths: true,
     flags: {
       "dry-run": { help: "Only report what would change" },
+      "undo": { help: "Take back this worktree's last apply" },
       "markers": { help: "Apply despite conflicts, with conflict markers" },
       "across-branches": { help: "Apply work from another branch" },
     },
@@ -77,6 +105,10 @@ export const COMMANDS = {
     example: "wthook remove fix-login",
     argument: "NAME|PATH",
     takesWorktree: true,
+    flags: {
+      purge: { help: "Delete it now, with its work, secrets and saved copies" },
+      yes: { help: "Purge without asking" },
+    },
   },
   restore: {
     summary: "Bring a worktree back from the trash, and print its path",

@@ -62,10 +62,10 @@ export function versionOf(path: string): string {
 const CHUNK_BYTES = 4 * 1024 * 1024;
 
 /** A file's content, piece by piece. Each piece is valid only until the next. */
-export function* chunksOf(path: string): Generator<Uint8Array> {
+export function* chunksOf(path: string, bytes = CHUNK_BYTES): Generator<Uint8Array> {
   const file = Deno.openSync(path);
   try {
-    const buffer = new Uint8Array(Math.min(CHUNK_BYTES, file.statSync().size + 1));
+    const buffer = new Uint8Array(Math.min(bytes, file.statSync().size + 1));
     for (let size; (size = file.readSync(buffer)) !== null;) yield buffer.subarray(0, size);
   } finally {
     file.close();

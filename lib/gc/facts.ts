@@ -27,7 +27,7 @@ export async function verdictOn(
       facts.work = await summaryOf(
         worktree,
         location,
-        facts.state === "trashed" ? "with outputs" : undefined,
+        facts.state === "trashed" ? "before deletion" : undefined,
       );
     } else if (decision.needs === "indispensable") {
       facts.indispensable = await whyIndispensable(worktree) ?? false;
@@ -61,7 +61,7 @@ async function plainFactsOf(worktree: Worktree): Promise<Facts> {
   const { location } = worktree;
   if (!location || worktree.hasVanished) return { state: "vanished" };
   if (location === trash && "removedAt" in record) {
-    const recordedWork = record.work ?? await summaryOf(worktree, trash, "with outputs");
+    const recordedWork = record.work ?? await summaryOf(worktree, trash, "before deletion");
     return { state: "trashed", name, ageMs: since(record.removedAt), recordedWork };
   }
   return {

@@ -10,8 +10,9 @@ import { type ListedState, listedStateOf, pathOf } from "../state/lookup.ts";
 import { Processes } from "../state/processes.ts";
 import type { WorkSummary } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
+import type { Base } from "../vcs/backend.ts";
 import { backendOf } from "../vcs/systems.ts";
-import { summaryOf } from "../work/summary.ts";
+import { summaryOf, trueBaseOf } from "../work/summary.ts";
 
 export const CHECKS_AT_ONCE = Math.min(navigator.hardwareConcurrency * 2, 8);
 
@@ -19,6 +20,7 @@ export interface Item {
   worktree: Worktree;
   state: ListedState;
   path: string;
+  base?: Base;
   work?: WorkSummary;
   /** Undefined if that cannot be told. */
   inUse?: boolean;
@@ -65,6 +67,7 @@ async function itemsFor(worktree: Worktree, processes?: Processes): Promise<Item
     state,
     path,
     bundles,
+    base: ["active", "trashed"].includes(state) ? await trueBaseOf(worktree, path) : record.base,
     inUse: processes && !!processes.useOf(clients, path),
   };
   if (state === "active") item.work = await summaryOf(worktree, path);

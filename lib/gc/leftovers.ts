@@ -1,7 +1,7 @@
 import { deleteIfEmpty, deleteLargeTree, deleteTree } from "../files/delete.ts";
 import { lockIfFree } from "../files/lock.ts";
 import { at } from "../files/paths.ts";
-import { exists, modifiedAt, namesIn } from "../files/read.ts";
+import { exists, isFolder, modifiedAt, namesIn } from "../files/read.ts";
 import { keepDays } from "../project/layers.ts";
 import { type Context, scratchOwner } from "../state/context.ts";
 import { Processes } from "../state/processes.ts";
@@ -43,7 +43,10 @@ export async function clearLeftovers(context: Context, store: Store): Promise<vo
   // A tree is recorded well before it is moved into its project's folder.
   const inUse = new Set(store.records().map(({ projectFolder }) => projectFolder));
   for (const name of namesIn(store.root).filter((name) => /-[0-9a-f]{8}$/.test(name))) {
-    if (!inUse.has(name)) deleteIfEmpty(at(store.root, name));
+    if (inUse.has(name) || !isFolder(at(store.root, name))) continue;
+    const rules = at(store.root, `${name}/.claude`);
+    if (isFolder(rules)) deleteTree(at(rules, "CLAUDE.md"));
+    [rules, at(store.root, name)].forEach(deleteIfEmpty);
   }
   // A program that outlived a killed wthook can make a tree's folder again after its record went.
   for (const id of namesIn(store.path("spares"))) {

@@ -1,10 +1,12 @@
 import { type Lock, lock } from "../files/lock.ts";
-import { namesIn } from "../files/read.ts";
+import { at, covers } from "../files/paths.ts";
+import { isFolder, namesIn } from "../files/read.ts";
 import { moveTree } from "../files/write.ts";
 import { isWithin } from "../platform.ts";
 import { checkRootSuits } from "../project/locate.ts";
 import { fillTree } from "../setup/fill.ts";
-import { findCandidates } from "../setup/includes.ts";
+import { findCandidates, selectIncluded } from "../setup/includes.ts";
+import { outputTest } from "../setup/links.ts";
 import { setUp } from "../setup/set_up.ts";
 import { settingsFor } from "../setup/trust.ts";
 import { builtInTrees } from "../state/built_in.ts";
@@ -72,12 +74,18 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
   let held: Lock | undefined;
   try {
     const subject = { name, vouchedFor: request.trustProject || undefined };
-    const { branch } = (await settingsFor(context, project, subject)).settings;
+    const wished = (await settingsFor(context, project, subject)).settings;
+    const withChanges = !request.isRehearsal && !/^pr-\d+$/.test(name) &&
+      (request.withChanges ?? wished.withChanges);
     const plan = await trees.plan({
       ...request,
+      // Pending changes always fit the revision that they were made on.
+      ...withChanges ? { baseRef: "head" } : {},
+      ...request.revision === undefined && !withChanges &&
+        { revision: wished.base, isSetting: true },
       branch: request.isRehearsal
         ? undefined
-        : branch.replaceAll("{name}", name.replaceAll("/", "+")),
+        : wished.branch.replaceAll("{name}", name.replaceAll("/", "+")),
     });
     const { base, isUntrusted: untrusted } = plan;
     const { settings, vouchedFor, unapproved, remarks } = await settingsFor(context, project, {
@@ -89,6 +97,8 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
       saveWithSlot(blank, {
         ...record,
         ...{ name, base, notes, untrusted, vouchedFor, setupSkipped: unapproved },
+        transcript: request.transcript,
+        startedIn: request.startedIn,
         state: "creating",
         slot: 0,
         createdAt: Date.now(),
@@ -118,6 +128,19 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     }
     const wasSlow = performance.now() - started > SLOW_CREATE_MS;
 
+    if (withChanges) {
+      system.progress("bringing your changes");
+      const given = new Set([
+        ...selectIncluded({ ...context, system: { ...system, note() {} } }, await candidates).tops,
+        ...symlinkDirectories,
+      ]);
+      const isOutput = outputTest(settings.prepare);
+      await request.bringChanges?.(
+        worktree,
+        request.caller,
+        (path) => covers(given, path) || isOutput(path, isFolder(at(request.caller, path))),
+      );
+    }
     // Secrets are copied while the tree is still in wthook's private folder.
     system.progress("copying included files");
     const builtAt = isFit ? claim.spare.createdAt : undefined;

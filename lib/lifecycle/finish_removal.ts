@@ -15,7 +15,7 @@ export async function finishRemoval(worktree: Worktree<"leaving">): Promise<Work
   ensureDirSync(trash);
   await (await worktree.vcs.trees()).afterMove?.(worktree.at(trash), place, "trash");
   const work = worktree.record.work ??
-    (worktree.hasVanished ? NO_WORK : await summaryOf(worktree, trash, "with outputs"));
+    (worktree.hasVanished ? NO_WORK : await summaryOf(worktree, trash, "before deletion"));
 
   const { settings, unapproved } = await settingsOf(worktree);
   if (unapproved) log(store, { event: "onRemove", name, notes: [UNAPPROVED_NOTE] });

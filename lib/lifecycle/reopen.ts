@@ -1,12 +1,15 @@
-import { Failure } from "../errors.ts";
+import { asFailure, Failure } from "../errors.ts";
 import { Manifest } from "../setup/manifest.ts";
 import { setUp } from "../setup/set_up.ts";
 import { settingsFor, UNAPPROVED_NOTE } from "../setup/trust.ts";
 import { enqueue } from "../state/jobs.ts";
+import { Client } from "../state/record.ts";
 import { hasWork } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
+import { Rounds } from "../work/rounds.ts";
 import { summaryOf } from "../work/summary.ts";
 import type { CreateRequest } from "./request.ts";
+import { prepareAnew } from "./update.ts";
 
 const REMEMBERED = 20;
 
@@ -23,10 +26,6 @@ export async function reopen(
       `use ${record.name}, or another name`,
     );
   }
-  const latest = <T>(known: T[], last?: T) =>
-    [...known.filter((one) => JSON.stringify(one) !== JSON.stringify(last)), ...last ? [last] : []]
-      .slice(-REMEMBERED);
-  const [sessions, clients] = [latest(record.sessions, session), latest(record.clients, client)];
   if (record.awaitsTrash) {
     context.system.note(`${name} was removed, but a program still uses it, so it is reopened`);
   }
@@ -36,10 +35,17 @@ export async function reopen(
     checkedAt: undefined,
     awaitsTrash: undefined,
   };
-  worktree.update({ ...inUseAgain, sessions, clients });
+  worktree.update(inUseAgain);
+  noteSession(worktree, session, client);
+  if (request.withChanges) {
+    context.system.note(`${name} already exists, so --with-changes has no effect`);
+  }
   if (request.revision !== undefined) {
     context.system.note(`${name} already exists, so --base has no effect`);
-  } else if (request.baseRef === "fresh" && record.base?.source === "fresh") {
+  } else if (
+    request.baseRef === "fresh" && record.base?.source === "fresh" &&
+    Rounds.atStart(worktree).paths.length === 0
+  ) {
     await moveToNewBase(worktree, request);
   }
   if (record.sessions.includes(session!) && request.trustProject && record.setupSkipped) {
@@ -47,6 +53,19 @@ export async function reopen(
   }
   enqueue(worktree);
   return place;
+}
+
+/** Records that a session works in the tree now. */
+export function noteSession(worktree: Worktree<"active">, session?: string, client?: Client): void {
+  const { sessions, clients } = worktree.record;
+  const latest = <T>(known: T[], last?: T) =>
+    [...known.filter((one) => JSON.stringify(one) !== JSON.stringify(last)), ...last ? [last] : []]
+      .slice(-REMEMBERED);
+  worktree.update({
+    usedAt: Date.now(),
+    sessions: latest(sessions, session),
+    clients: latest(clients, client),
+  });
 }
 
 const isPristine = async (worktree: Worktree) =>
@@ -62,7 +81,12 @@ async function moveToNewBase(worktree: Worktree<"active">, request: CreateReques
     !base || isUntrusted || base.revision === worktree.record.base?.revision ||
     !await isPristine(worktree)
   ) return;
-  if (await fastForward(worktree.at(worktree.place), base)) worktree.update({ base });
+  if (!await fastForward(worktree.at(worktree.place), base)) return;
+  worktree.update({ base });
+  // The tree is the user's already, so it is handed out even if a step fails.
+  await prepareAnew(worktree).catch((error) =>
+    worktree.context.system.note(asFailure(error).message)
+  );
 }
 
 /** With wthook registered twice, the call that may not run the project's commands can come first. */

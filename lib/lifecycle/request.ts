@@ -1,4 +1,5 @@
 import { Client } from "../state/record.ts";
+import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import type { TreeRequest } from "../vcs/trees.ts";
 
@@ -11,6 +12,16 @@ export interface CreateRequest extends Omit<TreeRequest, "branch" | "forSpare"> 
   session?: string;
   client?: Client;
   trustProject?: boolean;
+  transcript?: string;
+  startedIn?: string;
+  /** Unless it is given, the settings decide. */
+  withChanges?: boolean;
+  /** Merges the caller's pending changes into the tree, apart from the paths that come anyway. */
+  bringChanges?(
+    worktree: Worktree,
+    caller: string,
+    comesAnyway: (path: string) => boolean,
+  ): Promise<void>;
   /** The tree is made only to fill the cache, and is deleted at once. */
   isRehearsal?: boolean;
 }

@@ -3,6 +3,7 @@ import { at } from "../files/paths.ts";
 import { exists, isFolder, namesIn } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
 import { moveTree } from "../files/write.ts";
+import { settingsFor } from "../setup/trust.ts";
 import { type Context, exclusive, scratchIn, setsIn } from "../state/context.ts";
 import type { JobOf } from "../state/jobs.ts";
 import { Worktree } from "../state/worktree.ts";
@@ -60,8 +61,11 @@ export function fillSpares(context: Context, job: JobOf<"warm">, renew = false):
 async function buildSpare(context: Context, job: JobOf<"warm">, measures: boolean) {
   const { project, baseRef, sparsePaths } = job;
   const spare = await Worktree.blank(context, project);
-  const request = { name: "", baseRef, sparsePaths, caller: project.checkout, forSpare: true };
-  const plan = await (await spare.vcs.trees()).plan(request);
+  const { base, withChanges } = (await settingsFor(context, project, {})).settings;
+  const plan = await (await spare.vcs.trees()).plan({
+    ...withChanges ? { baseRef: "head" } : { baseRef, revision: base, isSetting: true },
+    ...{ name: "", sparsePaths, caller: project.checkout, forSpare: true },
+  });
   if (!plan.allowsSpares) return false;
   await holding(await lock(spare.lockFile, context.system), async () => {
     try {

@@ -31,6 +31,11 @@ const overridable = {
     v.pipe(v.string(), v.regex(/^[^\s~^:?*[\\]*\{name\}[^\s~^:?*[\\]*$/)),
     'a git branch name with {name} in it, such as "worktree-{name}"',
   ),
+  base: setting(text, "the revision to start from, as for --base"),
+  withChanges: setting(
+    v.boolean(),
+    "true or false, for whether a worktree starts with your pending changes",
+  ),
   spares: setting(
     v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(16)),
     "a whole number of spare checkouts, 0 to 16",

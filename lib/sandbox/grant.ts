@@ -9,12 +9,13 @@ import { backendOf } from "../vcs/systems.ts";
 import type { Grant } from "./protocol.ts";
 
 /** These change no tree, and so neither run the user's commands nor touch a repository. */
-const HARMLESS = ["list", "trust", "init", "install", "uninstall", "doctor"];
+const HARMLESS = ["list", "path", "trust", "init", "install", "uninstall", "doctor"];
 
 /** The least that the command needs. */
 export async function grantFor(invocation: Invocation): Promise<Grant> {
   const { command, event, flags, roots, origin, programs, env, settingsFiles, newId } = invocation;
-  const isHarmless = HARMLESS.includes(command) || event?.hook_event_name === "SessionEnd";
+  const isHarmless = HARMLESS.includes(command) ||
+    (event && !event.hook_event_name.startsWith("Worktree"));
   const trees = isHarmless
     ? []
     : [...origin ? [{ ...origin, id: newId }] : [], ...await recordsIn(roots)];
@@ -29,7 +30,7 @@ export async function grantFor(invocation: Invocation): Promise<Grant> {
   ];
   // With such a variable set, Deno starts nothing under a narrowed grant; a system may need it.
   if (Object.keys(env).some((name) => /^(LD|DYLD)_/i.test(name))) return { write, run: true };
-  const isQuiet = command === "remove" ||
+  const isQuiet = (command === "remove" && !flags.purge) ||
     event?.hook_event_name === "WorktreeRemove";
   const needsShell = !isHarmless && !isQuiet &&
     await hasCommands(invocation.machine, trees.map(({ project }) => project.checkout));

@@ -19,6 +19,7 @@ export async function launch(args: string[], entry: string): Promise<number> {
       return 0;
     }
     const invocation = await prepare(line);
+    if (invocation === "nothing to do") return 0;
     const grant = await grantFor(invocation);
     // Windows cannot rename a process's directory, and elsewhere it would look like use.
     Deno.chdir(topOf(invocation.cwd));

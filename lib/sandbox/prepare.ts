@@ -2,7 +2,7 @@ import { basename, dirname, fromFileUrl, isAbsolute, join, resolve } from "@std/
 import type { CommandLine } from "../cli/arguments.ts";
 import type { Invocation } from "../cli/invocation.ts";
 import { asFailure } from "../errors.ts";
-import { exists, topOf, unlessAbsent } from "../files/read.ts";
+import { exists, topOf, unlessAbsent, upwards } from "../files/read.ts";
 import { isWithin, normalEnvironment } from "../platform.ts";
 import { emptyLayer, type Layer, type Machine } from "../project/layers.ts";
 import { findOrigin, type Origin, siteOf } from "../project/locate.ts";
@@ -17,7 +17,7 @@ import { findPrograms, onPath } from "./programs.ts";
  * worker to report and log, with no more granted than was safely worked out before. The worker cannot
  * start until this is done, so code is loaded only for what is there to read.
  */
-export async function prepare(line: CommandLine): Promise<Invocation> {
+export async function prepare(line: CommandLine): Promise<Invocation | "nothing to do"> {
   const env = normalEnvironment(Deno.env.toObject());
   const locations = locationsIn(env);
   const machine: Machine = {
@@ -52,7 +52,13 @@ export async function prepare(line: CommandLine): Promise<Invocation> {
       ? (await import("../project/read_layer.ts")).readLayer(dirname(layer.file))
       : layer;
   if (line.command === "hook") {
-    await attempt(async () => invocation.event = (await import("../claude/events.ts")).readEvent());
+    const { readEvent, isBriefing, audienceOf } = await import("../claude/events.ts");
+    await attempt(() => Promise.resolve().then(() => invocation.event = readEvent()));
+    // Every session sends these, and most have nothing to do with a worktree.
+    const audience = isBriefing(invocation.event) && audienceOf(invocation.event);
+    if (audience && audience.subagents.length === 0 && !mayBeInTree(audience.folder)) {
+      return "nothing to do";
+    }
   }
   await attempt(async () => {
     machine.managed = await read(machine.managed);
@@ -69,6 +75,9 @@ export async function prepare(line: CommandLine): Promise<Invocation> {
   if (/install$/.test(line.command)) invocation.settingsFiles = await filesToEdit(invocation);
   return invocation;
 }
+
+const mayBeInTree = (folder?: string) =>
+  folder !== undefined && [...upwards(folder)].some((one) => exists(join(one, ".wthook")));
 
 function originOf({ command, event, args, cwd, env, machine }: Invocation): Origin | undefined {
   const [argument] = args;

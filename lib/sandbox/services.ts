@@ -3,10 +3,11 @@ import { at, parentOf } from "../files/paths.ts";
 import { realPath, topOf, unlessAbsent } from "../files/read.ts";
 import { childrenOf } from "../files/walk.ts";
 import { type Environment, isSamePath, isWithin, platform } from "../platform.ts";
-import { delay, start } from "../process.ts";
+import { delay, feed, start } from "../process.ts";
 import type { Launcher, Programs } from "../system.ts";
 import { decode, lines } from "../text.ts";
 import { BACKENDS } from "../vcs/systems.ts";
+import { onPath } from "./programs.ts";
 
 /** Deno lets no worker with a narrowed grant do these, so the launcher does, within that grant. */
 export function servicesFor(writable: string[], programs: Programs, env: Environment): Launcher {
@@ -57,6 +58,17 @@ export function servicesFor(writable: string[], programs: Programs, env: Environ
       return parse(decode(stdout)) || 0;
     },
 
+    async page(text) {
+      const pager = env.PAGER ?? (onPath("less", env) && "less");
+      if (!pager || !programs.shell) return false;
+      // less then shows colour, and ends at once if the text fits on the screen.
+      const options = { cwd: topOf(programs.shell), env: { LESS: "FRX", ...env } };
+      const argv = [programs.shell, ...platform.shellArguments(pager)];
+      const child = start(argv, { ...options, stdin: "piped", output: "inherit" });
+      feed(child.stdin, text);
+      return (await child.status).code !== NOT_FOUND;
+    },
+
     async stop(pid) {
       const { descendants: tool } = programs;
       const list = async (...args: string[]) =>
@@ -71,6 +83,8 @@ export function servicesFor(writable: string[], programs: Programs, env: Environ
     },
   };
 }
+
+const NOT_FOUND = 127;
 
 // Enough for git to remove its lock files. Claude Code itself waits only 1.5 s.
 const GRACE_MS = 150;

@@ -25,6 +25,7 @@ export function serve(run = execute): void {
     freeBytes: call("freeBytes"),
     symlink: call("symlink"),
     linkUnchanging: call("linkUnchanging"),
+    page: call("page"),
     stop: call("stop"),
   };
 

@@ -8,12 +8,12 @@ import { METADATA_FOLDERS } from "../vcs/systems.ts";
 /** What file managers leave in any folder that is opened. */
 export const LITTER = [".DS_Store", "Thumbs.db", "desktop.ini"];
 
-/** Outputs are large, and are looked into only before they are deleted. */
-export type Depth = "with outputs";
+/** Outputs are large, and are looked into only by the last check of a tree. */
+export type Depth = "before deletion";
 
 /** The files and links below a folder of a tree, the metadata of other checkouts, and closed folders. */
 export function contentsOf({ vcs, outputs }: Worktree, root: string, folder = "", depth?: Depth) {
-  const skipped = new Set(depth === "with outputs" ? [] : outputs);
+  const skipped = new Set(depth === "before deletion" ? [] : outputs);
   const [files, markers, closed]: [string[], string[], string[]] = [[], [], []];
   walk(root, folder, ({ path, name, kind }) => {
     if (skipped.has(path)) return false;

@@ -41,3 +41,6 @@ export function numberedName(name: string, number: number): string {
 }
 
 export const newTreeId = (): string => `wt${randomId()}`;
+
+/** A name as it is typed after a command. */
+export const asArgument = (name: string): string => name.startsWith("-") ? `-- ${name}` : name;

@@ -41,7 +41,7 @@ const always = {
     v.object({
       revision: text,
       label: text,
-      source: v.picklist(["fresh", "head", "given", "request"]),
+      source: v.picklist(["fresh", "head", "given", "setting", "request"]),
     }),
   ),
   notes: v.array(text),
@@ -58,6 +58,12 @@ const named = {
   slot: number,
   sessions: v.array(text),
   clients: v.array(Client),
+  /** Claude Code's file for the session that asked for the tree. */
+  transcript: maybeText,
+  /** The folder of the project in which that session began, unless it is the top. */
+  startedIn: maybeText,
+  /** The folder of saved files of its last apply, while that can be undone. */
+  lastApply: maybeText,
   /** The tree holds a stranger's code. */
   untrusted: flag,
   /** The digest of the project's commands, if a hook vouched for them. */

@@ -1,4 +1,5 @@
 import { counted } from "../text.ts";
+import type { Base } from "../vcs/backend.ts";
 import type { WorkSummary } from "./record.ts";
 
 export const NO_WORK: WorkSummary = {
@@ -25,3 +26,6 @@ export function describeWork({ changed, commits, other, doubt, applied }: WorkSu
   ].filter(Boolean);
   return parts.length === 0 ? "none" : parts.join(", ") + (applied ? " (applied)" : "");
 }
+
+export const describeBase = ({ label, revision }: Omit<Base, "source">): string =>
+  `${label} ${/^[0-9a-f]{12,}$/.test(revision) ? revision.slice(0, 8) : revision}`;

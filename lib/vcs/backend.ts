@@ -25,6 +25,8 @@ export interface Backend {
   /** Whether a listed file is copied even when it is merely unversioned, not ignored. */
   includesUntracked: boolean;
 
+  /** Tells an agent what would carry its work beyond the tree. */
+  publishing(tree: Tree): string;
   /** The project whose checkout has its top at `folder`. */
   projectAt(folder: string): Project | undefined;
   /** The folder that the project's repository keeps for a tree. wthook is let write there. */
@@ -72,8 +74,8 @@ export interface BackendContext {
 export interface Base {
   revision: string;
   label: string;
-  /** How it was chosen: by `worktree.baseRef`, by `--base`, or as a pull request. */
-  source: "fresh" | "head" | "given" | "request";
+  /** How it was chosen: by `worktree.baseRef`, by `--base`, by `base`, or as a pull request. */
+  source: "fresh" | "head" | "given" | "setting" | "request";
 }
 
 export interface Tree<State = object> {

@@ -80,7 +80,9 @@ export const emptySchedule = (): Schedule => (
   { added: [], restored: [], removed: [], renames: [], copies: [], properties: [] }
 );
 
-export function scheduledPaths({ added, removed, renames }: Schedule): string[] {
+export function scheduledPaths(
+  { added, removed, renames }: Pick<Schedule, "added" | "removed" | "renames">,
+): string[] {
   return [...removed, ...renames.flatMap(({ from, to }) => [from, to]), ...added];
 }
 
@@ -112,6 +114,8 @@ export interface Delivery {
   repositoryIds(folder: string): Promise<string[]>;
 
   // The rest is about the user's checkout.
+  /** What is not yet committed, apart from unversioned files. */
+  pending(): Promise<Changes>;
   status(paths: string[]): Promise<CheckoutStatus>;
   /** Has at least those of the paths that are pending. */
   committed(paths: string[]): Promise<Snapshot>;
@@ -127,6 +131,8 @@ export interface Delivery {
   undo(schedule: Schedule): Promise<void>;
   /** Has the system refuse to commit these files until the user resolves them. */
   recordConflicts?(files: MarkedFile[]): Promise<void>;
+  /** Ends that, and leaves the files as they are. */
+  forgetConflicts?(paths: string[]): Promise<void>;
 }
 
 /** The history of a system that has it on disk, from its commits and the paths that each changed. */

@@ -1,8 +1,12 @@
 // The part of a backend that tells what a tree holds.
-import type { Tree } from "./backend.ts";
+import type { Base, Tree } from "./backend.ts";
 
 export interface StatusReader {
   statusOf(tree: Tree): Promise<Status>;
+  /** What the tree rests on now, which an update or a rebase inside it may have changed. */
+  baseOf(tree: Tree & { base: Base }): Promise<Base>;
+  /** The commits that only the tree holds, newest first, each as a short id and its subject. */
+  commitsOf?(tree: Tree): Promise<string[]>;
   /** Looks below these top-level names of the tree or else the checkout, with the user's settings. */
   unversioned(names: string[], tree?: Tree): Promise<Unversioned>;
   /** Whether the project, when it lies inside a worktree, has commits that it never pushed. */

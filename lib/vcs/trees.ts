@@ -1,10 +1,16 @@
 // The part of a backend that makes trees and follows their moves.
+import { Failure } from "../errors.ts";
+import type { System } from "../system.ts";
 import type { Base, Tree } from "./backend.ts";
 
 export interface TreeRequest {
   name: string;
   baseRef: "fresh" | "head";
   revision?: string;
+  /** Whether that comes from the `base` setting, and not from `--base`. */
+  isSetting?: boolean;
+  /** The server is asked in any case, and no older base will do. */
+  mustBeNewest?: boolean;
   /** The checkout or worktree that the request came from. */
   caller: string;
   /** Whether the caller holds a stranger's code, which the new tree may then hold too. */
@@ -31,10 +37,46 @@ export interface Plan {
   finish?(tree: Tree, from: string): Promise<Base | void>;
 }
 
+/** How to bring a tree to another base with its work. Planning it changes none of its files. */
+export interface Update {
+  base: Base;
+  isUntrusted?: boolean;
+  /** The paths that stand in the way. With any, it must not be carried out. */
+  conflicts: string[];
+  /** Absent if the tree is there already. */
+  carryOut?(): Promise<void>;
+}
+
+export const sourceOf = ({ revision, isSetting, baseRef }: TreeRequest): Base["source"] =>
+  revision === undefined ? baseRef : isSetting ? "setting" : "given";
+
+/** Without a revision of its own, a request for an update follows the one that the tree was given. */
+export function following({ base }: Tree, request: TreeRequest): TreeRequest {
+  if (request.revision !== undefined || !["given", "setting"].includes(base!.source)) {
+    return request;
+  }
+  return { ...request, revision: base!.label, isSetting: base!.source === "setting" };
+}
+
+export const baseOption = ({ isSetting }: TreeRequest): string =>
+  isSetting ? '"base" in wthook.json' : "--base";
+
+/** A create goes on from what is here, with a note. */
+export function doWithoutServer(
+  system: System,
+  request: TreeRequest,
+  why: string,
+  local: string,
+): void {
+  if (!request.mustBeNewest) return system.note(`${why}, so the base is the local ${local}`);
+  throw new Failure(`cannot find the newest base: ${why}`, "connect to the server, then retry");
+}
+
 export interface Trees {
   /** Starts what is slow to start, so that it is ready when it is needed. */
   prestart?(): void;
   plan(request: TreeRequest): Promise<Plan>;
+  planUpdate(tree: Tree, request: TreeRequest): Promise<Update>;
   /** Why the project's server cannot be used, if it has one. */
   serverTrouble(): Promise<string | undefined>;
   /** Paths in the checkout that a tree needs in order to behave like it, such as ignored hooks. */

@@ -10,8 +10,8 @@ import type { Work } from "./find.ts";
 /** Whether all of the tree's work was applied, and the checkout still has it. In doubt, it has not. */
 export async function isApplied(work: Work, appliedTo: Project): Promise<boolean> {
   if (!exists(appliedTo.checkout)) return false;
-  const { worktree, root, edited, added, status } = work;
-  const paths = [...edited, ...added, ...status.scheduled];
+  const { worktree, root, edited, added, scheduled } = work;
+  const paths = [...edited, ...added, ...scheduled];
   const checkout = await openCheckout(worktree, appliedTo, paths).catch(() => undefined);
   if (!checkout || checkout.unresolved.length > 0) return false;
 

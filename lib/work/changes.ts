@@ -20,6 +20,7 @@ import { Worktree } from "../state/worktree.ts";
 import type { Changes, Rename, Snapshot } from "../vcs/delivery.ts";
 import { isPlainPath } from "../vcs/systems.ts";
 import type { Work } from "./find.ts";
+import { fromStart } from "./start.ts";
 
 /** One path that the worktree has changed. */
 export interface Change {
@@ -47,6 +48,8 @@ export interface ChangeSet extends Work, Pick<Changes, "copies" | "branches"> {
   /** Every path that the system calls changed, and those of them that are as on the base. */
   reported: string[];
   unchanged: string[];
+  /** If the user has named some paths: whether this is one of them. */
+  isChosen?(path: string): boolean;
 }
 
 const REASONS = {
@@ -73,11 +76,11 @@ function left(why: Reason, path?: string, what = path!): LeftBehind {
 
 /** All of a tree's own work against its base, without included files and the edits in `except`. */
 export async function changeSetOf(treeWork: Work, except = new Set<string>()): Promise<ChangeSet> {
-  const { worktree, root, status, manifest } = treeWork;
+  const { worktree, root, status, manifest, start } = treeWork;
   const delivery = await worktree.vcs.delivery();
   const found = await delivery.changes(worktree.at(root), status, except);
   const [deleted, added] = [new Set(found.deleted), new Set(treeWork.added)];
-  const edited = new Set([...treeWork.edited, ...status.scheduled]);
+  const edited = new Set([...treeWork.edited, ...treeWork.scheduled]);
   const isOnlySetup = new Set(status.edited.filter((path) => !edited.has(path)));
   const whyBarred = await barriersOf(treeWork, found.bases[0]!);
 
@@ -90,6 +93,7 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
   const paths: string[] = [];
   for (const path of new Set([...found.paths, ...edited, ...added])) {
     if (named.has(path) || except.has(path) || isOnlySetup.has(path)) continue;
+    if (start.untouched.has(path)) continue;
     if (manifest.included.has(path) && await manifest.isUntouched(path)) continue;
     const reason = whyBarred(path);
     if (reason) leftBehind.push(left(reason, path));
@@ -99,19 +103,19 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
   const read = versionReader(paths);
   const properties = await delivery.properties?.(paths, worktree.at(root));
   const changes = new Map<string, Change>();
-  const unchanged: string[] = [];
+  const unchanged = [...start.untouched];
+  const exported = new Set(found.paths);
   for (const path of paths.sort()) {
-    const [base, work] = await together([
-      baseVersion(worktree, found, path, read),
-      read(root, path),
-    ]);
-    const change: Change = {
+    const [work, workProperties] = [await read(root, path), properties?.get(path) ?? {}];
+    const isAsOnBase = start.reverted.has(path) && !exported.has(path);
+    const change = await fromStart(treeWork, {
       path,
-      base,
+      base: isAsOnBase ? work : await baseVersion(worktree, found, path, read),
       work,
-      baseProperties: found.bases[0]!.properties?.get(path) ?? {},
-      workProperties: properties?.get(path) ?? {},
-    };
+      baseProperties: isAsOnBase ? workProperties : found.bases[0]!.properties?.get(path) ?? {},
+      workProperties,
+    });
+    const { base } = change;
     const differs = base.fingerprint !== work.fingerprint ||
       !sameProperties(change.baseProperties, change.workProperties);
     // As after `git rm --cached`. Only a new file by the same name is an edit.
@@ -193,7 +197,7 @@ async function barriersOf(treeWork: Work, base: Snapshot) {
 }
 
 /** Makes one change of each deleted file and the new one that it became. */
-function joinRenames(changes: Map<string, Change>, renames: Rename[]): void {
+export function joinRenames(changes: Map<string, Change>, renames: Rename[]): void {
   // A name that changes only in letter case is one file on many disks, whatever the system says.
   const gone = [...changes.values()].filter(({ work }) => work.kind === "absent");
   const byName = new Map(gone.map(({ path }) => [foldName(path), path]));

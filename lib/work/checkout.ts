@@ -24,8 +24,13 @@ export interface Checkout extends CheckoutStatus {
   mergerFor(path: string): Merger<Version>;
 }
 
-export async function openCheckout(worktree: Worktree, project: Project, own: string[]) {
-  const [{ context, store, record }, rounds] = [worktree, new Rounds(worktree)];
+export async function openCheckout(
+  worktree: Worktree,
+  project: Project,
+  own: string[],
+  rounds = Rounds.applied(worktree),
+) {
+  const { context, store, record } = worktree;
   const files = [...own, ...rounds.paths];
   const vcs = vcsOf(context, project, store);
   const delivery = await vcs.delivery();

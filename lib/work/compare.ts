@@ -28,16 +28,24 @@ export interface Conflict {
   reason: string;
 }
 
+/** Changes that are to be merged into a checkout, and the folder that has their result. */
+export type Incoming = Pick<
+  ChangeSet,
+  "worktree" | "root" | "changes" | "copies" | "leftBehind" | "isChosen"
+>;
+
 type Compared = Comparison | Conflict;
 
 /** Merges each change, and each that was taken back, with what the checkout has. Writes nothing there. */
-export async function compare(changeSet: ChangeSet, checkout: Checkout, except: string[] = []) {
+export async function compare(changeSet: Incoming, checkout: Checkout, except: string[] = []) {
   const [{ worktree, root, changes, leftBehind }, { folder, read, rounds }] = [changeSet, checkout];
   const [involved, newNames] = [new Set(pathsOf(changes)), rounds.newNames];
 
   const named = new Set([...involved, ...except, ...leftBehind.map(({ path }) => path)]);
   /** The paths that were applied earlier, and in which the worktree has no work any more. */
-  const takenBack = new Set(rounds.paths.filter((path) => !named.has(path)));
+  const takenBack = new Set(
+    rounds.paths.filter((path) => !named.has(path) && changeSet.isChosen?.(path) !== false),
+  );
 
   /** Where the user has a renamed file: under its old name, or one that an earlier apply gave it. */
   async function formerOf(from: string): Promise<string | undefined> {

@@ -9,6 +9,7 @@ import type { Worktree } from "../state/worktree.ts";
 import type { Status } from "../vcs/status.ts";
 import { BACKENDS } from "../vcs/systems.ts";
 import { isGeneratedFolder } from "./generated.ts";
+import { type Start, startOf } from "./start.ts";
 
 /** What a tree holds beyond its base, its included files and the results of `onCreate`. */
 export interface Work {
@@ -17,6 +18,9 @@ export interface Work {
   root: string;
   status: Status;
   manifest: Manifest;
+  start: Start;
+  /** Paths with a staged or scheduled change. */
+  scheduled: string[];
   /** Versioned files that were edited or deleted. */
   edited: string[];
   /** New files that the system would offer to add. */
@@ -36,9 +40,12 @@ export async function findWork(worktree: Worktree, root: string, depth?: Depth):
   const { status, files, markers, closed } = await contentsWithStatus(worktree, root, depth);
   const manifest = new Manifest(worktree, root);
   const lists = { edited: [], added: [], private: [], ignored: [], nested: [], closed: [] };
-  const work: Work = { worktree, root, status, manifest, ...lists };
+  const start = await startOf(worktree, root);
+  const isOwn = (path: string) => !start.untouched.has(path);
+  const scheduled = status.scheduled.filter(isOwn);
+  const work: Work = { worktree, root, status, manifest, start, scheduled, ...lists };
 
-  for (const path of status.edited) {
+  for (const path of new Set([...status.edited.filter(isOwn), ...start.reverted])) {
     if (!await manifest.isUntouched(path)) work.edited.push(path);
   }
   const strangers = markers.filter((marker) => !status.parts.includes(parentOf(marker)));
@@ -59,7 +66,7 @@ export async function findWork(worktree: Worktree, root: string, depth?: Depth):
 
   for (const path of unversionedFiles(files, status, (path) => isFolder(at(root, path)))) {
     const isIgnored = !untracked.has(path) && covers(ignored, path);
-    if (path === LOCAL_SETTINGS || await manifest.isUntouched(path)) continue;
+    if (path === LOCAL_SETTINGS || !isOwn(path) || await manifest.isUntouched(path)) continue;
     const top = ancestorsOf(path).find((folder) => ignored.has(folder) || untracked.has(folder)) ??
       path;
     const holder = holders.find((marker) =>

@@ -13,13 +13,13 @@ const UNSAVABLE =
 /** Why a trashed tree must outlive its time: it holds what no ref and no bundle can take over. */
 export async function whyIndispensable(worktree: Worktree): Promise<string | undefined> {
   const { context, store, trash } = worktree;
-  const work = await findWork(worktree, trash, "with outputs").catch(() => undefined);
+  const work = await findWork(worktree, trash, "before deletion").catch(() => undefined);
   if (work?.status.commitsNeedTree) return UNSAVABLE;
   const unlock = work && unlockAdvice(worktree, trash, work.status.locks);
   if (unlock) return unlock;
   const { files, markers } = work
     ? { files: [work.added, work.private].flat(), markers: work.nested }
-    : contentsOf(worktree, trash, "", "with outputs");
+    : contentsOf(worktree, trash, "", "before deletion");
   for (const marker of [...markers, ...bareMarkersAmong(trash, files)]) {
     const folder = at(trash, parentOf(marker));
     const named = BACKENDS.find(({ metadata }) => metadata === nameOf(marker));

@@ -8,6 +8,7 @@ import { absent, type Version, versionAt } from "../files/version.ts";
 import type { Sides } from "../merge/again.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
 import { together } from "../process.ts";
+import type { Area } from "../state/store.ts";
 import { Worktree } from "../state/worktree.ts";
 import { digest, randomId } from "../text.ts";
 import type { Change } from "./changes.ts";
@@ -25,7 +26,8 @@ const Entry = v.object({
   properties: v.optional(v.object({ base: StoredProperties, work: StoredProperties })),
 });
 type Entry = v.InferOutput<typeof Entry>;
-const Index = v.object({ entries: v.array(Entry) });
+export const StoredRounds = v.array(Entry);
+const Index = v.object({ entries: StoredRounds });
 
 const MOST_ROUNDS = 10;
 
@@ -35,16 +37,45 @@ export interface Round {
   follows?: string;
 }
 
-/** What was applied from a tree so far, for each path and oldest first. */
+/** Changes that were carried between a tree and a checkout, for each path and oldest first. */
 export class Rounds {
   readonly #folder: string;
-  readonly #entries: Map<string, Entry[]>;
+  #entries: Map<string, Entry[]>;
 
-  constructor(private readonly worktree: Worktree) {
-    this.#folder = worktree.store.path("applied", worktree.record.id);
-    const entries =
-      worktree.store.read("applied", `${worktree.record.id}/index.json`, Index)?.entries ?? [];
+  private constructor(
+    private readonly worktree: Worktree,
+    private readonly area: Area,
+    private readonly name: string,
+  ) {
+    this.#folder = worktree.store.path(area, name);
+    const entries = worktree.store.read(area, `${name}/index.json`, Index)?.entries ?? [];
     this.#entries = Map.groupBy(entries, ({ path }) => path);
+  }
+
+  /** What was applied from the tree so far. */
+  static applied(worktree: Worktree): Rounds {
+    return new Rounds(worktree, "applied", worktree.record.id);
+  }
+
+  /** The user's pending changes that the tree started with. */
+  static atStart(worktree: Worktree): Rounds {
+    return new Rounds(worktree, "extras", `${worktree.record.id}/start`);
+  }
+
+  /** For a merge that owes nothing to earlier ones. */
+  static none(worktree: Worktree): Rounds {
+    return new Rounds(worktree, "scratch", randomId());
+  }
+
+  get entries(): Entry[] {
+    return [...this.#entries.values()].flat();
+  }
+
+  /** Goes back to what `entries` was before. */
+  reset(entries: Entry[]): void {
+    this.#entries = Map.groupBy(entries, ({ path }) => path);
+    ensureDirSync(this.#folder);
+    this.worktree.store.write(this.area, `${this.name}/index.json`, { entries });
   }
 
   get paths(): string[] {
@@ -107,8 +138,8 @@ export class Rounds {
       }
       this.#entries.set(path, entries.slice(-MOST_ROUNDS));
     }
-    const entries = [...this.#entries.values()].flat();
-    this.worktree.store.write("applied", `${this.worktree.record.id}/index.json`, { entries });
+    const { entries } = this;
+    this.reset(entries);
     const inUse = new Set(["index", ...await together(entries.map(nameOf))]);
     for (const name of namesIn(this.#folder)) {
       if (!inUse.has(name.split(".")[0]!)) deleteTree(at(this.#folder, name));

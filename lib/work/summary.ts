@@ -4,7 +4,9 @@ import { NAMED, type WorkSummary } from "../state/record.ts";
 import { NO_WORK } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { counted } from "../text.ts";
+import type { Base } from "../vcs/backend.ts";
 import { findWork } from "./find.ts";
+import { holdsDroppedEdits } from "./start.ts";
 
 /** Sums up what exists only in the tree. A check that fails is a doubt, which counts as work. */
 export async function summaryOf(
@@ -14,14 +16,15 @@ export async function summaryOf(
 ): Promise<WorkSummary> {
   try {
     const work = await findWork(worktree, root, depth);
-    const { status, edited, added, closed, nested, ignored } = work;
+    const { status, scheduled, edited, added, closed, nested, ignored } = work;
     const appliedTo = worktree.is(...NAMED) && worktree.record.appliedTo;
     return {
-      changed: new Set([status.scheduled, edited, added, work.private, closed].flat()).size,
+      changed: new Set([scheduled, edited, added, work.private, closed].flat()).size,
       commits: status.commits,
       other: [
         ...status.other,
         ...nested.length > 0 ? [counted(nested.length, "nested checkout")] : [],
+        ...depth && await holdsDroppedEdits(work) ? ["edits that your checkout has dropped"] : [],
       ],
       applied: !!appliedTo && await (await import("./applied.ts")).isApplied(work, appliedTo),
       newIgnored: ignored.length,
@@ -30,4 +33,12 @@ export async function summaryOf(
     worktree.context.system.signal?.throwIfAborted();
     return { ...NO_WORK, doubt: asFailure(error).message };
   }
+}
+
+/** What the tree rests on now. If that cannot be told, its work is unknown too, which is shown. */
+export async function trueBaseOf(worktree: Worktree, root: string): Promise<Base | undefined> {
+  const { base } = worktree.record;
+  const read = async () =>
+    base && await (await worktree.vcs.status()).baseOf({ ...worktree.at(root), base });
+  return await read().catch(() => base);
 }

@@ -67,6 +67,14 @@ export class Checkout {
   update = () => this.run(...COMMANDS[this.vcs].update);
   revision = () => this.run(...COMMANDS[this.vcs].revision);
 
+  get hasLocalCommits(): boolean {
+    return this.vcs !== "svn";
+  }
+
+  async move(from: string, to: string): Promise<void> {
+    await this.run("mv", from, to);
+  }
+
   /** Commits the pending changes, and these files along with all other new ones. */
   async commit(files?: Files, message = "Change"): Promise<void> {
     if (files) {

@@ -2,13 +2,13 @@ import { assert } from "@std/assert";
 import { fromFileUrl } from "@std/path";
 import { REPOSITORY } from "../../scripts/compile.ts";
 import { sh } from "../../scripts/shell.ts";
-import { SYSTEMS } from "../support/harness.ts";
+import { KINDS } from "../support/harness.ts";
 import { isolated } from "../support/isolation.ts";
 import { SCENARIOS, SVN_SCENARIOS } from "./scenarios.ts";
 
 const script = fromFileUrl(import.meta.resolve("./scenarios.ts"));
 
-for (const vcs of SYSTEMS) {
+for (const vcs of KINDS) {
   for (const name of Object.keys({ ...SCENARIOS, ...vcs === "svn" && SVN_SCENARIOS })) {
     Deno.test(`Claude Code, ${vcs}: ${name}`, { ignore: Deno.build.os !== "linux" }, async () => {
       const claude = Deno.env.get("WTHOOK_TEST_CLAUDE");

@@ -62,8 +62,25 @@ const bash = (command) => ["Bash", { command }];
 const writeNote = ["Write", (cwd) => ({ file_path: `${cwd}/note.txt`, content: "work\n" })];
 const noteIn = (path) => Deno.readTextFileSync(`${path}/note.txt`);
 
+const agentWith = (client, steps, options) => ["Agent", {
+  description: "Mend the login",
+  subagent_type: "general-purpose",
+  run_in_background: false,
+  isolation: "worktree",
+  prompt: client.api.promptFor(steps),
+  ...options,
+}];
+
+/** A plain git tree needs no briefing. */
+function assertBriefed({ vcs }, { api }, name) {
+  assertEquals(
+    new RegExp(`The user takes your work.*wthook apply ${name}`).test(api.heard),
+    vcs !== "git",
+  );
+}
+
 export const SCENARIOS = {
-  async "--worktree works in a tree that has .env and the instructions"(world, _, client) {
+  async "--worktree works in a tree that has .env and the instructions"(world, project, client) {
     const [output] = await client.play([bash("pwd; cat .env"), writeNote], "--worktree", "demo");
     const [{ name, path, work }] = await world.list();
     assertEquals([name, work, output.trim(), noteIn(path)], [
@@ -72,7 +89,24 @@ export const SCENARIOS = {
       `${path}\nTOKEN=1`,
       "work\n",
     ]);
-    assertStringIncludes(client.api.heard, "Local instructions");
+    for (const text of ["Local instructions", "Rule from above", "Imported rule"]) {
+      assertStringIncludes(client.api.heard, text);
+    }
+    assertBriefed(project, client, "demo");
+    assertStringIncludes(client.api.heard, `${project.path.replace(/[^a-zA-Z0-9]/g, "-")}/memory`);
+
+    const { title, resume } = JSON.parse(
+      succeeded(await world.cli(project, "show", "demo", "--json")),
+    );
+    assertMatch(title, /^Work in a worktree/);
+    client.api.heard = "";
+    const again = resume.replace(
+      "claude ",
+      `${client.program} -p '${client.api.promptFor([bash("pwd")])}' `,
+    );
+    await client.run("sh", "-c", again);
+    assertStringIncludes(client.api.heard, "(script 0)");
+    assertEquals([...client.api.results.values()].at(-1).text.trim(), path);
   },
 
   async "EnterWorktree and ExitWorktree remove a tree without work"(world, project, client) {
@@ -84,6 +118,7 @@ export const SCENARIOS = {
       bash("pwd"),
     ]);
     assertStringIncludes(inside, world.root);
+    assertBriefed(project, client, "demo");
     assertEquals([exists(inside.trim()), after.split("\n")[0]], [false, project.path]);
     await world.assertNothingLeft();
   },
@@ -97,17 +132,17 @@ export const SCENARIOS = {
     assertEquals([state, noteIn(path)], [project.vcs === "git" ? "trashed" : "active", "work\n"]);
   },
 
-  async "a subagent's tree is cleaned up by itself, unless it has work"(world, _, client) {
-    const agent = (...steps) => ["Agent", {
-      description: "scripted",
-      subagent_type: "general-purpose",
-      run_in_background: false,
-      isolation: "worktree",
-      prompt: client.api.promptFor(steps),
-    }];
+  async "a subagent's tree is cleaned up by itself, unless it has work"(world, project, client) {
+    const agent = (...steps) => agentWith(client, steps);
     const results = await client.play([agent(bash("pwd")), agent(bash("echo work > note.txt"))]);
     const idle = results[0].trim();
     assertMatch(idle, /\/agent-a[0-9a-f]+$/);
+    assertBriefed(project, client, "agent-a");
+    assertMatch(
+      client.api.heard,
+      /work is in the worktree agent-a\w+, and not in your files: 1 changed/,
+    );
+    assertEquals((await world.list()).at(-1).title, "Mend the login");
     await eventually(() => !exists(idle), "the background clean-up");
     await world.gc();
     assertEquals((await world.list()).map(({ state, path }) => [state, noteIn(path)]), [[
@@ -118,6 +153,29 @@ export const SCENARIOS = {
 };
 
 export const SVN_SCENARIOS = {
+  async "with only the two hooks, --worktree is still briefed"(world, project, client) {
+    const settings = JSON.parse(Deno.readTextFileSync(`${world.config}/settings.json`));
+    const { WorktreeCreate, WorktreeRemove } = settings.hooks;
+    writeFiles(world.config, {
+      "settings.json": JSON.stringify({ ...settings, hooks: { WorktreeCreate, WorktreeRemove } }),
+    });
+    client.project = project.at(project.file("docs"));
+    await client.play([bash("pwd")], "--worktree", "demo");
+    assertBriefed(project, client, "demo");
+    assertMatch(client.api.heard, /Imported rule[^]*`svn commit` publishes[^]*began in docs/);
+  },
+
+  async "the parent hears what a background subagent has left"(_, __, client) {
+    await client.play([
+      agentWith(client, [bash("echo work > note.txt")], { run_in_background: true }),
+      bash("sleep 3"),
+    ]);
+    assertMatch(
+      client.api.heard,
+      /work is in the worktree agent-a\w+, and not in your files: 1 changed/,
+    );
+  },
+
   async "a background session works in a tree of its own"(world, _, client) {
     const steps = [["EnterWorktree", { name: "background" }], bash("echo work > note.txt")];
     await client.claude("--bg", client.api.promptFor(steps));
@@ -167,7 +225,13 @@ if (import.meta.main) {
   );
   const world = new World();
   try {
-    const project = await world.project(vcs, { ".worktreeinclude": ".env\n" });
+    writeFiles(world.path("org"), {
+      "CLAUDE.md": "Rule from above @more.md\n",
+      "more.md": "Imported rule\n",
+    });
+    const project = await world.project(vcs, { ".worktreeinclude": ".env\n" }, {
+      name: "org/project",
+    });
     project.write({ ".env": "TOKEN=1\n", "CLAUDE.local.md": "Local instructions\n" });
     const client = new Client(world, project, program);
     world.onClose(() => client.api.close());

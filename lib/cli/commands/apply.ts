@@ -1,13 +1,15 @@
-import { apply, type ApplyResult } from "../../apply/apply.ts";
-import { Failure } from "../../errors.ts";
+import { apply } from "../../apply/apply.ts";
+import { type ApplyPlan, conflictFailure } from "../../apply/plan.ts";
+import { undoApply } from "../../apply/undo.ts";
+import { Failure, usageFailure } from "../../errors.ts";
 import { parentOf } from "../../files/paths.ts";
 import { hasContent } from "../../files/version.ts";
 import { sameProperties } from "../../merge/properties.ts";
-import { counted, printable } from "../../text.ts";
+import { counted } from "../../text.ts";
 import type { Handler } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { printLines, tell } from "../output.ts";
-import { namedWorktree, requiredOrigin } from "../subject.ts";
+import { chosenPaths, namedWorktree, requiredOrigin } from "../subject.ts";
 import { tellLeftBehind } from "./diff.ts";
 
 export const run: Handler = (invocation, outer) => {
@@ -15,9 +17,24 @@ export const run: Handler = (invocation, outer) => {
   const [dryRun, markers] = [flags["dry-run"] === true, flags.markers === true];
   return logged(outer, { event: "apply", name }, async (context) => {
     const { project } = requiredOrigin(invocation);
-    const worktree = namedWorktree(invocation, context, ["active", "trashed"]);
+    const worktree = namedWorktree(invocation, context, ["active", "trashed"], {
+      byPrefix: dryRun,
+    });
+    const paths = chosenPaths(invocation, worktree);
+    if (flags.undo) {
+      if (paths.length > 0 || markers) {
+        throw usageFailure(
+          "--undo takes back the whole apply",
+          "leave out the paths and --markers",
+        );
+      }
+      printLines(changeLines(await undoApply(worktree, project, dryRun)));
+      const summary = `the last apply ${dryRun ? "would be" : "was"} taken back`;
+      tell(`${summary} in ${project.checkout}`);
+      return summary;
+    }
     const acrossBranches = flags["across-branches"] === true;
-    const result = await apply(worktree, project, { dryRun, markers, acrossBranches });
+    const result = await apply(worktree, project, { dryRun, markers, acrossBranches, paths });
     const { conflicts, done, saved } = result;
     const changes = changeLines(result);
     if (done || dryRun) printLines(changes);
@@ -31,12 +48,7 @@ export const run: Handler = (invocation, outer) => {
       const [rest, hint] = done
         ? ["the rest was applied", "resolve the markers, and merge what has none by hand"]
         : ["nothing was changed", "update your checkout if it is behind, or apply with --markers"];
-      const detail = conflicts.map(({ path, reason }) => `  ${printable(path || ".")}: ${reason}`);
-      throw new Failure(
-        `${counted(conflicts.length, "conflict")}; ${rest}`,
-        hint,
-        detail.join("\n"),
-      );
+      throw conflictFailure(conflicts, rest, hint);
     }
     const missed = result.leftBehind.filter(({ isProjectChange }) => isProjectChange).length;
     if (missed > 0) {
@@ -55,7 +67,7 @@ export const run: Handler = (invocation, outer) => {
   });
 };
 
-function changeLines({ steps, schedule }: ApplyResult): string[] {
+function changeLines({ steps, schedule }: ApplyPlan): string[] {
   const sources = new Map(schedule.renames.map(({ from, to }) => [to, from]));
   const [moved, written] = [new Set(sources.values()), new Set(steps.map(({ path }) => path))];
   const holders = new Set([...written].map(parentOf));

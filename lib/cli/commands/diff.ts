@@ -5,16 +5,18 @@ import { hasContent } from "../../files/version.ts";
 import { sameProperties } from "../../merge/properties.ts";
 import { asBytes, counted, decode, printable } from "../../text.ts";
 import type { Change, LeftBehind } from "../../work/changes.ts";
+import { narrowed } from "../../work/choice.ts";
 import type { Handler } from "../invocation.ts";
 import { aligned, painter, type Style } from "../layout.ts";
-import { print, printLines, tell, writeBytes } from "../output.ts";
-import { namedWorktree } from "../subject.ts";
+import { endProgress, print, printLines, tell, writeBytes } from "../output.ts";
+import { chosenPaths, namedWorktree } from "../subject.ts";
 
 export const run: Handler = async (invocation, context) => {
-  const worktree = namedWorktree(invocation, context, ["active", "trashed"]);
+  const worktree = namedWorktree(invocation, context, ["active", "trashed"], { byPrefix: true });
   const { stat } = invocation.flags;
   // Printed afterwards, so that a pager does not hold the tree's lock.
-  const { stats, patches, leftBehind } = await withChanges(worktree, async (changeSet) => {
+  const { stats, patches, leftBehind } = await withChanges(worktree, async (all) => {
+    const changeSet = narrowed(all, chosenPaths(invocation, worktree));
     const changes = await withoutNewEndings(changeSet);
     return {
       stats: stat ? statLines(changes) : [],
@@ -23,9 +25,12 @@ export const run: Handler = async (invocation, context) => {
     };
   });
   printLines(stats);
-  for (const patch of patches) {
-    if (Deno.stdout.isTerminal()) show(patch, painter(invocation.env));
-    else writeBytes(Deno.stdout, asBytes(patch));
+  if (!Deno.stdout.isTerminal()) {
+    for (const patch of patches) writeBytes(Deno.stdout, asBytes(patch));
+  } else if (patches.length > 0) {
+    const text = patches.map((patch) => forTerminal(patch, painter(invocation.env))).join("\n");
+    endProgress();
+    if (!await context.system.launcher.page(`${text}\n`)) print(text);
   }
   tellLeftBehind(leftBehind);
 };
@@ -45,14 +50,14 @@ const LINE_STYLES: [RegExp, Style][] = [[/^(diff|---|\+\+\+) /, "bold"], [/^@@/,
 ], [/^-/, "red"]];
 
 /** A pipe gets the exact bytes. A terminal gets nothing that could drive it. */
-function show(text: string, paint: ReturnType<typeof painter>): void {
+function forTerminal(text: string, paint: ReturnType<typeof painter>): string {
   const lines = decode(asBytes(text)).trimEnd().split(/\r?\n/).map((line) =>
     paint(
       LINE_STYLES.find(([pattern]) => pattern.test(line))?.[1],
       line.split("\t").map(printable).join("\t"),
     )
   );
-  print(lines.join("\n"));
+  return lines.join("\n");
 }
 
 function statLines(changes: Change[]): string[] {

@@ -1,18 +1,25 @@
-import { remove } from "../../lifecycle/remove.ts";
+import { isBriefing } from "../../claude/events.ts";
 import { endSession } from "../../gc/session.ts";
+import { remove } from "../../lifecycle/remove.ts";
 import { isSamePath } from "../../platform.ts";
 import { findOrigin } from "../../project/locate.ts";
 import type { Context } from "../../state/context.ts";
+import { asArgument } from "../../state/names.ts";
 import type { Client } from "../../state/record.ts";
 import { throughRecords } from "../../state/store.ts";
 import { type Handler, type Invocation, throwProblem } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { tell } from "../output.ts";
-import { asArgument, requiredOrigin } from "../subject.ts";
+import { requiredOrigin } from "../subject.ts";
 import { createAndPrint } from "./create.ts";
 
 export const run: Handler = async (invocation, outer) => {
   const { event } = invocation;
+  if (isBriefing(event)) {
+    // Broken settings stop a create, which says so. They must not disturb every session.
+    if (invocation.problem) return;
+    return await (await import("../brief.ts")).brief(event, outer, clientOf(invocation));
+  }
   const subject = {
     event: event?.hook_event_name ?? "hook",
     name: event?.hook_event_name === "WorktreeCreate" ? event.name : undefined,

@@ -1,6 +1,7 @@
 import { isAbsolute, resolve } from "@std/path";
-import { remove } from "../../lifecycle/remove.ts";
+import { usageFailure } from "../../errors.ts";
 import { exists } from "../../files/read.ts";
+import { remove } from "../../lifecycle/remove.ts";
 import { builtInTrees } from "../../state/built_in.ts";
 import { findByName } from "../../state/lookup.ts";
 import type { Handler } from "../invocation.ts";
@@ -9,8 +10,12 @@ import { tell } from "../output.ts";
 import { namedWorktree } from "../subject.ts";
 
 export const run: Handler = (invocation, outer) => {
-  const { args: [argument = ""], cwd, origin } = invocation;
+  const { args: [argument = ""], cwd, origin, flags } = invocation;
   return logged(outer, { event: "remove", name: argument }, async (context) => {
+    if (flags.purge) {
+      return await (await import("../purge.ts")).confirmAndPurge(invocation, context);
+    }
+    if (flags.yes) throw usageFailure("--yes answers only --purge", "add --purge, or leave it out");
     const find = (...states: Parameters<typeof findByName>[3]) =>
       isAbsolute(argument) ? undefined : findByName(context, origin?.project, argument, states);
     const named = find("active", "missing");

@@ -1,5 +1,5 @@
 import { isAbsolute } from "@std/path";
-import { EVENT_NAMES } from "../../claude/events.ts";
+import { BRIEFING_EVENTS, EVENT_NAMES } from "../../claude/events.ts";
 import { describeHook, type Hook, readHookSettings } from "../../claude/registration.ts";
 import { exists, realPath } from "../../files/read.ts";
 import { isSamePath } from "../../platform.ts";
@@ -17,15 +17,23 @@ export const checkHooks: Check = (invocation) => {
   const results: Result[] = [];
 
   const missing = EVENT_NAMES.filter((event) => !own.some((hook) => hook.event === event));
+  const isVital = missing.some((event) => !BRIEFING_EVENTS.some((other) => other === event));
   if (missing.length > 0) {
-    results.push(
-      fail(`wthook is not registered for ${missing.join(", ")}`, "run `wthook install`"),
-    );
+    const effect = isVital ? "" : ", so agents are not told where they are";
+    const message = `wthook is not registered for ${missing.join(", ")}${effect}`;
+    results.push((isVital ? fail : warn)(message, "run `wthook install`"));
+  }
+  const hasty = own.find(({ event, handler }) => event === "WorktreeCreate" && !handler.timeout);
+  if (hasty) {
+    const message = `WorktreeCreate has no "timeout" in ${hasty.file}, so set-up must end in 600 s`;
+    results.push(warn(message, "run `wthook install`"));
   }
   for (const hook of new Map(own.map((hook) => [`${hook.file} ${hook.wthook}`, hook])).values()) {
     results.push(checkTarget(invocation, hook));
   }
-  for (const rival of hooks.filter(({ wthook, event }) => !wthook && event !== "SessionEnd")) {
+  for (
+    const rival of hooks.filter(({ wthook, event }) => !wthook && event.startsWith("Worktree"))
+  ) {
     const report = rival.event === "WorktreeCreate" ? fail : warn;
     results.push(
       report(

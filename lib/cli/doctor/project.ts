@@ -72,6 +72,8 @@ export const checkSettings: Check = async (invocation, context) => {
     const { settings, sources, layer, unapproved } = await settingsFor(context, origin.project, {});
     results.push(
       show("branch", settings.branch, sources.branch),
+      ...(["base", "withChanges"] as const).filter((key) => key in sources)
+        .map((key) => show(key, settings[key], sources[key])),
       show("spares", settings.spares ?? "automatic", sources.spares),
       // The commands themselves may hold tokens, and this output gets pasted into reports.
       ...COMMAND_KEYS.map((key) =>

@@ -75,7 +75,7 @@ export async function prepareAgain(worktree: Worktree<Named>, steps: PrepareStep
   for (const [index, step] of steps.entries()) {
     const key = await keyOf(worktree, steps, index) ?? "";
     keys.push(key);
-    if (key && worktree.record.preparedAs?.includes(key)) continue;
+    if (worktree.record.preparedAs?.includes(key)) continue;
     noteOutputs(worktree, (await runStep(worktree, step, `prepare step ${index + 1}`)).tops);
   }
   if (steps.length > 0) await hideOutputs(worktree, keys);

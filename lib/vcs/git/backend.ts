@@ -24,6 +24,8 @@ export const git: Backend = {
   },
   knownToClient: true,
   includesUntracked: false,
+  publishing: ({ state }: GitTree) =>
+    `A commit stays on the branch ${state.branch}, and only \`git push\` publishes it.`,
   projectAt: gitProjectAt,
   entryOf,
   idAt: (path) => gitDirOf(path)?.split(/[\\/]/).at(-1),

@@ -4,8 +4,8 @@ import { modifiedAt, textOf } from "../../files/read.ts";
 import type { RunResult } from "../../process.ts";
 import { DAY, lines } from "../../text.ts";
 import type { Base } from "../backend.ts";
-import { PROBE_MS, whyUnavailable } from "../probe.ts";
-import type { TreeRequest } from "../trees.ts";
+import { PROBE_MS, troubleIn, whyUnavailable } from "../probe.ts";
+import { baseOption, doWithoutServer, sourceOf, type TreeRequest } from "../trees.ts";
 import { type CallOptions, type Config, Git, type GitProject } from "./client.ts";
 import { defaultTips } from "./merged.ts";
 
@@ -16,17 +16,21 @@ export async function resolveBase(
   refs: Refs,
 ): Promise<{ base: Base; isCallers: boolean }> {
   const caller = git.checkout.at(request.caller);
-  if (request.revision !== undefined) {
+  const number = /^pr-(\d+)$/.exec(request.name)?.[1];
+  if (request.revision !== undefined && !(number && request.isSetting)) {
+    await refresh(git, request, request.revision);
     const revision = await caller.commit(request.revision);
     if (revision) {
-      return { base: { revision, label: request.revision, source: "given" }, isCallers: true };
+      return {
+        base: { revision, label: request.revision, source: sourceOf(request) },
+        isCallers: true,
+      };
     }
     throw new Failure(
       `git knows no commit "${request.revision}"`,
-      "give --base a branch, tag or commit, and fetch it first if it is remote",
+      `give ${baseOption(request)} a branch, tag or commit, and fetch it first if it is remote`,
     );
   }
-  const number = /^pr-(\d+)$/.exec(request.name)?.[1];
   if (number) return { base: await pullRequest(git, number), isCallers: false };
   const fresh = request.baseRef === "fresh" && await freshBase(git, request, refs);
   if (fresh) return { base: fresh, isCallers: false };
@@ -37,6 +41,18 @@ export async function resolveBase(
   // Let git explain a repository that it will not open.
   await caller.run(["rev-parse", "--git-dir"]);
   throw new Failure(`${request.caller} has no commit to start from`, "make a first commit");
+}
+
+/** A standing base on the server is kept as fresh as the default branch is. */
+async function refresh(git: GitProject, request: TreeRequest, revision: string): Promise<void> {
+  const branch = /^origin\/(?!HEAD$)([^\s~^:?*[\\@]+)$/.exec(revision)?.[1];
+  if (!branch || request.forSpare) return;
+  if (!request.mustBeNewest && (!request.isSetting || wasJustFetched(git, branch))) return;
+  const ref = `refs/heads/${branch}`;
+  const probe = await probeOrigin(git.withRemotes, await git.config(), [ref]);
+  const outcome = probe.code === 0 && probe.stdout ? await fetchOrigin(git, ref, branch) : probe;
+  const trouble = troubleIn(outcome) ?? (!probe.stdout && `origin has no branch ${branch}`);
+  if (trouble) doWithoutServer(git.system, request, trouble, revision);
 }
 
 async function freshBase(git: GitProject, request: TreeRequest, refs: Refs) {
@@ -52,10 +68,12 @@ async function freshBase(git: GitProject, request: TreeRequest, refs: Refs) {
   }
   // The user's origin/HEAD may have been set to another branch on purpose.
   const chosen = refs.get(`${ORIGIN}HEAD`)?.label.replace("origin/", "");
-  if (request.forSpare || (chosen && wasJustFetched(git, chosen))) return cached;
+  if (request.forSpare || (chosen && !request.mustBeNewest && wasJustFetched(git, chosen))) {
+    return cached;
+  }
 
   const fallBack = (why: string) => {
-    note(`${why}, so the base is the local ${cached?.label ?? "HEAD"}`);
+    doWithoutServer(git.system, request, why, cached?.label ?? "HEAD");
     return cached;
   };
   const probe = await probeOrigin(git.withRemotes, config, [

@@ -1,21 +1,19 @@
 import { join, SEPARATOR } from "@std/path";
 import { at, isMisread } from "../../files/paths.ts";
 import { infoOf, isExecutable } from "../../files/read.ts";
-import { lines, nulSeparated } from "../../text.ts";
-import type { Tree } from "../backend.ts";
+import { nulSeparated } from "../../text.ts";
 import { type Changes, noChanges, type Snapshot } from "../delivery.ts";
 import { Git, GitProject, isTrue, nulTerminated } from "./client.ts";
-import { commitsOnlyIn, ownBranches, refsWithoutOwnCommits } from "./commits.ts";
-import { entryOf } from "./layout.ts";
 import { FULL_SIGHT, unmasked } from "./status.ts";
 
+/** How the files that `git` is aimed at differ from the bases. */
 export async function changesIn(
-  git: GitProject,
-  tree: Tree,
-  except: Set<string>,
+  project: GitProject,
+  git: Git,
+  bases: string[],
+  except = new Set<string>(),
 ): Promise<Changes> {
-  const { view } = await unmasked(git.in(tree), entryOf(tree));
-  const bases = await basesOf(git, tree);
+  const { view } = await unmasked(git);
   // Any git branch may be a topic, so none counts as a lasting line of history.
   const changes = noChanges();
   for (const base of bases) {
@@ -35,11 +33,11 @@ export async function changesIn(
   for (const base of bases) changes.bases.push(await exported(view, base, changes.paths));
   const ancestor = bases.length > 1 && await view.answer(["merge-base", "--octopus", ...bases]);
   if (ancestor) changes.ancestor = await exported(view, ancestor, changes.paths);
-  if (isTrue((await git.config()).get("core.filemode") ?? "true")) return changes;
+  if (isTrue((await project.config()).get("core.filemode") ?? "true")) return changes;
   const staged = await view.run(["diff-index", "-z", "--cached", bases[0]!, "--"]);
   const notOnDisk = [...staged.matchAll(/:(\d+) (100\d+) [^\0]*\0([^\0]*)\0/g)].filter(
     ([, before, after, path]) => {
-      const info = infoOf(at(tree.path, path!));
+      const info = infoOf(at(git.folder, path!));
       return (before === "100755") !== (after === "100755") && info &&
         isExecutable(info) !== (after === "100755");
     },
@@ -48,31 +46,6 @@ export async function changesIn(
     ...changes,
     notOnDisk: notOnDisk.map(([, , , path]) => `the executable bit of ${path}`),
   };
-}
-
-/** The newest commits in HEAD's history that are not the tree's own. */
-async function basesOf(git: GitProject, tree: Tree): Promise<string[]> {
-  const inTree = git.in(tree);
-  const own = (await ownBranches(inTree, tree)).flatMap((
-    name,
-  ) => [`refs/heads/${name}`, `refs/remotes/origin/${name}`]);
-  // A ref that holds commits made here is where the work was pushed to, not where it came from.
-  const others = (await refsWithoutOwnCommits(inTree, ["refs/heads", "refs/remotes"])).filter((
-    ref,
-  ) => !own.includes(ref));
-  const upstream = [
-    tree.base?.revision,
-    await git.checkout.commit("HEAD"),
-    "refs/remotes/origin/HEAD",
-  ]
-    .filter((revision) => revision !== undefined).concat(others);
-  const found = await commitsOnlyIn(inTree, ["HEAD", ...upstream.map((ref) => `^${ref}`)], [
-    "--boundary",
-  ]);
-  if (found.length === 0) return ["HEAD"];
-  const boundary = found.filter((line) => line.startsWith("-")).map((line) => line.slice(1));
-  if (boundary.length === 0) return [tree.base?.revision ?? "HEAD"];
-  return lines(await inTree.run(["merge-base", "--independent", ...boundary]));
 }
 
 /** The commit's versions of these paths, as a checkout would write them. */

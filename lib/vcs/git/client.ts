@@ -6,7 +6,7 @@ import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { unattended } from "../systems.ts";
-import { entryOf } from "./layout.ts";
+import { entryOf, gitDirOf } from "./layout.ts";
 
 /** Settings by their lower-case keys. */
 export type Config = Map<string, string>;
@@ -26,7 +26,7 @@ const NO_HOOKS = [
 ];
 /** The commands in use that write a ref or an index, and so set off hooks. */
 const WRITERS = new Set(
-  "branch checkout clone fetch merge read-tree reset sparse-checkout status symbolic-ref update-index update-ref worktree"
+  "add branch checkout cherry-pick clone fetch merge read-tree rebase reset sparse-checkout status symbolic-ref update-index update-ref worktree"
     .split(" "),
 );
 // Commits that were left behind are found through the log, so it is always kept.
@@ -61,6 +61,10 @@ export class Git {
 
   get system(): System {
     return this.context.system;
+  }
+
+  get gitDir(): string {
+    return this.location[0]?.replace("--git-dir=", "") ?? gitDirOf(this.folder)!;
   }
 
   /** Another working tree. With `gitDir`, git never falls through to a repository further up. */

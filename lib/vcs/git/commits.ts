@@ -86,3 +86,28 @@ async function stagedAsCommit(refs: Git, head: string): Promise<string | undefin
   const staged = await refs.answer(["write-tree"]);
   return staged && await commitOf(refs, staged, head, "Staged in a worktree that vanished");
 }
+
+/** The newest commits in HEAD's history that are not the tree's own. */
+export async function basesOf(git: GitProject, tree: Tree): Promise<string[]> {
+  const inTree = git.in(tree);
+  const own = (await ownBranches(inTree, tree)).flatMap((
+    name,
+  ) => [`refs/heads/${name}`, `refs/remotes/origin/${name}`]);
+  // A ref that holds commits made here is where the work was pushed to, not where it came from.
+  const others = (await refsWithoutOwnCommits(inTree, ["refs/heads", "refs/remotes"])).filter((
+    ref,
+  ) => !own.includes(ref));
+  const upstream = [
+    tree.base?.revision,
+    await git.checkout.commit("HEAD"),
+    "refs/remotes/origin/HEAD",
+  ]
+    .filter((revision) => revision !== undefined).concat(others);
+  const found = await commitsOnlyIn(inTree, ["HEAD", ...upstream.map((ref) => `^${ref}`)], [
+    "--boundary",
+  ]);
+  if (found.length === 0) return ["HEAD"];
+  const boundary = found.filter((line) => line.startsWith("-")).map((line) => line.slice(1));
+  if (boundary.length === 0) return [tree.base?.revision ?? "HEAD"];
+  return lines(await inTree.run(["merge-base", "--independent", ...boundary]));
+}

@@ -11,10 +11,12 @@ import {
   type Delivery,
   localHistory,
   MOST_COMMITS,
+  noChanges,
   scheduledPaths,
 } from "../delivery.ts";
 import { changesIn, exported } from "./changes.ts";
 import { Git, GitProject, isTrue, nulTerminated } from "./client.ts";
+import { basesOf } from "./commits.ts";
 import { gitDirOf } from "./layout.ts";
 import { UNMERGED } from "./status.ts";
 
@@ -24,9 +26,21 @@ export function open(project: Project, context: BackendContext): Delivery {
   const updateIndex = (flags: string[], entries: string[]) =>
     entries.length > 0 &&
     checkout.run(["update-index", ...flags], { input: nulTerminated(entries) });
+  async function unstage(paths: string[]): Promise<void> {
+    // With no paths, git would reset the whole index.
+    if (paths.length === 0) return;
+    const reset = ["reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"];
+    await checkout.run(["--literal-pathspecs", ...reset], { input: nulTerminated(paths) });
+  }
   return {
     reachesParts: false,
-    changes: (tree, _, except) => changesIn(git, tree, except),
+    changes: async (tree, _, except) =>
+      changesIn(git, git.in(tree), await basesOf(git, tree), except),
+    // A bare repository has nothing pending.
+    pending: async () =>
+      await checkout.answer(["rev-parse", "--is-inside-work-tree"]) === "true"
+        ? await changesIn(git, checkout, ["HEAD"])
+        : noChanges(),
     async repositoryIds(folder) {
       const there = checkout.at(folder);
       // A shallow clone lacks the first commits.
@@ -52,13 +66,9 @@ export function open(project: Project, context: BackendContext): Delivery {
       const come = [...files, ...renames.map(({ to }) => to)];
       await updateIndex(["--add", "--replace", "-z", "--stdin"], come);
     },
-    async undo(schedule) {
-      const paths = scheduledPaths(schedule);
-      // With no paths, git would reset the whole index.
-      if (paths.length === 0) return;
-      const reset = ["reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"];
-      await checkout.run(["--literal-pathspecs", ...reset], { input: nulTerminated(paths) });
-    },
+    undo: (schedule) => unstage(scheduledPaths(schedule)),
+    forgetConflicts: unstage,
+
     async recordConflicts(files) {
       const entries: string[] = [];
       for (const { path, base, ours, work } of files) {

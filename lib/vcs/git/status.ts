@@ -13,12 +13,12 @@ import {
 } from "../../files/read.ts";
 import { platform } from "../../platform.ts";
 import { together } from "../../process.ts";
-import { nulSeparated } from "../../text.ts";
-import type { BackendContext, Project, Tree } from "../backend.ts";
+import { lines, nulSeparated } from "../../text.ts";
+import type { BackendContext, Base, Project, Tree } from "../backend.ts";
 import { addPart, emptyStatus, type Status, type StatusReader } from "../status.ts";
 import { heldElsewhere } from "./branch.ts";
 import { Git, GitProject, nulTerminated, OFFLINE } from "./client.ts";
-import { commitsOnlyIn, ownBranches, refsWithoutOwnCommits, sideTips } from "./commits.ts";
+import { basesOf, commitsOnlyIn, ownBranches, refsWithoutOwnCommits, sideTips } from "./commits.ts";
 import { unversioned } from "./ignore.ts";
 import { entryOf, gitDirOf, hasEntry, isStillAtBase } from "./layout.ts";
 import { defaultTips, isMerged } from "./merged.ts";
@@ -52,6 +52,14 @@ export function open(project: Project, context: BackendContext): StatusReader {
   const unpushed = ["rev-list", "-1", "--all", "--not", "--remotes", "--glob=refs/wthook"];
   return {
     statusOf: (tree) => statusOf(git, tree),
+    baseOf: (tree) => baseOf(git, tree),
+    async commitsOf(tree) {
+      const { commits } = await historyOf(git, tree);
+      const log = ["log", "--no-walk=unsorted", "--stdin", "--no-show-signature", "--format=%h %s"];
+      return commits.length > 0
+        ? lines(await git.repository.run(log, { input: commits.join("\n") }))
+        : [];
+    },
     unversioned: (names, tree) => unversioned(git, names, tree),
     hasUnpushedCommits: async () => await git.repository.run(unpushed) !== "",
   };
@@ -65,26 +73,38 @@ async function statusOf(git: GitProject, tree: Tree): Promise<Status> {
       "if the project was moved, move it back or copy your files out of the worktree",
     );
   }
-  const inTree = git.in(tree);
-  const files = statusOfFiles(inTree, entry, tree.outputs);
-  if (isStillAtBase(tree)) return await files;
-  const [status, aside, own] = await together([
-    files,
-    sideTips(inTree, entry),
-    ownBranches(inTree, tree),
+  const [status, { commits, allOnDisk }] = await together([
+    statusOfFiles(git.in(tree), entry, tree.outputs),
+    historyOf(git, tree),
   ]);
+  status.commits += commits.length;
+  status.allOnDisk &&= allOnDisk;
+  return status;
+}
+
+/** The commits that only the tree holds, and whether all of them are checked out. */
+async function historyOf(git: GitProject, tree: Tree) {
+  if (isStillAtBase(tree)) return { commits: [], allOnDisk: true };
+  const inTree = git.in(tree);
+  const [aside, own] = await together([sideTips(inTree, entryOf(tree)), ownBranches(inTree, tree)]);
   const elsewhere = [...heldElsewhere(own), ...tree.base ? [tree.base.revision] : []];
   const tips = ["HEAD", ...aside, ...own.map((name) => `refs/heads/${name}`)];
-  let commits = await commitsOnlyIn(inTree, tips, elsewhere);
-  if (commits.length > 0 && await isOnDefaultBranch(inTree)) {
-    // Its commits stay on their ref all the same.
-    commits = await commitsOnlyIn(inTree, tips, [...elsewhere, "HEAD"]);
-  }
-  status.commits += commits.length;
-  if (commits.length > 0) {
-    status.allOnDisk &&= (await commitsOnlyIn(inTree, tips, [...elsewhere, "HEAD"])).length === 0;
-  }
-  return status;
+  const commits = await commitsOnlyIn(inTree, tips, elsewhere);
+  if (commits.length === 0) return { commits, allOnDisk: true };
+  const notOnDisk = await commitsOnlyIn(inTree, tips, [...elsewhere, "HEAD"]);
+  // Merged commits stay on their ref all the same.
+  return {
+    commits: await isOnDefaultBranch(inTree) ? notOnDisk : commits,
+    allOnDisk: notOnDisk.length === 0,
+  };
+}
+
+async function baseOf(git: GitProject, tree: Tree & { base: Base }): Promise<Base> {
+  if (isStillAtBase(tree)) return tree.base;
+  const revision = await git.in(tree).commit((await basesOf(git, tree))[0]!) ?? tree.base.revision;
+  const isOnLine = revision === tree.base.revision ||
+    await git.checkout.succeeds(["merge-base", "--is-ancestor", "--", revision, tree.base.label]);
+  return { ...tree.base, revision, label: isOnLine ? tree.base.label : "commit" };
 }
 
 async function isOnDefaultBranch(git: Git): Promise<boolean> {
@@ -111,18 +131,13 @@ async function withoutUntouched(git: Git, gitDir: string, edited: string[]): Pro
 }
 
 /** A view of the working tree in which no file is marked to be overlooked. */
-export async function unmasked(git: Git, gitDir: string) {
+export async function unmasked(git: Git) {
   const entries = await unusualEntries(git);
   const masked = entries.filter(({ tag, path }) =>
     tag.toUpperCase() === "S" ? exists(at(git.folder, path)) : tag === tag.toLowerCase()
   );
   if (masked.length === 0) return { view: git, entries };
-  const [index, copy] = [join(gitDir, "index"), join(git.context.scratch(), "index")];
-  // The index's own time tells git which entries it cannot trust.
-  const time = Deno.statSync(index).mtime!;
-  Deno.copyFileSync(index, copy);
-  Deno.utimeSync(copy, time, time);
-  const view = git.withIndex(copy);
+  const view = git.withIndex(copyOfIndex(git));
   const input = nulTerminated(masked.map(({ path }) => path));
   for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
     await view.run(["update-index", flag, "-z", "--stdin"], { ...FULL_SIGHT, input });
@@ -131,7 +146,7 @@ export async function unmasked(git: Git, gitDir: string) {
 }
 
 async function statusOfFiles(git: Git, gitDir: string, outputs: string[] = []): Promise<Status> {
-  const { view, entries } = await unmasked(git, gitDir);
+  const { view, entries } = await unmasked(git);
   const submodules = entries.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path);
   const status = emptyStatus();
   const flags = ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
@@ -202,4 +217,13 @@ async function submoduleCommits(git: Git, gitDir: string): Promise<number> {
 function repositoriesBelow(folder: string): string[] {
   if (exists(join(folder, "HEAD"))) return [folder];
   return namesIn(folder).flatMap((name) => repositoriesBelow(join(folder, name)));
+}
+
+export function copyOfIndex(git: Git): string {
+  const [index, copy] = [join(git.gitDir, "index"), join(git.context.scratch(), "index")];
+  // The index's own time tells git which entries it cannot trust.
+  const time = Deno.statSync(index).mtime!;
+  Deno.copyFileSync(index, copy);
+  Deno.utimeSync(copy, time, time);
+  return copy;
 }

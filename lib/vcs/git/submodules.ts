@@ -45,12 +45,16 @@ export async function filledSubmodules(parent: Git): Promise<Map<string, Git>> {
  * Checks out each submodule that the user has initialised, from the user's objects. Its
  * repository lies inside the tree, so that it moves with it and goes with it.
  */
-export async function fillSubmodules(parent: Git, userCheckout: string): Promise<void> {
+export async function fillSubmodules(
+  parent: Git,
+  userCheckout: string,
+  only?: string[],
+): Promise<void> {
   const { system } = parent;
   for (const { path, object } of await submodulesOf(parent)) {
     const [folder, userFolder] = [at(parent.folder, path), at(userCheckout, path)];
     const source = gitDirOf(userFolder);
-    if (!source) continue;
+    if (!source || only?.includes(path) === false) continue;
     if (!gitDirOf(folder)) await cloneSubmodule(parent.at(userFolder, source), source, folder);
     const git = parent.at(folder, gitDirOf(folder)!);
     if (!await git.commit(object) && !await fetchCommit(git, object)) {

@@ -15,6 +15,8 @@ export function open(project: Project, context: BackendContext): Trees {
   const git = new GitProject(project, context);
   return {
     plan: (request) => planCheckout(git, request),
+    planUpdate: async (tree, request) =>
+      (await import("./update.ts")).planUpdate(git, tree, request),
     async serverTrouble() {
       const config = await git.config();
       if (!config.has("remote.origin.url")) return undefined;

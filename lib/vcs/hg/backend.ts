@@ -11,6 +11,9 @@ export const hg: Backend = {
   environment: { set: { HGPLAIN: "1", HGENCODING: "UTF-8" }, unset: /^HGPLAINEXCEPT$/ },
   knownToClient: false,
   includesUntracked: false,
+  publishing: () =>
+    "`hg commit` stays in this clone. `hg push` publishes to the shared server, along with any of " +
+    "the user's drafts that the base rests on, so push only if the user asks.",
   lastActivity: ({ path }) => modifiedAt(at(path, ".hg/store/undo")),
   trees: () => import("./trees.ts"),
   status: () => import("./status.ts"),

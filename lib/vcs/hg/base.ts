@@ -3,7 +3,7 @@ import type { RunResult } from "../../process.ts";
 import { DAY, lines, SECOND } from "../../text.ts";
 import type { Base } from "../backend.ts";
 import { PROBE_MS, whyUnavailable } from "../probe.ts";
-import type { TreeRequest } from "../trees.ts";
+import { baseOption, doWithoutServer, sourceOf, type TreeRequest } from "../trees.ts";
 import { anyOf, Hg } from "./client.ts";
 
 /** As `hg clone` chooses: the bookmark "@", else an open head of the default branch. */
@@ -20,7 +20,7 @@ export interface FreshBase {
 
 export async function freshBase(
   user: Hg,
-  { forSpare }: TreeRequest,
+  request: TreeRequest,
 ): Promise<FreshBase | undefined> {
   for (const [label, heads] of Object.entries(LINES)) {
     const onLine = label === "@" ? "" : " and present(branch('literal:default'))";
@@ -30,9 +30,9 @@ export async function freshBase(
     );
     if (!found) continue;
     const [revision = "", seconds] = found.split(" ");
-    const isOld = Date.now() - Number(seconds) * SECOND > DAY;
+    const isOld = request.mustBeNewest || Date.now() - Number(seconds) * SECOND > DAY;
     const base: Base = { revision, label, source: "fresh" };
-    const newer = isOld && !forSpare ? await newerOnServer(user, base) : undefined;
+    const newer = isOld && !request.forSpare ? await newerOnServer(user, base, request) : undefined;
     // A server that does not publish has drafts, which the user may have pulled.
     const isHere = newer && (await user.log(anyOf([newer.revision]))).length > 0;
     return isHere ? { base: newer } : { base, newer };
@@ -45,7 +45,11 @@ export async function freshBase(
 
 const nodeIn = (answer?: RunResult) => /^[0-9a-f]{40}$/m.exec(answer?.stdout ?? "")?.[0];
 
-async function newerOnServer(user: Hg, base: Base): Promise<Base | undefined> {
+async function newerOnServer(
+  user: Hg,
+  base: Base,
+  request: TreeRequest,
+): Promise<Base | undefined> {
   const { label } = base;
   const answer = await probeServer(user, label);
   const node = nodeIn(answer);
@@ -60,7 +64,7 @@ async function newerOnServer(user: Hg, base: Base): Promise<Base | undefined> {
   }
   // A bookmark may be the user's own.
   if (label === "@" && /unknown revision/.test(answer.stderr)) return undefined;
-  user.system.note(`${whyUnavailable(answer)}, so the base is the local ${label}`);
+  doWithoutServer(user.system, request, whyUnavailable(answer), label);
 }
 
 /** Undefined if the project has no server. */
@@ -83,16 +87,17 @@ export async function advance(clone: Hg, node: string): Promise<boolean> {
 
 export async function callerBase(
   caller: Hg,
-  { revision: given, baseRef }: TreeRequest,
+  request: TreeRequest,
 ): Promise<Base> {
+  const [given, source] = [request.revision, sourceOf(request)];
   if (given === undefined) {
-    return { revision: (await caller.log("."))[0]!, label: ".", source: baseRef };
+    return { revision: (await caller.log("."))[0]!, label: ".", source };
   }
   const outcome = await caller.try(["log", `--rev=${given}`, "--template={node}\n"]);
   const revision = lines(outcome.stdout).at(-1);
   if (revision && /^(?!f+$)[0-9a-f]{40}$/.test(revision)) {
-    return { revision, label: given, source: "given" };
+    return { revision, label: given, source };
   }
-  const hint = "give --base a branch, bookmark, tag or changeset";
+  const hint = `give ${baseOption(request)} a branch, bookmark, tag or changeset`;
   throw new Failure(`hg knows no revision "${given}"`, hint, outcome.stderr);
 }

@@ -2,24 +2,15 @@ import { join } from "@std/path";
 import { at, isMisread } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { withSlashes } from "../../platform.ts";
-import type { Tree } from "../backend.ts";
 import { type Branches, type Changes, noChanges, type Snapshot } from "../delivery.ts";
 import { anyOf, exactly, Hg, withoutStandIn } from "./client.ts";
-import { inheritedBy, inheritedHeads, isRepository, ownCommits } from "./commits.ts";
 import { largeFileStores } from "./large_files.ts";
 
 export async function changesIn(
   clone: Hg,
-  user: Hg,
-  tree: Tree,
-  except: Set<string>,
+  bases: string[],
+  except = new Set<string>(),
 ): Promise<Changes> {
-  const inherited = inheritedBy(tree);
-  const own = isRepository(user.folder)
-    ? anyOf(await ownCommits(clone, user, inherited))
-    : `(not public() - ::${anyOf(inheritedHeads(inherited))})`;
-  const found = await clone.log(`heads(::parents() - ${own})`);
-  const bases = found.length > 0 ? found : ["null"];
   const changes = noChanges(await branchesOf(clone));
   for (const base of bases) {
     for (const { state, path, copiedFrom } of await clone.status("-mardC", "--rev", base)) {

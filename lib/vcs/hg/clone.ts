@@ -23,7 +23,7 @@ export async function cloneInto(source: Hg, folder: string, node: string) {
 }
 
 /** A clone leaves out secret changesets, even the one that is to be its parent. */
-async function bringSecret(source: Hg, clone: Hg, node: string) {
+export async function bringSecret(source: Hg, clone: Hg, node: string) {
   const [phase] = await source.log(node, "{phase}");
   if (phase === "public" || (await clone.log(anyOf([node]))).length > 0) return;
   const unshared = `::${node} and (secret() or hidden())`;

@@ -85,3 +85,17 @@ export async function withoutLanded(clone: Hg, user: Hg, own: string[]): Promise
 export async function bookmarksOf(hg: Hg): Promise<string[]> {
   return lines(await hg.run(["bookmarks", "--template=bookmark:{bookmark}\n"]));
 }
+
+/** The revset of the tree's own changesets. */
+export async function ownRevset(clone: Hg, user: Hg, tree: Tree): Promise<string> {
+  const inherited = inheritedBy(tree);
+  return isRepository(user.folder)
+    ? anyOf(await ownCommits(clone, user, inherited))
+    : `(not public() - ::${anyOf(inheritedHeads(inherited))})`;
+}
+
+/** The newest changesets in the tree's history that are not its own. */
+export async function basesOf(clone: Hg, user: Hg, tree: Tree): Promise<string[]> {
+  const found = await clone.log(`heads(::parents() - ${await ownRevset(clone, user, tree)})`);
+  return found.length > 0 ? found : ["null"];
+}

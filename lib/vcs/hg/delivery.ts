@@ -9,6 +9,7 @@ import type { BackendContext, Project } from "../backend.ts";
 import { type Delivery, localHistory, MOST_COMMITS, scheduledPaths } from "../delivery.ts";
 import { branchesOf, changesIn, exported } from "./changes.ts";
 import { anyOf, exactly, Hg, standInOf, withoutStandIn } from "./client.ts";
+import { basesOf } from "./commits.ts";
 
 // By default hg waits ten minutes for a lock.
 const PATIENCE = ["ui.timeout=5"];
@@ -24,7 +25,11 @@ export function open(project: Project, context: BackendContext): Delivery {
     paths.length > 0 && user.run([...args, "-q", "--", ...exactly(paths)], PATIENCE);
   return {
     reachesParts: false,
-    changes: (tree, _, except) => changesIn(user.at(tree.path), user, tree, except),
+    async changes(tree, _, except) {
+      const clone = user.at(tree.path);
+      return await changesIn(clone, await basesOf(clone, user, tree), except);
+    },
+    pending: () => changesIn(user, ["."]),
     repositoryIds: (folder) => user.at(folder).log("roots(all())"),
     async status(paths) {
       const wanted = new Set(paths);

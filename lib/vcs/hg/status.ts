@@ -8,6 +8,7 @@ import { anyOf, exactly, Hg } from "./client.ts";
 import { subrepositoriesOf } from "./clone.ts";
 import {
   BACKUPS,
+  basesOf,
   bookmarksOf,
   inheritedBy,
   isRepository,
@@ -18,7 +19,6 @@ import { unversioned, unversionedWithParts } from "./ignore.ts";
 import { hasOwnLargeFiles } from "./large_files.ts";
 
 const STATE_FILES = {
-  "merge/state2": "a merge in progress",
   "rebasestate": "a rebase in progress",
   "graftstate": "a graft in progress",
   "histedit-state": "a histedit in progress",
@@ -37,6 +37,24 @@ export function open(project: Project, context: BackendContext): StatusReader {
   const user = new Hg(context, project.checkout);
   return {
     statusOf: (tree) => statusOfClone(user.at(tree.path), user, inheritedBy(tree), tree.outputs),
+    async baseOf(tree) {
+      const [clone, { base }] = [user.at(tree.path), tree];
+      if ((await clone.log("."))[0] === base.revision) return base;
+      const [revision = ""] = await basesOf(clone, user, tree);
+      const [label = ""] = revision === base.revision
+        ? [base.label]
+        : await clone.log(revision, "{branch}");
+      return { ...base, revision, label };
+    },
+    async commitsOf(tree) {
+      const clone = user.at(tree.path);
+      const own = await withoutLanded(
+        clone,
+        user,
+        await ownCommits(clone, user, inheritedBy(tree)),
+      );
+      return await clone.log(`sort(${anyOf(own)}, -rev)`, "{node|short} {desc|firstline}");
+    },
     unversioned: (names, tree) => unversionedWithParts(tree ? user.at(tree.path) : user, names),
     hasUnpushedCommits: async () => (await user.log("first(not public())")).length > 0,
   };
@@ -97,7 +115,9 @@ async function otherWork(clone: Hg, user: Hg, inherited: string[]): Promise<stri
   if (namesIn(metadata).some((name) => /^patches(-|$)/.test(name))) other.push("a patch queue");
 
   const [state] = await clone.log("wdir()", "{p2.rev}:{ifeq(branch, p1.branch, 'same', 'new')}");
-  if (!state!.startsWith("-1:")) other.push("a merge in progress");
+  if (!state!.startsWith("-1:") || (await clone.unresolved()).length > 0) {
+    other.push("a merge in progress");
+  }
   if (state!.endsWith(":new")) other.push("a new branch name");
 
   const added = (await bookmarksOf(clone)).filter((name) => !inherited.includes(name));

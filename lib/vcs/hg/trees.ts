@@ -13,6 +13,8 @@ export function open(project: Project, context: BackendContext): Trees {
   return {
     prestart: () => startHg(context.system),
     plan: (request) => planCheckout(user, request),
+    planUpdate: async (tree, request) =>
+      (await import("./update.ts")).planUpdate(user, tree, request),
     serverTrouble: async () => troubleIn(await probeServer(user, "null")),
     ignore: (tree, paths) => ignorePaths(tree.path, paths),
     beforeDelete: (tree, archive) =>

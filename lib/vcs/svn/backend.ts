@@ -12,6 +12,9 @@ export const svn: Backend = {
   unchanging: /[\\/]\.svn[\\/]pristine$/,
   knownToClient: false,
   includesUntracked: true,
+  publishing: () =>
+    "Subversion has no local commits: `svn commit` publishes to the shared server at once, in the " +
+    "user's name. Leave your work uncommitted unless the user asks for a commit.",
   lastActivity: ({ path }) => modifiedAt(at(path, ".svn/wc.db")),
   unlockFilesCommand: (
     files,

@@ -3,7 +3,7 @@ import { exists } from "../../files/read.ts";
 import { together } from "../../process.ts";
 import type { Branches, Changes, Copy, Rename } from "../delivery.ts";
 import { exportBase, pathsBelow } from "./base.ts";
-import { type Info, isChanged, isUnversioned, type Item, Svn } from "./client.ts";
+import { isChanged, isUnversioned, type Item, pathInRepository, Svn } from "./client.ts";
 import { rootsOf } from "./working_copy.ts";
 
 /** What was committed from a working copy is on the server, so its work is what is pending. */
@@ -59,6 +59,3 @@ export async function branchesOf(svn: Svn, statuses: Item[]): Promise<Branches> 
   const infos = await svn.info(["", ...switched]);
   return new Map(infos.map((info) => [info.path, `^${pathInRepository(info)}`]));
 }
-
-export const pathInRepository = ({ url, repository }: Info): string =>
-  decodeURIComponent(url.slice(repository.length));

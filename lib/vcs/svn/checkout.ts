@@ -7,10 +7,10 @@ import { exists } from "../../files/read.ts";
 import { delay } from "../../process.ts";
 import type { Base } from "../backend.ts";
 import { markAsOwn } from "../ownership.ts";
-import type { Plan, TreeRequest } from "../trees.ts";
+import { type Plan, sourceOf, type TreeRequest } from "../trees.ts";
 import { Svn, UPDATE } from "./client.ts";
 import { type Copied, copyWorkingCopy, flawsIn, type Obstacle } from "./local_copy.ts";
-import { serverOf, targetRevision, update } from "./server.ts";
+import { destinationOf, moveTo } from "./server.ts";
 import { checkOutLike } from "./server_copy.ts";
 import { exclude, excludeOffline, foldersOutside } from "./sparse.ts";
 import { stateOf } from "./working_copy.ts";
@@ -29,10 +29,11 @@ export async function planCheckout(
   request: TreeRequest,
 ): Promise<Plan> {
   const source = request.baseRef === "head" ? checkout.at(request.caller) : checkout;
-  const { url, revision: ownRevision } = (await source.info([""]))[0]!;
+  const own = (await source.info([""]))[0]!;
+  const { url, revision: ownRevision } = own;
   const cone = request.sparsePaths;
-  const server = serverOf(source, url);
-  const revision = await targetRevision(source, server, request);
+  const destination = await destinationOf(source, own, request);
+  const { server, revision, label } = destination;
   const narrowing = cone.length > 0 && (request.forSpare || !await server.trouble());
   const omitted = new Set(narrowing ? foldersOutside(source.folder, cone) : []);
   let copied: Copied | undefined;
@@ -40,7 +41,9 @@ export async function planCheckout(
   /** The steps that need the server. */
   async function complete(copy: Svn, roots: string[], isCurrent: boolean): Promise<void> {
     if (narrowing) await exclude(copy, [...omitted]);
-    if (revision && !isCurrent) await update(copy, revision, roots.slice(1));
+    if (destination.url || (revision && !isCurrent)) {
+      await moveTo(copy, destination, roots.slice(1));
+    }
     if (cone.length > 0 && !narrowing) {
       await excludeOffline(copy, foldersOutside(copy.folder, cone));
     }
@@ -53,8 +56,8 @@ export async function planCheckout(
 
   const base: Base = {
     revision: `r${revision ?? ownRevision}`,
-    label: request.revision ?? (revision ? "HEAD" : "BASE"),
-    source: request.revision === undefined ? request.baseRef : "given",
+    label,
+    source: sourceOf(request),
   };
   return {
     base,

@@ -277,3 +277,6 @@ export function isChanged(status: Item): boolean {
   return status.propertiesChanged || status.conflicted ||
     !["normal", "none", "external", "unversioned", "ignored"].includes(status.item);
 }
+
+export const pathInRepository = ({ url, repository }: Info): string =>
+  decodeURIComponent(url.slice(repository.length));

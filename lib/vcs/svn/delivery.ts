@@ -31,6 +31,7 @@ export function open(project: Project, context: BackendContext): Delivery {
     cannotSchedule: (paths) => svn.garbled(paths),
     repositoryIds: async (folder) =>
       lines(await svn.at(folder).run(["info", "--show-item", "repos-uuid", "."])),
+    pending: async () => await changesIn(svn, await svn.status()),
     status: (paths) => statusOf(svn, paths),
     async committed(paths) {
       const statuses = await svn.status();
@@ -48,6 +49,8 @@ export function open(project: Project, context: BackendContext): Delivery {
     afterWriting: (schedule) => scheduleRest(svn, schedule),
     undo: (schedule) => unschedule(svn, schedule),
     recordConflicts: (files) => recordConflicts(svn, files),
+    forgetConflicts: async (paths) =>
+      void await svn.runOn(["resolve", "-q", "--accept", "working"], paths),
   };
 }
 

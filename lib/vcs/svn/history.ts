@@ -1,11 +1,10 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import { rename } from "../../files/patience.ts";
 import { at, isAtOrBelow, parentOf } from "../../files/paths.ts";
+import { rename } from "../../files/patience.ts";
 import { exists } from "../../files/read.ts";
 import { once, required } from "../../process.ts";
 import { type History, MOST_COMMITS, MOST_VERSIONS, type Snapshot } from "../delivery.ts";
-import { pathInRepository } from "./changes.ts";
-import { elements, rootOf, Svn } from "./client.ts";
+import { elements, pathInRepository, rootOf, Svn } from "./client.ts";
 import { ordinary, propertiesIn } from "./properties.ts";
 import { serverOf } from "./server.ts";
 

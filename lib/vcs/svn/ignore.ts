@@ -121,3 +121,17 @@ export function unversionedIn(statuses: Item[]): Unversioned {
     statuses.filter((status) => status.item === item).map(({ path }) => path);
   return { untracked: pathsOf("unversioned"), ignored: pathsOf("ignored") };
 }
+
+/** Takes wthook's lines out of a copy of the tree, or the tree itself. Returns the paths that they hid. */
+export async function unhide(svn: Svn, tree: Tree): Promise<string[]> {
+  const folders = [...new Set(hiddenIn(tree).map(parentOf))];
+  const [now, own] = await together([
+    propertiesOf(svn, folders),
+    ownPropertiesOf(svn, tree, folders),
+  ]);
+  await setProperties(
+    svn,
+    [...now].map(([path, before]) => ({ path, before, after: own.get(path)! })),
+  );
+  return hiddenIn(tree);
+}

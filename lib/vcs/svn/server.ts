@@ -3,9 +3,10 @@ import { deleteTree } from "../../files/delete.ts";
 import { at } from "../../files/paths.ts";
 import { withSlashes } from "../../platform.ts";
 import { required, type RunResult, together } from "../../process.ts";
+import { withoutCredentials } from "../../text.ts";
 import { PROBE_MS, whyUnavailable } from "../probe.ts";
-import type { TreeRequest } from "../trees.ts";
-import { Svn } from "./client.ts";
+import { baseOption, doWithoutServer, type TreeRequest } from "../trees.ts";
+import { type Info, pathInRepository, Svn } from "./client.ts";
 
 type Server = ReturnType<typeof serverOf>;
 
@@ -23,30 +24,86 @@ export function serverOf(source: Svn, url: string) {
   return { ask, trouble };
 }
 
-/** The revision to update to, or undefined to keep the source's own. */
-export async function targetRevision(source: Svn, server: Server, request: TreeRequest) {
-  const given = request.revision?.replace(/^r(?=\d)/, "");
-  if (given !== undefined && !/^(\d+|HEAD|\{[\w:. +-]+\})$/i.test(given)) {
-    throw new Failure(`"${given}" is not an svn revision`, "give --base a number, HEAD or {DATE}");
+/** Where on the server a tree is to be. */
+export interface Destination {
+  server: Server;
+  /** Undefined to keep the source's own. */
+  revision?: string;
+  /** If it is another than the source's. */
+  url?: string;
+  label: string;
+}
+
+export async function destinationOf(
+  source: Svn,
+  own: Info,
+  request: TreeRequest,
+): Promise<Destination> {
+  const [, branch, given] =
+    /^(?:((?:\^\/|[\w+]+:\/\/).*?)(?:@|$))?(?:r(?=\d))?(\d+|HEAD|\{[\w:. +-]+\})?$/i
+      .exec(request.revision ?? "") ?? unknownBase(request);
+  const url = branch && urlOf(branch, own, request);
+  const isElsewhere = !!url && decodeURIComponent(url) !== decodeURIComponent(own.url);
+  const server = serverOf(source, url || own.url);
+  const local = { server, label: request.revision ?? "BASE" };
+  if (request.forSpare || (request.revision === undefined && request.baseRef === "head")) {
+    return local;
   }
-  if (request.forSpare || (given === undefined && request.baseRef === "head")) return undefined;
   const { stdout, stderr } = await server.ask(given);
   const trouble = await server.trouble();
-  if (!trouble) return stdout.trim();
-  if (given === undefined) {
-    source.system.note(`${trouble}, so the base is the local working copy`);
-  } else if ((await source.summary())?.replace(/[MSP]/g, "") !== given) {
-    throw new Failure(
-      `cannot get revision ${given}: ${trouble}`,
-      "check it with `svn log`",
-      stderr,
-    );
+  if (!trouble) {
+    const label = url ? `^${pathInRepository({ ...own, url })}` : request.revision ?? "HEAD";
+    return { server, label, revision: stdout.trim(), url: isElsewhere ? url : undefined };
   }
-  return undefined;
+  const wantsNewest = given === undefined || (request.isSetting && given === "HEAD");
+  if (wantsNewest && !isElsewhere) doWithoutServer(source.system, request, trouble, "working copy");
+  else if (isElsewhere || (await source.summary())?.replace(/[MSP]/g, "") !== given) {
+    const what = branch ? withoutCredentials(request.revision!) : `revision ${given}`;
+    throw new Failure(`cannot get ${what}: ${trouble}`, "check it with `svn log`", stderr);
+  }
+  return local;
+}
+
+function unknownBase(request: TreeRequest): never {
+  throw new Failure(
+    `"${request.revision}" is not an svn revision or branch`,
+    `give ${baseOption(request)} a number, HEAD, {DATE}, or ^/branches/NAME with an optional @REV`,
+  );
+}
+
+/** A project's setting must not be able to send the user's password to another server. */
+function urlOf(branch: string, { repository }: Info, request: TreeRequest): string {
+  const decoded = (text: string) => text.replace(/(%[0-9a-f]{2})+/gi, decodeURIComponent);
+  const [top, path] = [`${decoded(repository)}/`, decoded(branch)];
+  const inside = path.startsWith("^/")
+    ? path.slice(2)
+    : path.startsWith(top) && path.slice(top.length);
+  const names = inside === false
+    ? [".."]
+    : inside.split("/").filter((name) => name && name !== ".");
+  if (!names.includes("..")) return [repository, ...names.map(encodeURIComponent)].join("/");
+  throw new Failure(
+    `${withoutCredentials(branch)} is not in the project's repository`,
+    `give ${baseOption(request)} a path in it, such as ^/branches/NAME`,
+  );
+}
+
+/** Brings a copy to the destination, which has a revision. */
+export async function moveTo(copy: Svn, { url, revision }: Destination, externals: string[]) {
+  if (!url) return await update(copy, revision!, externals);
+  await copy.run([
+    "switch",
+    "-q",
+    "--accept",
+    "postpone",
+    "--ignore-ancestry",
+    `${url}@${revision}`,
+    ".",
+  ]);
 }
 
 /** Updates a copy. An external whose own server is out of reach stays as it is. */
-export async function update(copy: Svn, revision: string, externals: string[]): Promise<void> {
+async function update(copy: Svn, revision: string, externals: string[]): Promise<void> {
   const paths = externals.length > 0 ? ["", ...externals] : [];
   const entries = (await together(paths.map((path) => copy.at(at(copy.folder, path)).info([""]))))
     .flat();

@@ -3,10 +3,19 @@ import { Failure } from "../../errors.ts";
 import { at, child, parentOf } from "../../files/paths.ts";
 import { exists, isFolder, namesIn } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
+import { once } from "../../process.ts";
 import { counted } from "../../text.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { emptyStatus, type Status, type StatusReader } from "../status.ts";
-import { databaseOf, isChanged, type Item, rootOf, Svn, target } from "./client.ts";
+import {
+  databaseOf,
+  isChanged,
+  type Item,
+  pathInRepository,
+  rootOf,
+  Svn,
+  target,
+} from "./client.ts";
 import { unversionedBelow, unversionedIn, unversionedInTree, withoutOwnLines } from "./ignore.ts";
 import { rootsOf } from "./working_copy.ts";
 
@@ -28,7 +37,15 @@ export const statusesBehind = (status: Status): Item[] => STATUSES.get(status)!;
 
 export function open(project: Project, context: BackendContext): StatusReader {
   const svn = new Svn(context, project.checkout);
+  const usersUrl = once(() => svn.info([""]).then(([top]) => top?.url, () => undefined));
   return {
+    async baseOf({ path, base }) {
+      const top = (await svn.at(path).info([""]))[0]!;
+      const revision = `r${top.revision}`;
+      const isOwnBranch = base.label.startsWith("^") || top.url !== await usersUrl();
+      const label = revision === base.revision || base.label === "HEAD" ? base.label : "BASE";
+      return { ...base, revision, label: isOwnBranch ? `^${pathInRepository(top)}` : label };
+    },
     statusOf: (tree) => statusOfCopy(svn.at(tree.path), tree),
     unversioned: (names, tree) =>
       tree ? unversionedInTree(svn.at(tree.path), tree, names) : unversionedBelow(svn, names),

@@ -9,6 +9,8 @@ export function open(project: Project, context: BackendContext): Trees {
   const checkout = new Svn(context, project.checkout);
   return {
     plan: (request) => planCheckout(checkout, request),
+    planUpdate: async (tree, request) =>
+      (await import("./update.ts")).planUpdate(checkout.at(tree.path), tree, request),
     serverTrouble: async () =>
       await serverOf(checkout, (await checkout.info([""]))[0]!.url).trouble(),
     ignore: (tree, _, secrets) => ignorePaths(checkout.at(tree.path, true), tree, secrets),

@@ -1,0 +1,66 @@
+// What the model is told. Claude Code itself calls every worktree a git worktree.
+import { at } from "../files/paths.ts";
+import { settingsOf } from "../setup/trust.ts";
+import { asArgument } from "../state/names.ts";
+import { describeBase, describeWork, hasWork } from "../state/summary.ts";
+import { Worktree } from "../state/worktree.ts";
+import { printable, withoutCredentials } from "../text.ts";
+import { Rounds } from "../work/rounds.ts";
+import { summaryOf, trueBaseOf } from "../work/summary.ts";
+
+/** For the agent that works in the tree. Empty if Claude Code's own words say it all. */
+export async function briefingFor(worktree: Worktree<"active">): Promise<string[]> {
+  const { vcs, place, record: { name, slot, notes, startedIn, base: first } } = worktree;
+  const particulars = [
+    startedIn &&
+    `The session began in ${startedIn}, which here is ${
+      at(place, startedIn)
+    }. You start at the top.`,
+    Rounds.atStart(worktree).paths.length > 0 &&
+    "It began with the user's pending changes. They are not your work: do not revert or commit them.",
+    ...notes.map((note) => `Note: ${note}.`),
+  ].filter((line) => typeof line === "string");
+  const usesSlot = await settingsOf(worktree).then(
+    ({ settings }) => settings.onCreate.length > 0,
+    () => false,
+  );
+  const isUsual = first?.source === "fresh" || first?.source === "head";
+  if (vcs.knownToClient && isUsual && !usesSlot && particulars.length === 0) return [];
+  const base = await trueBaseOf(worktree, place);
+  return [
+    `You are in the ${vcs.title} worktree "${name}" at ${place}, made by wthook.` +
+    (vcs.knownToClient
+      ? ""
+      : " It is not a git worktree: disregard any advice about git or a WIP commit."),
+    `Its base is ${
+      base ? describeBase(base) : "unknown"
+    }. Its slot is ${slot}, a number that no other worktree has, for ports and the like.`,
+    vcs.publishing(worktree.at(place)),
+    `The user takes your work, committed or not, with \`wthook apply ${asArgument(name)}\`.`,
+    ...particulars,
+  ].map((line) => printable(withoutCredentials(line)));
+}
+
+/** For the parent of a subagent. */
+export async function reportOn(
+  worktree: Worktree<"active">,
+  isRunning: boolean,
+): Promise<string[]> {
+  const { place, record: { name } } = worktree;
+  const work = isRunning ? undefined : await summaryOf(worktree, place);
+  if (work && !hasWork(work)) {
+    return [`The subagent's worktree ${name} holds no work, and goes by itself.`];
+  }
+  return [
+    work
+      ? `The subagent's work is in the worktree ${name}, and not in your files: ${
+        describeWork(work)
+      }.`
+      : `The subagent works in the worktree ${name}, and not in your files.`,
+    `\`wthook diff ${name}\` shows it, and \`wthook apply ${name}\` merges it into the user's checkout, uncommitted.`,
+  ].map(printable);
+}
+
+export const answerWith = (event: string, lines: string[]) => (
+  { hookSpecificOutput: { hookEventName: event, additionalContext: lines.join("\n") } }
+);

@@ -1,0 +1,111 @@
+// All about one worktree, for `show` and for the question before a purge.
+import { format } from "@std/fmt/bytes";
+import { withChanges } from "../apply/apply.ts";
+import { Failure } from "../errors.ts";
+import { at } from "../files/paths.ts";
+import { ownBytes } from "../files/walk.ts";
+import { inventory } from "../gc/inventory.ts";
+import { together } from "../process.ts";
+import { asArgument, isAutomaticName } from "../state/names.ts";
+import { NAMED, type Named } from "../state/record.ts";
+import { describeBase } from "../state/summary.ts";
+import { Worktree } from "../state/worktree.ts";
+import { asCommand, duration } from "../text.ts";
+import type { Change, ChangeSet } from "../work/changes.ts";
+import { aligned } from "./layout.ts";
+import { asJson } from "./list_rows.ts";
+
+export async function detailsOf(worktree: Worktree) {
+  const [item] = await inventory(worktree.context, [worktree], []);
+  if (!item || !worktree.is(...NAMED)) {
+    throw new Failure(`the worktree ${worktree.record.name} is gone`, "see `wthook list`");
+  }
+  const isReadable = item.work !== undefined && item.work.doubt === undefined;
+  const [files, commits = [], bytes] = await together([
+    isReadable ? withChanges(worktree, changedFiles) : [],
+    isReadable
+      ? worktree.vcs.status().then(({ commitsOf }) => commitsOf?.(worktree.at(item.path)))
+      : [],
+    ownBytes(item.path),
+  ]);
+  const { sessions, usedAt } = worktree.record;
+  const lastUse = Math.max(usedAt, worktree.vcs.lastActivity(worktree.at(item.path)));
+  return {
+    ...asJson(item),
+    sessions,
+    lastUsedAt: new Date(lastUse).toISOString(),
+    files,
+    commits,
+    bytes,
+    resume: resumeCommand(worktree, item.state === "trashed"),
+  };
+}
+
+function changedFiles({ changes, leftBehind }: ChangeSet) {
+  const letterOf = ({ from, base, work }: Change) =>
+    from
+      ? "R"
+      : base.kind === "absent"
+      ? "A"
+      : work.kind === "absent"
+      ? "D"
+      : base.fingerprint === work.fingerprint
+      ? "P"
+      : "M";
+  return [
+    ...changes.map((change) => ({
+      status: letterOf(change),
+      path: change.path || ".",
+      from: change.from ?? null,
+    })),
+    ...leftBehind.flatMap(({ path }) =>
+      path === undefined ? [] : { status: "!", path, from: null }
+    ),
+  ];
+}
+
+/** A subagent has no conversation of its own, so for its tree this resumes the parent's. */
+function resumeCommand({ record }: Worktree<Named>, isTrashed: boolean): string {
+  const { name, sessions, project, startedIn = "" } = record;
+  const session = sessions.findLast((id) => /^\w[\w-]*$/.test(id));
+  const inTree = name.startsWith("-") ? [`--worktree=${name}`] : ["--worktree", name];
+  const claude = session && isAutomaticName(name)
+    ? ["--resume", session]
+    : [...inTree, ...session ? ["--resume", session] : []];
+  return [
+    asCommand(["cd", at(project.checkout, startedIn)]),
+    ...isTrashed ? [`wthook restore ${asArgument(name)}`] : [],
+    asCommand(["claude", ...claude]),
+  ].join(" && ");
+}
+
+export function detailLines(details: Awaited<ReturnType<typeof detailsOf>>): string[] {
+  const { title, base, baseRevision, branch, slot, files, inUse, lastUsedAt } = details;
+  const rows: [string, (string | null | false)[]][] = [
+    ["name", [details.name]],
+    ["task", [title]],
+    ["path", [details.path]],
+    ["state", [details.state + (inUse ? ", in use" : "")]],
+    ["base", [
+      base && `${describeBase({ label: base, revision: baseRevision! })} (${details.vcs})`,
+    ]],
+    ["branch", [branch]],
+    ["slot", [slot !== null && String(slot)]],
+    ["last use", [`${duration(Date.now() - Date.parse(lastUsedAt))} ago`]],
+    ["sessions", details.sessions],
+    ["disk", [format(details.bytes)]],
+    ["work", [details.work]],
+    [
+      "files",
+      files.map(({ status, path, from }) => `${status} ${from ? `${from} => ` : ""}${path}`),
+    ],
+    ["commits", details.commits],
+    ["notes", details.notes],
+    ["resume", [details.resume]],
+  ];
+  return aligned(
+    rows.flatMap(([label, values]) =>
+      values.filter(Boolean).map((value, index) => [index === 0 ? label : "", String(value)])
+    ),
+  );
+}

@@ -1,0 +1,65 @@
+import { Failure } from "../errors.ts";
+import { settingsOf } from "../setup/trust.ts";
+import { describeBase } from "../state/summary.ts";
+import { Worktree } from "../state/worktree.ts";
+import { counted, printable } from "../text.ts";
+import type { Base } from "../vcs/backend.ts";
+import { findWork } from "../work/find.ts";
+import { restart } from "../work/start.ts";
+import { recover } from "./recover.ts";
+
+/** Brings a tree to its newest base, or to `revision`, and keeps its work. Says whether it moved. */
+export async function update(
+  found: Worktree,
+  revision?: string,
+): Promise<{ base: Base; moved: boolean }> {
+  const result = await found.locked(async (current) => {
+    const worktree = await recover(current);
+    return worktree?.is("active") && await updateLocked(worktree, revision);
+  });
+  if (result) return result;
+  throw new Failure(`the worktree ${found.record.name} is gone`, "see `wthook list`");
+}
+
+async function updateLocked(worktree: Worktree<"active">, revision?: string) {
+  const { context: { system }, place, record: { name, project, base, untrusted } } = worktree;
+  const work = await findWork(worktree, place);
+  const { unresolved, other } = work.status;
+  const obstacle = unresolved.length > 0
+    ? `an unresolved conflict in ${unresolved[0] || "."}`
+    : other.find((what) => /in progress|unfinished/.test(what));
+  if (obstacle) {
+    throw new Failure(`the worktree has ${obstacle}`, `finish that in ${place}, then retry`);
+  }
+  system.progress("finding the newest base");
+  const planned = await (await worktree.vcs.trees()).planUpdate(worktree.at(place), {
+    ...{ name, revision, caller: project.checkout, sparsePaths: [], mustBeNewest: true },
+    baseRef: base?.source === "head" ? "head" : "fresh",
+  });
+  if (planned.conflicts.length > 0) {
+    throw new Failure(
+      `${counted(planned.conflicts.length, "conflict")} with ${
+        describeBase(planned.base)
+      }; nothing was changed`,
+      `have the agent merge that in ${place}, or take the work with \`wthook apply --markers\``,
+      planned.conflicts.map((path) => `  ${printable(path || ".")}`).join("\n"),
+    );
+  }
+  if (planned.carryOut) {
+    system.progress("updating");
+    worktree.update({ untrusted: untrusted || planned.isUntrusted });
+    await planned.carryOut();
+    worktree.update({ base: planned.base, usedAt: Date.now(), checkedAt: undefined });
+    await restart(work);
+  }
+  await prepareAnew(worktree);
+  return { base: planned.base, moved: planned.carryOut !== undefined };
+}
+
+/** A new base may have another lock file. */
+export async function prepareAnew(worktree: Worktree<"active">): Promise<void> {
+  const { prepare } = (await settingsOf(worktree)).settings;
+  if (prepare.length > 0) {
+    await (await import("../setup/prepare/steps.ts")).prepareAgain(worktree, prepare);
+  }
+}

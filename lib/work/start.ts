@@ -1,0 +1,90 @@
+// The user's pending changes that a tree started with. They are a part of its base, not its work.
+import { covers } from "../files/paths.ts";
+import { versionAt } from "../files/version.ts";
+import { propertyMerger, sameProperties } from "../merge/properties.ts";
+import { versionMerger } from "../merge/versions.ts";
+import { together } from "../process.ts";
+import { scratchIn } from "../state/context.ts";
+import { Worktree } from "../state/worktree.ts";
+import type { Change } from "./changes.ts";
+import type { Work } from "./find.ts";
+import { Rounds } from "./rounds.ts";
+
+export interface Start {
+  rounds: Rounds;
+  /** The paths that are still as they came. */
+  untouched: Set<string>;
+  /** The paths that are as if those changes had never come, which the system calls no change. */
+  reverted: Set<string>;
+}
+
+export async function startOf(worktree: Worktree, root: string): Promise<Start> {
+  const rounds = Rounds.atStart(worktree);
+  const start: Start = { rounds, untouched: new Set(), reverted: new Set() };
+  if (rounds.paths.length === 0) return start;
+  const found = await (await worktree.vcs.delivery()).properties?.(rounds.paths, worktree.at(root));
+  for (const path of rounds.paths) {
+    const [entry, { fingerprint }] = [rounds.last(path)!, await versionAt(root, path)];
+    const isLike = (side: "base" | "work") =>
+      fingerprint === entry[side] &&
+      (fingerprint === "absent" ||
+        sameProperties(found?.get(path) ?? {}, entry.properties?.[side] ?? {}));
+    if (isLike("work")) start.untouched.add(path);
+    else if (isLike("base")) start.reverted.add(path);
+  }
+  return start;
+}
+
+/** The change as one to the base with the user's edits in it. The base may have moved on since. */
+export async function fromStart(
+  { worktree, start: { rounds } }: Work,
+  change: Change,
+): Promise<Change> {
+  const { path, base, baseProperties } = change;
+  const [content, properties] = [
+    (await rounds.versions(path, path)).at(-1),
+    rounds.properties(path).at(-1),
+  ];
+  if (!content || !properties) return change;
+  const { merge } = versionMerger(() => scratchIn(worktree.context, worktree.store));
+  const merged = await merge(content.base, base, content.work);
+  return {
+    ...change,
+    base: merged.conflict ? base : merged.value,
+    baseProperties:
+      (await propertyMerger.merge(properties.base, baseProperties, properties.work)).value,
+  };
+}
+
+/** Whether the user has dropped one of those changes, so that only the tree may still have it. */
+export async function holdsDroppedEdits({ worktree, start: { rounds, untouched } }: Work) {
+  for (const path of rounds.paths) {
+    const { base, work } = rounds.last(path)!;
+    const isEdit = base !== work && !["absent", "folder"].includes(work);
+    if (!isEdit || !untouched.has(path)) continue;
+    const { fingerprint } = await versionAt(worktree.record.project.checkout, path);
+    if (fingerprint === base || fingerprint === "absent") return true;
+  }
+  return false;
+}
+
+/** After an update, the untouched paths hold the new base with the user's edits. */
+export async function restart(
+  { worktree, root, start: { rounds, untouched } }: Work,
+): Promise<void> {
+  if (untouched.size === 0) return;
+  const [tree, delivery] = [worktree.at(root), await worktree.vcs.delivery()];
+  const status = await (await worktree.vcs.status()).statusOf(tree);
+  const { paths, bases: [snapshot] } = await delivery.changes(tree, status, new Set());
+  const [changed, untracked] = [new Set(paths), new Set(status.untracked)];
+  const properties = await delivery.properties?.([...untouched], tree);
+  await rounds.record(
+    await together([...untouched].map(async (path) => {
+      const [work, workProperties] = [await versionAt(root, path), properties?.get(path) ?? {}];
+      const isPending = changed.has(path) || covers(untracked, path);
+      const base = isPending ? await versionAt(snapshot!.folder, path) : work;
+      const baseProperties = isPending ? snapshot!.properties?.get(path) ?? {} : workProperties;
+      return { change: { path, base, work, baseProperties, workProperties } };
+    })),
+  );
+}

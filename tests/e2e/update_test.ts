@@ -1,0 +1,228 @@
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import {
+  editLine,
+  exists,
+  failed,
+  pathIn,
+  posix,
+  snapshot,
+  stateOf,
+  succeeded,
+  test,
+} from "../support/harness.ts";
+
+/** Moves the project's newest base on. */
+async function advance(project, change) {
+  const other = project.server
+    ? await project.colleague(`colleague-${crypto.randomUUID()}`)
+    : project;
+  await change(other);
+  await other.publish({});
+  return other;
+}
+const baseOf = async (world) =>
+  (await world.list()).find(({ name }) => name === "task").baseRevision;
+
+test.every(
+  "update brings the newest base, and keeps commits, edits and new files",
+  async (world, project) => {
+    project.write({ ".worktreeinclude": "secret.txt\n.env\n", ".env": "secret\n" });
+    const tree = await world.create(project);
+    const first = await baseOf(world);
+    editLine(tree, 5, "committed");
+    if (tree.hasLocalCommits) await tree.commit();
+    editLine(tree, 15, "pending");
+    tree.write({ "added.txt": "added\n" });
+    await tree.addAll();
+    tree.write({ "new.txt": "new\n" });
+    Deno.removeSync(tree.file("docs/guide.txt"));
+    const diff = async () => succeeded(await world.cli(project, "diff", "task")).match(/^[+-].*/gm);
+    const [work, before] = [await diff(), snapshot(tree.path)];
+    await advance(project, (other) => {
+      editLine(other, 25, "upstream");
+      other.write({ "src/upstream.txt": "upstream\n" });
+    });
+    assertMatch(succeeded(await world.cli(project, "update", "task")), /^task is now on /);
+    assertEquals(snapshot(tree.path), {
+      ...before,
+      "src/main.txt": before["src/main.txt"].replace("line 25", "line 25 upstream"),
+      "src/upstream.txt": "upstream\n",
+    });
+    assertEquals(await diff(), work);
+    assert(await baseOf(world) !== first);
+    assertMatch(succeeded(await world.cli(project, "update", "task")), /^task is already on /);
+  },
+);
+
+for (
+  const [what, work] of Object.entries({
+    "a pending edit": (tree) => editLine(tree, 5, "agent"),
+    "a commit": async (tree) => {
+      editLine(tree, 5, "agent");
+      if (tree.hasLocalCommits) await tree.commit();
+    },
+    "a new file": (tree) => tree.write({ "src/upstream.txt": "agent\n" }),
+  })
+) {
+  test.every(`a conflict with ${what} changes nothing`, async (world, project) => {
+    const tree = await world.create(project);
+    await work(tree);
+    tree.write({ "docs/guide.txt": "other work\n" });
+    const before = [await stateOf(tree), await baseOf(world), await world.workOf()];
+    await advance(project, (other) => {
+      editLine(other, 5, "upstream");
+      other.write({ "src/upstream.txt": "upstream\n", "README.md": "upstream\n" });
+    });
+    failed(
+      await world.cli(project, "update", "task"),
+      /1 conflict with .*nothing was changed\n +src\/(main|upstream).txt/,
+    );
+    assertEquals([await stateOf(tree), await baseOf(world), await world.workOf()], before);
+  });
+}
+
+test.each("update never writes over an ignored file", async (world, project) => {
+  project.write({ ".worktreeinclude": ".env\n", ".env": "mine\n" });
+  const tree = await world.create(project);
+  await advance(project, async (other) => {
+    other.write({ ".env": "upstream\n" });
+    await other.run("add", ...other.vcs === "git" ? ["-f"] : [], ".env");
+  });
+  failed(await world.cli(project, "update", "task"), /\n +\.env/);
+  assertEquals(tree.read(".env"), "mine\n");
+});
+
+test.each(
+  "list shows the true base after the agent's own update, and update needs the server",
+  async (world, project) => {
+    const tree = await world.create(project);
+    const other = await advance(project, (other) => other.write({ "upstream.txt": "" }));
+    await (tree.vcs === "git" ? tree.run("pull", "-q", "origin", "main") : tree.update());
+    assertStringIncludes(await baseOf(world), await other.revision());
+    await project.stopServer();
+    failed(await world.cli(project, "update", "task"), /cannot find the newest base/);
+  },
+);
+
+test.git(
+  "update keeps what is staged, and merges rather than rewrite pushed commits",
+  async (world, project) => {
+    const tree = await world.create(project);
+    await tree.publish({ "pushed.txt": "" });
+    const pushed = await tree.revision();
+    editLine(tree, 5, "staged");
+    await tree.addAll();
+    editLine(tree, 15, "on disk");
+    await advance(project, (other) => other.write({ "upstream.txt": "" }));
+    succeeded(await world.cli(project, "update", "task"));
+    assertEquals([
+      await tree.status(),
+      await tree.run("rev-parse", "HEAD^"),
+      exists(tree.file("upstream.txt")),
+    ], ["MM src/main.txt", pushed, true]);
+  },
+);
+
+test.svn("wthook's own ignore lines do not clash with the server's", async (world, project) => {
+  project.write({ ".worktreeinclude": "secret.txt\n", "secret.txt": "" });
+  const tree = await world.create(project);
+  await advance(project, (other) => other.run("propset", "-q", "svn:ignore", "out", "."));
+  succeeded(await world.cli(project, "update", "task"));
+  assertEquals([await tree.run("propget", "svn:ignore", "."), await world.workOf()], [
+    "out\nsecret.txt\n",
+    "none",
+  ]);
+});
+
+posix.git("update runs the steps whose inputs have changed", async (world, project) => {
+  world.settings({
+    prepare: [{
+      run: "mkdir -p build; cat README.md >> build/made",
+      inputs: ["/README.md"],
+      outputs: ["/build"],
+    }],
+  });
+  const tree = await world.create(project);
+  for (const files of [{ "other.txt": "" }, { "README.md": "new\n" }]) {
+    await advance(project, (other) => other.write(files));
+    succeeded(await world.cli(project, "update", "task"));
+  }
+  assertEquals([tree.read("build/made"), await world.workOf()], ["readme\nnew\n", "none"]);
+});
+
+test.each(
+  "the base setting beats baseRef, a rule beats it, and --base beats all",
+  async (world, project) => {
+    const revisions = [];
+    for (const text of ["one", "two", "three", "four"]) {
+      await project.publish({ "README.md": text });
+      revisions.push(await project.revision());
+    }
+    world.claudeSettings({ baseRef: "head" });
+    project.write({
+      ".claude/wthook.json": JSON.stringify({
+        base: revisions[0],
+        rules: [{ name: "fix/*", base: revisions[1] }],
+      }),
+    });
+    const given = project.at(
+      pathIn(await world.cli(project, "create", "fix/b", "--base", revisions[2])),
+    );
+    const trees = [await world.create(project), await world.create(project, "fix/a"), given];
+    assertEquals(trees.map((tree) => tree.read("README.md")), ["one", "two", "three"]);
+    project.write({ ".claude/wthook.json": '{"base": "nowhere"}' });
+    failed(await world.tryCreate(project, "other"), /"base" in wthook.json/);
+  },
+);
+
+test.git(
+  "a remote branch as the base setting is fetched, and update follows it",
+  async (world, project) => {
+    const other = await project.colleague("colleague");
+    await other.run("checkout", "-qb", "develop");
+    await other.publish({ "README.md": "develop\n" });
+    world.settings({ base: "origin/develop" });
+    const tree = await world.create(project);
+    await other.publish({ "later.txt": "" });
+    succeeded(await world.cli(project, "update", "task"));
+    assertEquals([tree.read("README.md"), exists(tree.file("later.txt"))], ["develop\n", true]);
+  },
+);
+
+test.svn("a base may be a branch or a URL, with or without a revision", async (world, project) => {
+  await project.run("copy", "-qm", "Branch", "--parents", "^/trunk", "^/branches/new feat");
+  const other = await project.colleague("colleague");
+  await other.run("switch", "-q", "^/branches/new feat");
+  await other.publish({ "README.md": "one\n" });
+  const pinned = await other.revision();
+  await other.publish({ "README.md": "two\n" });
+  world.settings({ spares: 1 });
+  succeeded(await world.cli(project, "warm"));
+  const url = project.server.replace("trunk", "branches/new%20feat");
+  const bases = [["^/branches/new feat", "two\n"], [`^/branches/new feat/@${pinned}`, "one\n"], [
+    url,
+    "two\n",
+  ], [`${url}@r${pinned}`, "one\n"]];
+  for (const [index, [base, text]] of bases.entries()) {
+    const tree = project.at(
+      pathIn(await world.cli(project, "create", `t${index}`, "--base", base)),
+    );
+    assertEquals([
+      tree.read("README.md"),
+      await tree.status(),
+      await tree.run("info", "--show-item", "url"),
+    ], [text, "", url]);
+  }
+  assertMatch(
+    succeeded(await world.cli(project, "list")),
+    new RegExp(`t1 +svn +\\^/branches/new feat r${pinned} `),
+  );
+  assertMatch(succeeded(await world.cli(project, "update", "t1")), /now on /);
+  failed(await world.cli(project, "create", "x", "--base", "^/branches/typo"), /no such URL/);
+  for (const base of ["svn://elsewhere.invalid/trunk", "^/../other"]) {
+    failed(
+      await world.cli(project, "create", "x", "--base", base),
+      /not in the project's repository/,
+    );
+  }
+});

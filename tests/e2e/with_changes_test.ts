@@ -1,0 +1,151 @@
+import { assert, assertEquals, assertMatch } from "@std/assert";
+import {
+  editLine,
+  exists,
+  failed,
+  pathIn,
+  REVERT,
+  snapshot,
+  stateOf,
+  succeeded,
+  test,
+} from "../support/harness.ts";
+
+const createWith = async (world, project, ...flags) =>
+  project.at(pathIn(await world.cli(project, "create", "task", "--with-changes", ...flags)));
+
+async function pend(project) {
+  editLine(project, 5, "mine");
+  project.write({ "added/new.txt": "scheduled\n" });
+  await project.addAll();
+  await project.move("docs/guide.txt", "docs/manual.txt");
+  Deno.removeSync(project.file("README.md"));
+  project.write({ "draft.txt": "draft\n", "debug.log": "ignored\n" });
+}
+
+test.every(
+  "a tree starts with the pending changes, which are not its work",
+  async (world, project) => {
+    await pend(project);
+    const before = await stateOf(project);
+    const tree = await createWith(world, project);
+    const { "debug.log": _, ...expected } = before[0];
+    assertEquals([snapshot(tree.path), await stateOf(project), await world.workOf()], [
+      expected,
+      before,
+      "none",
+    ]);
+    if (["git", "svn", "hg"].includes(project.vcs)) {
+      assertMatch(
+        await tree.status(),
+        /^\?+ +draft.txt/m,
+      );
+    }
+    assertEquals(succeeded(await world.cli(project, "diff", "task")), "");
+    await world.remove(tree, { cwd: tree.path });
+    await world.assertNothingLeft();
+  },
+);
+
+test.every(
+  "apply brings back only what the agent added, even on the same lines",
+  async (world, project) => {
+    await pend(project);
+    const tree = await createWith(world, project);
+    editLine(tree, 5, "mine, and the agent's");
+    tree.write({ "draft.txt": "draft\nmore\n", "docs/manual.txt": "guide\nmore\n" });
+    Deno.removeSync(tree.file("added/new.txt"));
+    editLine(project, 20, "mine, later");
+    assertEquals(await world.workOf(), "4 changed");
+    assertMatch(
+      succeeded(await world.cli(project, "diff", "task")),
+      /^-line 5 mine\n\+line 5 mine, and/m,
+    );
+    succeeded(await world.cli(project, "apply", "task"));
+    assertMatch(
+      project.read("src/main.txt"),
+      /^line 5 mine, and the agent's\n[^]*^line 20 mine, later/m,
+    );
+    assertEquals(
+      [
+        project.read("draft.txt"),
+        project.read("docs/manual.txt"),
+        exists(project.file("added/new.txt")),
+        await world.workOf(),
+      ],
+      ["draft\nmore\n", "guide\nmore\n", false, "4 changed (applied)"],
+    );
+  },
+);
+
+test.each(
+  "an update and a commit in the tree keep the user's edits apart",
+  async (world, project) => {
+    editLine(project, 5, "mine");
+    const tree = await createWith(world, project);
+    const colleague = await project.colleague("colleague");
+    editLine(colleague, 25, "theirs");
+    await colleague.publish();
+    if (project.vcs === "hg") await project.run("pull", "-q");
+    const newest = { git: "origin/main", svn: "HEAD", hg: "default" }[project.vcs];
+    succeeded(await world.cli(project, "update", "task", "--base", newest));
+    assertMatch(tree.read("src/main.txt"), /line 5 mine[^]*line 25 theirs/);
+    assertEquals(await world.workOf(), "none");
+    editLine(tree, 15, "agent");
+    if (project.vcs !== "svn") await tree.commit();
+    assertEquals(succeeded(await world.cli(project, "diff", "task")).match(/^[+-]line.*/gm), [
+      "-line 15",
+      "+line 15 agent",
+    ]);
+  },
+);
+
+test.each(
+  "the setting serves hooks, leaves secrets included, and passes changes on to a subagent",
+  async (world, project) => {
+    world.settings({ rules: [{ name: "with-*", withChanges: true }] });
+    project.write({ "README.md": "pending\n", ".env": "secret\n", ".worktreeinclude": ".env\n" });
+    assertEquals((await world.create(project, "plain")).read("README.md"), "readme\n");
+    const first = await world.create(project, "with-first");
+    first.write({ "docs/guide.txt": "first\n" });
+    const second = await world.create(first, "with-second");
+    assertEquals(
+      [
+        second.read("README.md"),
+        second.read("docs/guide.txt"),
+        second.read(".env"),
+        await world.workOf("with-second"),
+      ],
+      ["pending\n", "first\n", "secret\n", "none"],
+    );
+  },
+);
+
+test.each("edits that the user has dropped since stay in the trash", async (world, project) => {
+  project.write({ "README.md": "only copy\n" });
+  const tree = await createWith(world, project);
+  await project.run(...REVERT[project.vcs]);
+  await world.remove(tree);
+  await world.gc();
+  assertEquals((await world.restore(project)).read("README.md"), "only copy\n");
+});
+
+test.each("changes that do not fit the base make no tree", async (world, project) => {
+  const first = await project.revision();
+  await project.publish({ "README.md": "second\n" });
+  project.write({ "README.md": "third\n" });
+  failed(
+    await world.cli(project, "create", "task", "--with-changes", "--base", first),
+    /do not fit the base\n +README.md/,
+  );
+  await world.assertNothingLeft();
+});
+
+test.svn("pending properties come along, and are no work", async (world, project) => {
+  await project.run("propset", "-q", "owner", "me", "README.md", ".");
+  const tree = await createWith(world, project);
+  assertEquals([await tree.run("propget", "owner", "."), await world.workOf()], ["me", "none"]);
+  await tree.run("propset", "-q", "owner", "agent", "README.md");
+  assertEquals(succeeded(await world.cli(project, "apply", "task")), "P README.md\n");
+  assert((await project.run("propget", "owner", "README.md")) === "agent");
+});
