@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { Failure, systemHint } from "./errors.ts";
 import { type Environment, platform } from "./platform.ts";
 import type { System } from "./system.ts";
-import { encode, lines } from "./text.ts";
+import { asByteString, encode, lines } from "./text.ts";
 
 export interface StartOptions {
   cwd: string;
@@ -30,6 +30,8 @@ export interface RunOptions {
   timeoutMs?: number;
   /** Keeps only the end of the output, and does not wait for children that the program leaves. */
   chatty?: boolean;
+  /** Gives stdout with one character to a byte. */
+  binary?: boolean;
 }
 
 export interface RunResult {
@@ -65,7 +67,7 @@ async function runNow(system: System, argv: string[], options: RunOptions): Prom
   }, options.timeoutMs);
   system.signal?.addEventListener("abort", stop);
 
-  const stdout = collect(child.stdout, options.chatty ? TAIL_CHARACTERS : Infinity);
+  const stdout = collect(child.stdout, options.chatty ? TAIL_CHARACTERS : Infinity, options.binary);
   const stderr = collect(child.stderr, TAIL_CHARACTERS);
   if (options.input !== undefined) feed(child.stdin, options.input);
   const { code } = await child.status;
@@ -81,13 +83,13 @@ async function runNow(system: System, argv: string[], options: RunOptions): Prom
   return outcome;
 }
 
-function collect(stream: ReadableStream<Uint8Array>, limit: number) {
+function collect(stream: ReadableStream<Uint8Array>, limit: number, binary = false) {
   const reader = stream.getReader();
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   let text = "";
   const ended = (async () => {
     for (let read = await reader.read(); !read.done; read = await reader.read()) {
-      text += decoder.decode(read.value, { stream: true });
+      text += binary ? asByteString(read.value) : decoder.decode(read.value, { stream: true });
       if (text.length > limit) text = text.slice(-limit);
     }
   })();

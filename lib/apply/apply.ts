@@ -95,7 +95,7 @@ async function applyChanges(
       system.note(`a commit of the markers will not be stopped: ${asFailure(error).message}`)
     );
   }
-  return { ...result, done: true, saved };
+  return { ...result, ...plan, done: true, saved };
 }
 
 async function recordConflicts({ delivery }: Target, plan: ApplyPlan, saved: string) {

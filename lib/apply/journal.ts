@@ -98,7 +98,13 @@ export async function carryOut(
     for (const [index, { path, before, after, passing }] of steps.entries()) {
       system.signal?.throwIfAborted();
       if (hasContent(before)) await keepVersion(system, before, at(saved, path));
-      await staging.write(system, `new${index}`, after, formerNames.has(path) ? passing : before);
+      await staging.write(
+        system,
+        `new${index}`,
+        after,
+        formerNames.has(path) ? passing : before,
+        delivery.leavesWritable?.(path),
+      );
     }
     staging.reserve("apply", "undo");
     store.write("saved", `${name}/${JOURNAL_FILE}`, journal);
@@ -127,6 +133,8 @@ export async function carryOut(
   }
   deleteTree(at(folder, JOURNAL_FILE));
   staging.close();
+  const files = steps.filter(({ before, after }) => hasContent(before) || hasContent(after));
+  plan.nextSteps = delivery.nextSteps?.(files.map(({ path }) => path));
   return saved;
 }
 

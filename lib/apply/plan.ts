@@ -13,6 +13,8 @@ export interface ApplyPlan extends Omit<Draft, "steps"> {
   steps: Step[];
   /** The paths whose change the checkout has once the plan is carried out. */
   delivered: string[];
+  /** The commands that the user has to run once it is carried out. */
+  nextSteps?: string[];
   /** New files that are not to be scheduled. */
   unversioned?: Set<string>;
 }

@@ -52,11 +52,17 @@ export class Staging {
   }
 
   /** A file keeps the mode of the one that it replaces, apart from the executable bit. */
-  async write(system: System, slot: string, version: Version, replaced?: Version): Promise<void> {
+  async write(
+    system: System,
+    slot: string,
+    version: Version,
+    replaced?: Version,
+    isWritable = false,
+  ): Promise<void> {
     const draft = at(this.#folder, slot);
     await copyVersion(system, version, draft);
     if (version.kind !== "file" || replaced?.kind !== "file") return;
-    const plain = Deno.lstatSync(replaced.source).mode! & 0o666;
+    const plain = Deno.lstatSync(replaced.source).mode! & 0o666 | (isWritable ? 0o200 : 0);
     // On Windows this is the read-only attribute, as for a file that needs a lock.
     Deno.chmodSync(draft, version.executable ? plain | (plain & 0o444) >> 2 : plain);
   }

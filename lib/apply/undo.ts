@@ -13,7 +13,7 @@ import { together } from "../process.ts";
 import { NAMED, type Named } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
-import { emptySchedule, type Schedule, scheduledPaths } from "../vcs/delivery.ts";
+import { emptySchedule, type Rename, type Schedule, scheduledPaths } from "../vcs/delivery.ts";
 import { type Change, joinRenames } from "../work/changes.ts";
 import { type Checkout, openCheckout } from "../work/checkout.ts";
 import { Rounds, StoredRounds } from "../work/rounds.ts";
@@ -151,16 +151,22 @@ async function undo(
       workProperties: before,
     });
   }
-  joinRenames(changes, last.schedule.renames.map(({ from, to }) => ({ from: to, to: from })));
+  // Only an edited file has to travel back by a rename. The others just have their deletion undone.
+  const edited: Rename[] = [];
+  for (const { from, to } of last.schedule.renames) {
+    const { fingerprint } = await checkout.read(project.checkout, to);
+    if (fingerprint !== changes.get(to)?.base.fingerprint) edited.push({ from: to, to: from });
+  }
+  joinRenames(changes, edited);
   const incoming = { worktree, root, changes: [...changes.values()], copies: [], leftBehind: [] };
   const plan = await planApply(incoming, checkout);
   if (plan.conflicts.length > 0) {
-    const edited = plan.conflicts.map(({ path }) => ({
+    const clashes = plan.conflicts.map(({ path }) => ({
       path,
       reason: "you have changed there what the apply brought",
     }));
     throw conflictFailure(
-      edited,
+      clashes,
       "nothing was changed",
       `revert those edits and retry, or ${byHand}`,
     );

@@ -11,7 +11,7 @@ const indented = (rows: string[][]) => aligned(rows).map((line) => `  ${line}`);
 
 export function overview(): string {
   return [
-    `wthook makes and removes Claude Code's worktrees for ${asList(VCS_TITLES, "and")}.`,
+    `wthook makes Claude Code's worktrees for ${asList([...VCS_TITLES, "plain folders"], "and")}.`,
     "",
     "Usage: wthook COMMAND [OPTIONS]",
     "",

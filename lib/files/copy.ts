@@ -178,14 +178,22 @@ export function linkLike(original: string, path: string): Link {
 }
 
 /** Makes a file, link or empty folder like `version` at a path where nothing is. */
-export async function copyVersion(system: System, { kind, source }: Version, to: string) {
+export async function copyVersion(
+  system: System,
+  { kind, source }: Pick<Version, "kind" | "source">,
+  to: string,
+) {
   if (kind === "file") Deno.copyFileSync(source, to);
   else if (kind === "link") await system.launcher.symlink([linkLike(source, to)]);
   else if (kind === "folder") Deno.mkdirSync(to);
 }
 
 /** Like `copyVersion`, for a file that is about to go: a hard link does, where there can be one. */
-export async function keepVersion(system: System, version: Version, to: string): Promise<void> {
+export async function keepVersion(
+  system: System,
+  version: Pick<Version, "kind" | "source">,
+  to: string,
+): Promise<void> {
   try {
     if (version.kind === "file") return Deno.linkSync(version.source, to);
   } catch {

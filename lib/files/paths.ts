@@ -73,3 +73,14 @@ export function outermost(paths: string[]): string[] {
   const all = new Set(paths);
   return [...all].filter((path) => !covers(all, parentOf(path)));
 }
+
+/** Every folder above one of the files. */
+export function foldersOf(files: string[]): Set<string> {
+  const folders = new Set<string>();
+  for (const file of files) {
+    for (let path = parentOf(file); path && !folders.has(path); path = parentOf(path)) {
+      folders.add(path);
+    }
+  }
+  return folders;
+}

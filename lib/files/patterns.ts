@@ -1,10 +1,18 @@
 import ignore from "ignore";
 import { ancestorsOf, isAtOrBelow } from "./paths.ts";
 
-const matcherOf = (patterns: string[]) => ignore({ ignorecase: true }).add(patterns);
+const matcherOf = (patterns: string[]) =>
+  ignore({ ignorecase: true }).add(patterns.map((pattern) => pattern.replace("//", "/")));
 
 /** One pattern as steps from the top of the checkout. "**" stands for any number of folders. */
-type Route = ("**" | ((name: string) => boolean))[];
+type Route = ("**" | "top" | ((name: string) => boolean))[];
+
+/** A pattern of the folder's own list, for a list further up. The "//" marks where it had its top. */
+export function patternFrom(folder: string, line: string): string {
+  const [, sign, pattern = ""] = /^(!?)(.*)$/s.exec(line)!;
+  const anchored = /\/./.test(pattern.trimEnd()) ? pattern.replace(/^\//, "") : `**/${pattern}`;
+  return `${sign}${literalPattern(folder)}//${anchored}`;
+}
 
 /** The patterns of a `.worktreeinclude`: gitignore syntax, ignoring letter case. */
 export class Patterns {
@@ -65,7 +73,7 @@ export class Patterns {
   /** Those of a checkout's top-level names that a match can be at or below. */
   reachable(names: string[]): string[] {
     return names.filter((name) =>
-      this.#routes.some(([first]) => first === "**" || first?.(name.normalize("NFC")))
+      this.#routes.some(([first]) => typeof first === "string" || first?.(name.normalize("NFC")))
     );
   }
 }
@@ -73,8 +81,9 @@ export class Patterns {
 function routeOf(line: string): Route {
   const pattern = line.normalize("NFC").replace(/(?<!\\) +$/, "").replace(/\/$/, "");
   const anchored = pattern.includes("/") ? pattern : `**/${pattern}`;
-  return anchored.split("/").filter(Boolean).map((segment) => {
+  return anchored.replace(/^\/+/, "").split("/").map((segment): Route[number] => {
     if (segment === "**") return segment;
+    if (segment === "") return "top";
     const matcher = matcherOf([`/${segment}`]);
     return (name: string) => matcher.ignores(name);
   });
@@ -83,6 +92,7 @@ function routeOf(line: string): Route {
 function leadsBelow(route: Route, names: string[], named: boolean): boolean {
   const [step, ...rest] = route;
   if (step === undefined) return false;
+  if (step === "top") return leadsBelow(rest, names, false);
   if (names.length === 0) return named;
   if (step !== "**") return step(names[0]!) && leadsBelow(rest, names.slice(1), true);
   return leadsBelow(rest, names, named) || leadsBelow(route, names.slice(1), named);

@@ -1,5 +1,5 @@
 import { isDeviceName } from "../platform.ts";
-import { at, child, nameOf } from "./paths.ts";
+import { at, child, nameOf, obstacleAbove } from "./paths.ts";
 import { entriesOf, infoOf } from "./read.ts";
 
 export interface Entry {
@@ -69,4 +69,21 @@ export async function ownBytes(
     await Deno.lstat(root).catch(() => {});
   }
   return bytes;
+}
+
+/** What is on disk where new files are to come, apart from the paths that change along with them. */
+export function inTheWayOf(root: string, added: string[], changing: Set<string>): string[] {
+  return added.flatMap((path) => {
+    const obstacle = obstacleAbove(root, path);
+    if (obstacle) return changing.has(obstacle) ? [] : obstacle;
+    let isInWay = infoOf(at(root, path))?.isDirectory === false;
+    if (!isInWay) {
+      walk(
+        root,
+        path,
+        (inner) => !(isInWay ||= inner.kind !== "folder" && !changing.has(inner.path)),
+      );
+    }
+    return isInWay ? path : [];
+  });
 }

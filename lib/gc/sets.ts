@@ -19,13 +19,19 @@ export async function expireSets(context: Context, store: Store, { dryRun }: Swe
   const needed = new Set(store.records().flatMap(({ sets = [] }) => sets));
   const mayBeNeeded = store.unreadable().length > 0;
   const swept: Swept[] = [];
+  const copied = new Set<string>();
   let room = cacheBytes(context.machine);
   for (const { key, bytes, usedAt, details: { project, command } } of all) {
     const idleMs = Date.now() - usedAt;
     const isOutputs = command !== undefined;
+    // Only the newest is of use to the next copy.
+    const isOutdated = !isOutputs && copied.has(project);
+    if (!isOutputs) copied.add(project);
     if (needed.has(key) || (!isOutputs && (mayBeNeeded || idleMs < GRACE_MS))) continue;
     const reason = !exists(project)
       ? "its project is gone"
+      : isOutdated
+      ? "no worktree needs it any more"
       : idleMs > LIFE_MS
       ? `it was unused for ${duration(LIFE_MS)}`
       : bytes > room && 'the cache is over "cacheGigabytes"';

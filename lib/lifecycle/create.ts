@@ -6,7 +6,6 @@ import { isWithin } from "../platform.ts";
 import { checkRootSuits } from "../project/locate.ts";
 import { fillTree } from "../setup/fill.ts";
 import { findCandidates, selectIncluded } from "../setup/includes.ts";
-import { outputTest } from "../setup/links.ts";
 import { setUp } from "../setup/set_up.ts";
 import { settingsFor } from "../setup/trust.ts";
 import { builtInTrees } from "../state/built_in.ts";
@@ -20,7 +19,7 @@ import { abandon } from "./delete.ts";
 import { clearPlace, hideFromProject, saveWithSlot, withName } from "./place.ts";
 import { noteDemand, runningCreates, SLOW_CREATE_MS } from "./pool.ts";
 import { recover } from "./recover.ts";
-import type { CreateRequest } from "./request.ts";
+import { asSettingsHaveIt, type CreateRequest } from "./request.ts";
 import { claimSpare } from "./spares.ts";
 import { moveToTrashOnceFree } from "./trash.ts";
 
@@ -77,16 +76,9 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     const wished = (await settingsFor(context, project, subject)).settings;
     const withChanges = !request.isRehearsal && !/^pr-\d+$/.test(name) &&
       (request.withChanges ?? wished.withChanges);
-    const plan = await trees.plan({
-      ...request,
-      // Pending changes always fit the revision that they were made on.
-      ...withChanges ? { baseRef: "head" } : {},
-      ...request.revision === undefined && !withChanges &&
-        { revision: wished.base, isSetting: true },
-      branch: request.isRehearsal
-        ? undefined
-        : wished.branch.replaceAll("{name}", name.replaceAll("/", "+")),
-    });
+    const asked = asSettingsHaveIt(request, { ...wished, withChanges });
+    const branch = wished.branch.replaceAll("{name}", name.replaceAll("/", "+"));
+    const plan = await trees.plan(request.isRehearsal ? asked : { ...asked, branch });
     const { base, isUntrusted: untrusted } = plan;
     const { settings, vouchedFor, unapproved, remarks } = await settingsFor(context, project, {
       ...subject,
@@ -130,15 +122,14 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
 
     if (withChanges) {
       system.progress("bringing your changes");
-      const given = new Set([
-        ...selectIncluded({ ...context, system: { ...system, note() {} } }, await candidates).tops,
-        ...symlinkDirectories,
-      ]);
-      const isOutput = outputTest(settings.prepare);
+      const given = new Set(
+        selectIncluded({ ...context, system: { ...system, note() {} } }, await candidates).tops,
+      );
       await request.bringChanges?.(
         worktree,
         request.caller,
-        (path) => covers(given, path) || isOutput(path, isFolder(at(request.caller, path))),
+        (path) =>
+          covers(given, path) || asked.comesLater!(path, isFolder(at(request.caller, path))),
       );
     }
     // Secrets are copied while the tree is still in wthook's private folder.
@@ -179,7 +170,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
         askedAt: performance.timeOrigin,
         outputs,
       };
-      jobs.push({ kind: "warm", project, baseRef, sparsePaths, ...demand });
+      jobs.push({ kind: "warm", project, baseRef, sparsePaths, symlinkDirectories, ...demand });
     }
     enqueue(worktree, ...jobs);
     // The last create of a burst starts the background for all.

@@ -55,9 +55,12 @@ export function largestBurst(times: number[]): number {
   return Math.max(1, ...times.map(sizeFrom));
 }
 
+const kindOf = ({ vcs, members }: Project) => JSON.stringify([vcs, members]);
+
 export function sparesOf(context: Context, project: Project): Worktree[] {
   return Worktree.all(context, project)
-    .filter(({ store, record }) => store === context.stores[0] && record.state === "spare");
+    .filter(({ store, record }) => store === context.stores[0] && record.state === "spare")
+    .filter(({ record }) => kindOf(record.project) === kindOf(project));
 }
 
 /** Enough for the largest burst of the last week, as far as the disk allows. */

@@ -22,7 +22,7 @@ export interface Removal {
   /** Whether somebody reads the notes. */
   attended?: boolean;
   /** Whether the hook vouches for the commands of this project. */
-  trusts?(project: string): boolean;
+  trusts?(project: string): Promise<boolean>;
 }
 
 /** Moves the tree at that path to the trash. A path that is already gone is success. */
@@ -102,7 +102,7 @@ async function removeLocked(found: Worktree, { cwd, session, attended, trusts }:
       unlockAdvice(worktree, place, locks),
     );
   }
-  if (trusts?.(record.project.path)) {
+  if (await trusts?.(record.project.path)) {
     // Unreadable settings vouch for nothing, and must not stop a removal.
     const vouching = settingsFor(context, record.project, { vouchedFor: true });
     record.vouchedFor = await vouching.then(({ vouchedFor }) => vouchedFor, () => undefined);

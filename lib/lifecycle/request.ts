@@ -1,3 +1,5 @@
+import type { Settings } from "../project/effective.ts";
+import { outputTest } from "../setup/links.ts";
 import { Client } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
@@ -24,4 +26,22 @@ export interface CreateRequest extends Omit<TreeRequest, "branch" | "forSpare"> 
   ): Promise<void>;
   /** The tree is made only to fill the cache, and is deleted at once. */
   isRehearsal?: boolean;
+}
+
+/** What the settings add to a request for a tree. */
+export function asSettingsHaveIt(
+  request: Omit<TreeRequest, "branch"> & { symlinkDirectories?: string[] },
+  { base, withChanges, prepare, spares }: Settings,
+): TreeRequest {
+  const isOutput = outputTest(prepare);
+  return {
+    ...request,
+    // Pending changes always fit the revision that they were made on.
+    ...withChanges
+      ? { baseRef: "head" }
+      : request.revision === undefined && { revision: base, isSetting: true },
+    comesLater: (path, isFolder) =>
+      isOutput(path, isFolder) || !!request.symlinkDirectories?.includes(path),
+    wantsSpares: !!spares,
+  };
 }

@@ -10,6 +10,7 @@ import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import { abandon, deleteWorktree } from "./delete.ts";
 import { automaticSpares, demandOf, giveWayToCreates, noteDemand, sparesOf } from "./pool.ts";
+import { asSettingsHaveIt } from "./request.ts";
 
 /** Takes a spare, which `begin` records as a new tree. The caller has to release its lock. */
 export function claimSpare(
@@ -59,22 +60,25 @@ export function fillSpares(context: Context, job: JobOf<"warm">, renew = false):
 }
 
 async function buildSpare(context: Context, job: JobOf<"warm">, measures: boolean) {
-  const { project, baseRef, sparsePaths } = job;
+  const { project, count } = job;
   const spare = await Worktree.blank(context, project);
-  const { base, withChanges } = (await settingsFor(context, project, {})).settings;
-  const plan = await (await spare.vcs.trees()).plan({
-    ...withChanges ? { baseRef: "head" } : { baseRef, revision: base, isSetting: true },
-    ...{ name: "", sparsePaths, caller: project.checkout, forSpare: true },
-  });
+  const { settings } = await settingsFor(context, project, {});
+  const request = { ...job, name: "", caller: project.checkout, forSpare: true };
+  const plan = await (await spare.vcs.trees()).plan(
+    asSettingsHaveIt(request, { ...settings, spares: count }),
+  );
   if (!plan.allowsSpares) return false;
   await holding(await lock(spare.lockFile, context.system), async () => {
     try {
       context.system.progress("building a spare");
       spare.update({ base: plan.base });
       await plan.build(spare.at(spare.stage));
-      const outputBytes = await stock(spare);
+      await stock(spare);
       if (measures) {
-        await noteDemand(context, project, { bytes: outputBytes + await ownBytes(spare.stage) });
+        const { path, extras } = spare.at(spare.stage);
+        await noteDemand(context, project, {
+          bytes: await ownBytes(path) + await ownBytes(extras),
+        });
       }
       const stamp = await plan.stamp(spare.at(spare.stage));
       spare.become({ ...spare.record, state: "spare", stamp });
@@ -86,8 +90,8 @@ async function buildSpare(context: Context, job: JobOf<"warm">, measures: boolea
   return true;
 }
 
-/** Gives a spare copies of the outputs that the latest tree got. Returns their size. */
-async function stock(spare: Worktree): Promise<number> {
+/** Gives a spare copies of the outputs that the latest tree got. */
+async function stock(spare: Worktree): Promise<void> {
   const { context, readyOutputs, record } = spare;
   const { CachedStep, copyOutputs } = await import("../setup/prepare/cache.ts");
   const wanted = (await demandOf(context, record.project)).outputs
@@ -105,5 +109,4 @@ async function stock(spare: Worktree): Promise<number> {
     const copies = await copyOutputs(spare, cached);
     if (copies) await move(copies, at(readyOutputs, cached.id));
   }
-  return wanted.reduce((sum, { bytes }) => sum + bytes, 0);
 }

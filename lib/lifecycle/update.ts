@@ -7,21 +7,25 @@ import type { Base } from "../vcs/backend.ts";
 import { findWork } from "../work/find.ts";
 import { restart } from "../work/start.ts";
 import { recover } from "./recover.ts";
+import { asSettingsHaveIt, type CreateRequest } from "./request.ts";
+
+type Shape = Pick<CreateRequest, "sparsePaths" | "symlinkDirectories">;
 
 /** Brings a tree to its newest base, or to `revision`, and keeps its work. Says whether it moved. */
 export async function update(
   found: Worktree,
+  shape: Shape,
   revision?: string,
 ): Promise<{ base: Base; moved: boolean }> {
   const result = await found.locked(async (current) => {
     const worktree = await recover(current);
-    return worktree?.is("active") && await updateLocked(worktree, revision);
+    return worktree?.is("active") && await updateLocked(worktree, shape, revision);
   });
   if (result) return result;
   throw new Failure(`the worktree ${found.record.name} is gone`, "see `wthook list`");
 }
 
-async function updateLocked(worktree: Worktree<"active">, revision?: string) {
+async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision?: string) {
   const { context: { system }, place, record: { name, project, base, untrusted } } = worktree;
   const work = await findWork(worktree, place);
   const { unresolved, other } = work.status;
@@ -32,9 +36,21 @@ async function updateLocked(worktree: Worktree<"active">, revision?: string) {
     throw new Failure(`the worktree has ${obstacle}`, `finish that in ${place}, then retry`);
   }
   system.progress("finding the newest base");
+  const { settings } = await settingsOf(worktree);
+  const baseRef = base?.source === "head" ? "head" : "fresh";
+  const request = {
+    ...shape,
+    name,
+    revision,
+    baseRef,
+    caller: project.checkout,
+    mustBeNewest: true,
+  } as const;
+  // A tree follows the base that it was given, whatever the settings say now.
+  const asked = asSettingsHaveIt(request, { ...settings, base: undefined, withChanges: false });
   const planned = await (await worktree.vcs.trees()).planUpdate(worktree.at(place), {
-    ...{ name, revision, caller: project.checkout, sparsePaths: [], mustBeNewest: true },
-    baseRef: base?.source === "head" ? "head" : "fresh",
+    ...asked,
+    isSetting: false,
   });
   if (planned.conflicts.length > 0) {
     throw new Failure(

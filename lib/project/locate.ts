@@ -1,11 +1,27 @@
 import { join } from "@std/path";
 import { Failure } from "../errors.ts";
+import { at } from "../files/paths.ts";
 import { exists, isFolder, realPath, upwards } from "../files/read.ts";
-import { isNetworkPath, isSamePath, isWithin } from "../platform.ts";
+import { readableChildrenOf } from "../files/walk.ts";
+import {
+  type Environment,
+  isNetworkPath,
+  isSamePath,
+  isSystemFolder,
+  isWithin,
+} from "../platform.ts";
 import { asList } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
-import { backendOf, BACKENDS, projectAt, VCS_TITLES } from "../vcs/systems.ts";
-import { type Machine, personal } from "./layers.ts";
+import {
+  backendOf,
+  BACKENDS,
+  folderWith,
+  perforceAt,
+  projectAt,
+  VCS_TITLES,
+} from "../vcs/systems.ts";
+import { emptyLayer, type Machine, personal } from "./layers.ts";
+import type { Locations } from "./locations.ts";
 import type { ProjectSite } from "./roots.ts";
 
 /** Where a command was started. */
@@ -28,26 +44,69 @@ function localPath(folder: string): string {
   );
 }
 
-function nearest(folder: string): Origin | undefined {
+/** What a search for a project goes by. */
+export interface Search {
+  locations: Locations;
+  env: Environment;
+}
+
+const originAt = (caller: string, project: Project): Origin => // Claude Code's own worktrees for pull requests have no record that says so.
+({ project, caller, untrusted: /[\\/]worktrees[\\/]pr-\d+$/.test(caller) || undefined });
+
+/** The nearest checkout, whatever the settings say. */
+export function nearestCheckout(folder: string): Project | undefined {
+  return [...upwards(localPath(folder))].map(projectAt).find(Boolean);
+}
+
+async function nearest(folder: string, search: Search): Promise<Origin | undefined> {
   for (const caller of upwards(localPath(folder))) {
-    const project = projectAt(caller);
-    // Claude Code's own worktrees for pull requests have no record that says so.
-    if (project) {
-      return { project, caller, untrusted: /[\\/]worktrees[\\/]pr-\d+$/.test(caller) || undefined };
-    }
+    const hasSettings = exists(emptyLayer(join(caller, ".claude")).file);
+    const project =
+      (hasSettings && (await import("./declared.ts")).declaredProject(caller, search)) ||
+      projectAt(caller) || (mayBeCopied(caller, search) && perforceAt(caller, search.env));
+    if (project) return originAt(caller, project);
   }
   return undefined;
 }
 
+/** A P4CONFIG file in the home folder holds defaults, and checkouts there are unrelated. */
+const mayBeCopied = (folder: string, { locations }: Search) =>
+  !isWithin(folder, locations.home) && !isSystemFolder(folder);
+
 /** The nearest project. `projectHint` is the folder that Claude Code calls the project. */
-export function findOrigin(cwd: string, projectHint?: string): Origin | undefined {
-  const found = isFolder(localPath(cwd)) ? nearest(cwd) : undefined;
-  const hinted = projectHint ? nearest(projectHint) : undefined;
+export async function findOrigin(
+  search: Search,
+  cwd: string,
+  projectHint?: string,
+): Promise<Origin | undefined> {
+  const found = isFolder(localPath(cwd)) ? await nearest(cwd, search) : undefined;
+  const hinted = projectHint ? await nearest(projectHint, search) : undefined;
   if (!found || !hinted) return found ?? hinted;
   // For a project below a git checkout, the client sends that checkout as the directory.
   const isOverlooked = backendOf(found.project).knownToClient &&
     !backendOf(hinted.project).knownToClient && isWithin(found.caller, hinted.caller);
-  return isOverlooked ? hinted : found;
+  // A session that began in a folder of checkouts may have gone into one of them.
+  const isMember = !!hinted.project.members && isWithin(hinted.caller, found.caller);
+  return isOverlooked || isMember ? hinted : found;
+}
+
+const MOST_UNLISTED_MEMBERS = 16;
+
+/** A folder that is in no project, as the project of the checkouts that are directly in it. */
+export async function folderOrigin(search: Search, path: string): Promise<Origin | undefined> {
+  const folder = localPath(path);
+  if (!mayBeCopied(folder, search) || await nearest(folder, search)) return undefined;
+  const checkouts = new Map<string, Project>();
+  for (const { name, kind } of readableChildrenOf(folder, "") ?? []) {
+    const isOpen = kind === "folder" && readableChildrenOf(folder, name);
+    const found = isOpen && await nearest(at(folder, name), search);
+    // A bare repository has no files to work on.
+    if (found && found.project.repository !== found.caller && !found.project.members) {
+      checkouts.set(name, found.project);
+    }
+    if (checkouts.size > MOST_UNLISTED_MEMBERS) return undefined;
+  }
+  return checkouts.size > 0 ? originAt(folder, folderWith(folder, checkouts)) : undefined;
 }
 
 export function siteOf(project: Project): ProjectSite {
@@ -57,7 +116,7 @@ export function siteOf(project: Project): ProjectSite {
 export function noProjectFailure(cwd: string): Failure {
   return new Failure(
     `${cwd} is not in a ${asList(VCS_TITLES, "or")} project`,
-    "change to a folder of the project, then retry",
+    `change to a folder of the project; or, in its .claude/wthook.json, set "vcs": "none" to work on plain copies, or list more than ${MOST_UNLISTED_MEMBERS} checkouts under "members"`,
   );
 }
 

@@ -11,6 +11,7 @@ import type { Locations } from "./locations.ts";
 import {
   PERSONAL_KEYS,
   PROGRAM_KEYS,
+  PROJECT_KEYS,
   RULE_KEYS,
   SETTINGS_KEYS,
   SettingsFile,
@@ -67,4 +68,15 @@ function explain(file: string, path: unknown[]): Failure {
       `${file}: unknown key "${spelt}"`,
       `did you mean "${closestString(key, allowed)}"? Allowed are ${allowed.join(", ")}`,
     );
+}
+
+/** The user's or the administrator's file. */
+export function readOwnLayer(folder: string): Layer {
+  const layer = readLayer(folder);
+  const key = PROJECT_KEYS.find((key) => key in layer.values);
+  if (key === undefined) return layer;
+  throw new Failure(
+    `${layer.file}: only a project may set "${key}"`,
+    "move it to the project's .claude/wthook.json",
+  );
 }

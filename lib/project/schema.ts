@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { noList } from "../files/json.ts";
 import { asList } from "../text.ts";
-import { VCS_NAMES } from "../vcs/systems.ts";
+import { SYSTEMS, VCS_CHOICES } from "../vcs/systems.ts";
 
 /** The description is also what an error says is allowed. */
 const setting = <T extends v.GenericSchema>(schema: T, description: string) =>
@@ -59,7 +59,7 @@ export const RULE_KEYS = {
 };
 
 export const PROGRAM_KEYS = Object.fromEntries(
-  VCS_NAMES.map((name) => [name, setting(text, `the absolute path of ${name}`)]),
+  SYSTEMS.map(({ name }) => [name, setting(text, `the absolute path of ${name}`)]),
 );
 
 /** What only the user and the administrator may set. */
@@ -80,15 +80,26 @@ const personal = {
   ),
   programs: setting(
     noList(v.strictObject(PROGRAM_KEYS)),
-    `an object with the paths of ${asList(VCS_NAMES.map((name) => `"${name}"`), "or")}`,
+    `an object with the paths of ${asList(SYSTEMS.map(({ name }) => `"${name}"`), "or")}`,
   ),
 };
 
 export const PERSONAL_KEYS = Object.keys(personal);
 
+/** What only a project may set. */
+const ownToProject = {
+  vcs: setting(v.picklist(VCS_CHOICES), asList(VCS_CHOICES.map((name) => `"${name}"`), "or")),
+  members: setting(
+    v.pipe(v.array(text), v.minLength(1), v.maxLength(64)),
+    "a list of the checkouts in this folder, 1 to 64",
+  ),
+};
+export const PROJECT_KEYS = Object.keys(ownToProject);
+
 export const SETTINGS_KEYS = {
   $schema: setting(v.string(), "the address of this schema"),
   ...personal,
+  ...ownToProject,
   ...overridable,
   rules: setting(
     v.array(noList(v.strictObject(RULE_KEYS))),

@@ -21,7 +21,7 @@ export async function grantFor(invocation: Invocation): Promise<Grant> {
     : [...origin ? [{ ...origin, id: newId }] : [], ...await recordsIn(roots)];
   const write = [
     ...roots.allowed,
-    ...trees.flatMap((tree) => backendOf(tree.project).entryOf?.(tree) ?? []),
+    ...trees.flatMap((tree) => backendOf(tree.project).entriesOf?.(tree) ?? []),
     ...command === "apply" && origin && !flags["dry-run"] ? [origin.project.checkout] : [],
     ...command === "init" && origin
       ? [".claude", ".worktreeinclude"].map((name) => at(origin.project.checkout, name))

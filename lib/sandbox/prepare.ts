@@ -2,10 +2,16 @@ import { basename, dirname, fromFileUrl, isAbsolute, join, resolve } from "@std/
 import type { CommandLine } from "../cli/arguments.ts";
 import type { Invocation } from "../cli/invocation.ts";
 import { asFailure } from "../errors.ts";
-import { exists, topOf, unlessAbsent, upwards } from "../files/read.ts";
+import { exists, realPath, topOf, unlessAbsent, upwards } from "../files/read.ts";
 import { isWithin, normalEnvironment } from "../platform.ts";
 import { emptyLayer, type Layer, type Machine } from "../project/layers.ts";
-import { findOrigin, type Origin, siteOf } from "../project/locate.ts";
+import {
+  findOrigin,
+  folderOrigin,
+  nearestCheckout,
+  type Origin,
+  siteOf,
+} from "../project/locate.ts";
 import { locationsIn } from "../project/locations.ts";
 import { hasRelativeRoot, resolveRoots } from "../project/roots.ts";
 import { newTreeId } from "../state/names.ts";
@@ -49,7 +55,7 @@ export async function prepare(line: CommandLine): Promise<Invocation | "nothing 
     });
   const read = async (layer: Layer) =>
     exists(layer.file)
-      ? (await import("../project/read_layer.ts")).readLayer(dirname(layer.file))
+      ? (await import("../project/read_layer.ts")).readOwnLayer(dirname(layer.file))
       : layer;
   if (line.command === "hook") {
     const { readEvent, isBriefing, audienceOf } = await import("../claude/events.ts");
@@ -63,12 +69,7 @@ export async function prepare(line: CommandLine): Promise<Invocation | "nothing 
   await attempt(async () => {
     machine.managed = await read(machine.managed);
     await attempt(async () => machine.user = await read(machine.user));
-    const found = invocation.origin = originOf(invocation);
-    const origin = invocation.origin = found &&
-      (await import("../state/store.ts")).throughRecords(
-        found,
-        (root) => isUsableRoot(machine, root),
-      );
+    const origin = invocation.origin = await originOf(invocation);
     invocation.roots = resolveRoots(machine, origin && siteOf(origin.project));
   });
   invocation.programs = findPrograms(machine, env);
@@ -77,10 +78,11 @@ export async function prepare(line: CommandLine): Promise<Invocation | "nothing 
 }
 
 const mayBeInTree = (folder?: string) =>
-  folder !== undefined && [...upwards(folder)].some((one) => exists(join(one, ".wthook")));
+  folder !== undefined && [...upwards(resolve(folder))].some((one) => exists(join(one, ".wthook")));
 
-function originOf({ command, event, args, cwd, env, machine }: Invocation): Origin | undefined {
-  const [argument] = args;
+async function originOf(invocation: Invocation): Promise<Origin | undefined> {
+  const { command, event, args: [argument], cwd, env, machine } = invocation;
+  const search = { locations: machine.locations, env };
   const isPath = command === "remove" && isAbsolute(argument!);
   const removed = event?.hook_event_name === "WorktreeRemove"
     ? event.worktree_path
@@ -89,17 +91,47 @@ function originOf({ command, event, args, cwd, env, machine }: Invocation): Orig
     : undefined;
   if (removed !== undefined) {
     // A removal goes by its path alone. A relative root lies two levels up, in its project.
-    return hasRelativeRoot(machine) ? findOrigin(resolve(removed, "../../..")) : undefined;
+    return hasRelativeRoot(machine)
+      ? await findOrigin(search, resolve(removed, "../../.."))
+      : undefined;
   }
-  if (event) return findOrigin(resolve(cwd, event.cwd ?? "."), env.CLAUDE_PROJECT_DIR);
-  if (command === "background") return argument === undefined ? undefined : findOrigin(argument);
-  return findOrigin(cwd);
+  const folder = command === "background" ? argument : resolve(cwd, event?.cwd ?? ".");
+  if (folder === undefined) return undefined;
+  const hint = event && env.CLAUDE_PROJECT_DIR;
+  const recorded = async (path?: string) =>
+    mayBeInTree(path)
+      ? (await import("../state/store.ts")).recordedOrigin(
+        path!,
+        (root) => isUsableRoot(machine, root),
+      )
+      : undefined;
+  const inTree = await recorded(folder);
+  if (inTree) return inTree;
+  const found = await findOrigin(search, folder, hint);
+  const isCreate = event ? event.hook_event_name === "WorktreeCreate" : MAKING.includes(command);
+  const top = (isCreate && hint) || (!found && folder);
+  const implied = top && await folderOrigin(search, top);
+  // To other commands, a folder that just happens to hold checkouts is still outside any project.
+  if (
+    implied && isWithin(implied.caller, realPath(folder)) &&
+    (isCreate || await hasTrees(machine, implied))
+  ) return implied;
+  return found && (await recorded(found.caller) ?? found);
+}
+
+const MAKING = ["create", "warm", "init", "trust", "doctor", "apply"];
+
+async function hasTrees(machine: Machine, { project }: Origin): Promise<boolean> {
+  const { storesOf } = await import("../state/store.ts");
+  return storesOf(resolveRoots(machine)).some((store) =>
+    store.records().some((record) => record.project.path === project.path)
+  );
 }
 
 /** Whether records in that folder can be believed. */
 function isUsableRoot(machine: Machine, root: string): boolean {
-  const holder = hasRelativeRoot(machine) ? findOrigin(dirname(root)) : undefined;
-  return resolveRoots(machine, holder && siteOf(holder.project)).allowed.some((allowed) =>
+  const holder = hasRelativeRoot(machine) ? nearestCheckout(dirname(root)) : undefined;
+  return resolveRoots(machine, holder && siteOf(holder)).allowed.some((allowed) =>
     isWithin(allowed, root)
   );
 }

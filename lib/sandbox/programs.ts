@@ -4,17 +4,17 @@ import { type Environment, platform } from "../platform.ts";
 import type { Machine } from "../project/layers.ts";
 import { expandHome } from "../project/locations.ts";
 import type { Programs } from "../system.ts";
-import { BACKENDS } from "../vcs/systems.ts";
+import { SYSTEMS } from "../vcs/systems.ts";
 
 export function findPrograms({ user, managed, locations }: Machine, env: Environment): Programs {
   const configured = { ...user.values.programs, ...managed.values.programs };
   const programs: Programs = {};
-  for (const { name, helpers = [] } of BACKENDS) {
+  for (const { name, program: details } of SYSTEMS) {
     const program = programs[name] = onPath(
       expandHome(configured[name] ?? name, locations.home),
       env,
     );
-    for (const helper of helpers) {
+    for (const helper of details?.helpers ?? []) {
       programs[helper] = program && (inFolders(helper, [dirname(program)]) ?? onPath(helper, env));
     }
   }

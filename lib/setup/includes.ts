@@ -2,7 +2,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "@std/path";
 import { linkLike, Selection } from "../files/copy.ts";
 import { readEditedFile } from "../files/edited.ts";
 import { at, obstacleAbove, parentOf } from "../files/paths.ts";
-import { literalPattern, Patterns } from "../files/patterns.ts";
+import { literalPattern, patternFrom, Patterns } from "../files/patterns.ts";
 import { exists, infoOf, namesIn, realPath } from "../files/read.ts";
 import { type Entry, entryAt, readableChildrenOf } from "../files/walk.ts";
 import { isSamePath, platform } from "../platform.ts";
@@ -25,9 +25,13 @@ export const CLAUDE_PATTERNS = [
 ];
 export const MCP_PATTERN = "/.mcp.json";
 
-export function listedPatterns(checkout: string): string[] {
-  return new Patterns(readEditedFile(at(checkout, ".worktreeinclude"))?.split(/\r\n?|\n/) ?? [])
-    .lines;
+export function listedPatterns({ checkout, members = [] }: Project): string[] {
+  const listIn = (folder: string) =>
+    new Patterns(readEditedFile(at(folder, ".worktreeinclude"))?.split(/\r\n?|\n/) ?? []).lines;
+  const inner = members.filter(({ path }) => path).flatMap(({ path }) =>
+    listIn(at(checkout, path)).map((line) => patternFrom(path, line))
+  );
+  return [...inner, ...listIn(checkout)];
 }
 
 /** Whether Claude Code, in a worktree of a system that it knows, reads the checkout's own. */
@@ -46,7 +50,7 @@ export async function findCandidates(context: Context, project: Project): Promis
   const vcs = vcsOf(context, project);
   const { checkout } = project;
   const { knownToClient, includesUntracked } = vcs;
-  const listed = listedPatterns(checkout);
+  const listed = listedPatterns(project);
   // In a checkout of the home folder, .claude holds credentials and every transcript.
   const { home, config } = context.machine.locations;
   const isConfig = [config, at(home, ".claude")].some((folder) =>

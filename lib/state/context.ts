@@ -41,11 +41,16 @@ const OPENED = new WeakMap<System, Map<string, Vcs>>();
 
 export function vcsOf(context: Context, project: Project, store = context.stores[0]): Vcs {
   const { system } = context;
-  const [opened, key] = [OPENED.get(system) ?? new Map(), `${store.root}\0${project.checkout}`];
+  const [opened, key] = [
+    OPENED.get(system) ?? new Map(),
+    JSON.stringify([store.root, project.checkout, project.vcs, project.members]),
+  ];
   const vcs = opened.get(key) ?? openVcs(project, {
     system,
     scratch: () => scratchIn(context, store),
-    exclusive: (topic, action) => exclusive(context, `${topic} ${project.path}`, action, store),
+    sets: setsIn(context, store),
+    exclusive: (topic, action, { path } = project) =>
+      exclusive(context, `${topic} ${path}`, action, store),
   });
   OPENED.set(system, opened.set(key, vcs));
   return vcs;

@@ -12,6 +12,9 @@ export const StoredProject = v.object({
   path: text,
   checkout: text,
   repository: maybeText,
+  members: v.optional(
+    v.array(v.object({ path: text, vcs: v.picklist(VCS_NAMES), repository: maybeText })),
+  ),
 });
 
 /** A Claude Code process. Its id means something only on its own host. */

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { asFailure, Failure } from "../errors.ts";
 import { deleteTree } from "../files/delete.ts";
 import { parseStored } from "../files/json.ts";
-import { entriesOf, exists, infoOf, namesIn, textOf, upwards } from "../files/read.ts";
+import { entriesOf, exists, infoOf, namesIn, realPath, textOf, upwards } from "../files/read.ts";
 import { replaceFile } from "../files/write.ts";
 import { isSamePath, platform } from "../platform.ts";
 import type { Origin } from "../project/locate.ts";
@@ -150,9 +150,11 @@ export function storesOf({ current, known }: Roots): [Store, ...Store[]] {
 }
 
 /** Inside one of wthook's trees, the project is the one that the tree was made from. */
-export function throughRecords(origin: Origin, isAllowed: (root: string) => boolean): Origin {
-  // An external or a submodule has its own top, further down.
-  for (const folder of upwards(origin.caller)) {
+export function recordedOrigin(
+  path: string,
+  isAllowed: (root: string) => boolean,
+): Origin | undefined {
+  for (const folder of upwards(realPath(path))) {
     const store = new Store(dirname(dirname(folder)));
     if (!store.exists || !isAllowed(store.root)) continue;
     const record = store.records()
@@ -163,5 +165,5 @@ export function throughRecords(origin: Origin, isAllowed: (root: string) => bool
       return { project: record.project, caller: folder, untrusted: record.untrusted };
     }
   }
-  return origin;
+  return undefined;
 }

@@ -73,8 +73,8 @@ export class Worktree<out S extends State = State> {
 
   /** False if it was made after this run began, and so has an entry that the run may not write. */
   get isGranted(): boolean {
-    const path = this.vcs.entryOf?.(this.record);
-    return !path || Deno.permissions.querySync({ name: "write", path }).state === "granted";
+    return (this.vcs.entriesOf?.(this.record) ?? [])
+      .every((path) => Deno.permissions.querySync({ name: "write", path }).state === "granted");
   }
 
   /** Whether the folder at its place is this tree: not a link, and not someone else's checkout. */
@@ -99,8 +99,23 @@ export class Worktree<out S extends State = State> {
   at(path: string): Tree {
     const { id, name, project, base, backend: state } = this.record;
     const remember = (changes: object) => Object.assign(state, changes) && this.update({});
+    const keepSet = (key: string, former?: string) => {
+      this.record.sets = [key, ...this.record.sets?.filter((other) => other !== former) ?? []];
+      this.update({});
+    };
     const extras = this.store.path("extras", id);
-    return { id, name, project, base, path, extras, outputs: this.outputs, state, remember };
+    return {
+      id,
+      name,
+      project,
+      base,
+      path,
+      extras,
+      outputs: this.outputs,
+      state,
+      remember,
+      keepSet,
+    };
   }
 
   update(changes: Partial<RecordIn<S>>): void {

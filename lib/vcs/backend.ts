@@ -1,5 +1,6 @@
 // The part of a backend that recognises a project. It runs no program, and loads the other three
 // parts only when they are needed.
+import { SavedSets } from "../files/sets.ts";
 import type { Environment } from "../platform.ts";
 import type { System } from "../system.ts";
 import type { Delivery } from "./delivery.ts";
@@ -7,13 +8,15 @@ import type { StatusReader } from "./status.ts";
 import type { Trees } from "./trees.ts";
 
 export interface Backend {
-  /** Also the name of its program. */
   name: string;
   title: string;
-  minimumVersion: [number, number];
-  installHint: string;
-  /** Further programs, which are installed beside its own. */
-  helpers?: string[];
+  /** Its program, which has its name. */
+  program?: {
+    minimumVersion: [number, number];
+    installHint: string;
+    /** Further programs, which are installed beside it. */
+    helpers?: string[];
+  };
   /** The name of its metadata at the top of a checkout. */
   metadata: string;
   /** Variables that keep its programs from asking questions, or that would misdirect them. */
@@ -28,9 +31,9 @@ export interface Backend {
   /** Tells an agent what would carry its work beyond the tree. */
   publishing(tree: Tree): string;
   /** The project whose checkout has its top at `folder`. */
-  projectAt(folder: string): Project | undefined;
-  /** The folder that the project's repository keeps for a tree. wthook is let write there. */
-  entryOf?(tree: Pick<Tree, "id" | "project">): string;
+  projectAt?(folder: string): Project | undefined;
+  /** The folders that repositories keep for a tree. wthook is let write there. */
+  entriesOf?(tree: Pick<Tree, "id" | "project">): string[];
   /** The id of the tree whose metadata is at that path. */
   idAt(path: string): string | undefined;
   /** Those of a tree's files that each mark a repository with no metadata folder. */
@@ -60,6 +63,8 @@ export interface Project {
   checkout: string;
   /** Where the history is, if its trees share it. */
   repository?: string;
+  /** The checkouts in it, if it is a folder of them. The path "" is the folder itself. */
+  members?: { path: string; vcs: string; repository?: string }[];
 }
 
 /** What a backend may use. */
@@ -67,8 +72,9 @@ export interface BackendContext {
   system: System;
   /** A new empty folder on the root's filesystem, deleted when the command ends. */
   scratch(): string;
-  /** Runs `action` while no other wthook process works on that topic in this project. */
-  exclusive<T>(topic: string, action: () => Promise<T>): Promise<T>;
+  sets: SavedSets;
+  /** Runs `action` while no other wthook process works on that topic in the project, by default this one. */
+  exclusive<T>(topic: string, action: () => Promise<T>, project?: Project): Promise<T>;
 }
 
 export interface Base {
@@ -91,4 +97,6 @@ export interface Tree<State = object> {
   /** What the backend keeps in the tree's record. */
   readonly state: Partial<State>;
   remember(changes: Partial<State>): void;
+  /** Holds a saved set back from clean-up for as long as the tree lasts, in place of `former`. */
+  keepSet(key: string, former?: string): void;
 }

@@ -102,8 +102,6 @@ export const MOST_COMMITS = 2000;
 export const MOST_VERSIONS = 20;
 
 export interface Delivery {
-  /** Whether changes inside externals, submodules and the like can be carried too. */
-  reachesParts: boolean;
   /** Follows on the tree's status. The edited files in `except` are of no interest. */
   changes(tree: Tree, status: Status, except: Set<string>): Promise<Changes>;
   /** The properties of those paths that are versioned in the tree, or else in the checkout. */
@@ -119,7 +117,7 @@ export interface Delivery {
   status(paths: string[]): Promise<CheckoutStatus>;
   /** Has at least those of the paths that are pending. */
   committed(paths: string[]): Promise<Snapshot>;
-  historySince(revision: string, paths: string[]): History;
+  historySince(tree: Tree, paths: string[]): History;
   conversions(paths: string[]): Promise<Map<string, Conversion>>;
   /** Changes with every commit and update. */
   position(): Promise<string>;
@@ -133,6 +131,10 @@ export interface Delivery {
   recordConflicts?(files: MarkedFile[]): Promise<void>;
   /** Ends that, and leaves the files as they are. */
   forgetConflicts?(paths: string[]): Promise<void>;
+  /** Whether a file that was read-only has to be writable once it is changed. */
+  leavesWritable?(path: string): boolean;
+  /** What the user has to run so that the system learns of the changes to these files. */
+  nextSteps?(files: string[]): string[];
 }
 
 /** The history of a system that has it on disk, from its commits and the paths that each changed. */

@@ -3,6 +3,9 @@ import { at } from "../files/paths.ts";
 import { exists, textOf } from "../files/read.ts";
 import type { Tree } from "./backend.ts";
 
+/** The file that names a tree which has no metadata of a system's. */
+export const MARKER = ".wthook-tree";
+
 const fileIn = (path: string, metadata: string) => at(path, `${metadata}/wthook-id`);
 
 export function markAsOwn(tree: Tree, metadata: string): void {

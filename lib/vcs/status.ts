@@ -38,6 +38,8 @@ export interface Status extends Unversioned {
   other: string[];
   /** The submodules, externals or subrepositories that this status covers. */
   parts: string[];
+  /** Those of them whose changes `apply` cannot carry. */
+  sealedParts: string[];
   /** Whether there are commits that `beforeDelete` cannot save, such as a part's. */
   commitsNeedTree: boolean;
 }
@@ -45,7 +47,7 @@ export interface Status extends Unversioned {
 export function emptyStatus(): Status {
   const files = { untracked: [], ignored: [], edited: [], scheduled: [], restaged: [] };
   const commits = { commits: 0, allOnDisk: true, commitsNeedTree: false };
-  return { ...files, ...commits, unresolved: [], locks: [], other: [], parts: [] };
+  return { ...files, ...commits, unresolved: [], locks: [], other: [], parts: [], sealedParts: [] };
 }
 
 export function addUnversioned(whole: Unversioned, path: string, part: Unversioned): void {
@@ -61,6 +63,7 @@ export function addPart(whole: Status, path: string, part: Status): void {
     for (const entry of part[list]) whole[list].push(`${path}/${entry}`);
   }
   whole.parts.push(path);
+  whole.sealedParts.push(path);
   whole.other.push(...part.other.map((what) => `${what} in ${path}`));
   whole.commits += part.commits;
   whole.commitsNeedTree ||= part.commits > 0;

@@ -3,24 +3,47 @@ import { type Environment, platform } from "../platform.ts";
 import { once } from "../process.ts";
 import type { System } from "../system.ts";
 import type { Backend, BackendContext, Part, Project } from "./backend.ts";
+import { folderOf } from "./folder/backend.ts";
 import { git } from "./git/backend.ts";
 import { hg } from "./hg/backend.ts";
+import { jj } from "./jj/backend.ts";
+import { plain } from "./plain/backend.ts";
+import { isWorkspace } from "./plain/workspace.ts";
 import { svn } from "./svn/backend.ts";
 
-/** In a folder that is a checkout of several systems, the first one counts. */
-export const BACKENDS: Backend[] = [git, svn, hg];
+/** The systems that have a program. */
+export const SYSTEMS: Backend[] = [git, svn, hg, jj];
+const folder = folderOf([...SYSTEMS, plain]);
+export const BACKENDS: Backend[] = [...SYSTEMS, plain, folder];
 
 export const VCS_NAMES = BACKENDS.map(({ name }) => name);
+export const VCS_TITLES = SYSTEMS.map(({ title }) => title);
+/** What a project's settings may choose. */
+export const VCS_CHOICES = [...SYSTEMS, plain].map(({ name }) => name);
+export const METADATA_FOLDERS = [...new Set(BACKENDS.map(({ metadata }) => metadata))];
 
-export const METADATA_FOLDERS = BACKENDS.map(({ metadata }) => metadata);
+export const backendOf = ({ vcs }: Pick<Project, "vcs">): Backend =>
+  BACKENDS.find(({ name }) => name === vcs)!;
 
-export const backendOf = ({ vcs }: Project): Backend => BACKENDS.find(({ name }) => name === vcs)!;
-
-export function projectAt(folder: string): Project | undefined {
-  return BACKENDS.map((backend) => backend.projectAt(folder)).find(Boolean);
+/** The checkout whose top this is. Of several systems the first counts, but jj keeps a git beside it. */
+export function projectAt(path: string): Project | undefined {
+  return [jj, ...SYSTEMS].map((backend) => backend.projectAt!(path)).find(Boolean);
 }
 
-export const VCS_TITLES = BACKENDS.map(({ title }) => title);
+/** The same for a named system. A plain copy can be made of any folder. */
+export function projectOfKind(path: string, vcs: string): Project | undefined {
+  return vcs === plain.name ? { vcs, path, checkout: path } : backendOf({ vcs }).projectAt!(path);
+}
+
+export const perforceAt = (path: string, env: Environment): Project | undefined =>
+  isWorkspace(path, env) ? projectOfKind(path, plain.name) : undefined;
+
+/** One project of these checkouts, by their paths in the folder. */
+export function folderWith(path: string, checkouts: Map<string, Project>): Project {
+  const members = [...checkouts].sort(([a], [b]) => a < b ? -1 : 1)
+    .map(([path, { vcs, repository }]) => ({ path, vcs, repository }));
+  return { vcs: folder.name, path, checkout: path, members };
+}
 
 /** Whether a path stays inside its checkout and out of version-control metadata. */
 export function isPlainPath(path: string): boolean {
@@ -47,13 +70,13 @@ export function unattended(env: Environment): Environment {
   return Object.assign(rest, ssh, ...BACKENDS.map(({ environment }) => environment?.set));
 }
 
-export function programOf(project: Project, system: System): string {
-  const { name, title, installHint } = backendOf(project);
-  const program = system.programs[name];
-  if (program) return program;
+/** Undefined for a kind of project that needs none. */
+export function programOf(project: Pick<Project, "vcs">, system: System): string | undefined {
+  const { name, title, program } = backendOf(project);
+  if (!program || system.programs[name]) return system.programs[name];
   throw new Failure(
     `this is a ${title} project, but the ${name} program was not found`,
-    `${installHint}, or give its path under "programs" in wthook.json`,
+    `${program.installHint}, or give its path under "programs" in wthook.json`,
   );
 }
 

@@ -17,6 +17,10 @@ export interface TreeRequest {
   untrusted?: boolean;
   branch?: string;
   sparsePaths: string[];
+  /** Whether the tree gets a path by other means: from `prepare`, or as a link. */
+  comesLater?(path: string, isFolder: boolean): boolean;
+  /** Whether the `spares` setting asks for some. */
+  wantsSpares?: boolean;
   /** A spare is built with no network, no credentials and no branch. */
   forSpare?: boolean;
 }

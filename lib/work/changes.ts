@@ -13,7 +13,6 @@ import { type Version, versionAt, versionReader } from "../files/version.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
 import { versionMerger } from "../merge/versions.ts";
 import { isDeviceName } from "../platform.ts";
-import { together } from "../process.ts";
 import { LOCAL_SETTINGS } from "../setup/includes.ts";
 import { scratchIn } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
@@ -165,14 +164,8 @@ const needsScheduling = ({ from, base, work, baseProperties, workProperties }: C
 /** Tells from a path alone why it cannot be carried. */
 async function barriersOf(treeWork: Work, base: Snapshot) {
   const { worktree, root, status, manifest, added, nested, closed } = treeWork;
-  const [{ reachesParts }, { unversioned }] = await together([
-    worktree.vcs.delivery(),
-    worktree.vcs.status(),
-  ]);
-  const foreign = new Set([
-    ...reachesParts ? [] : status.parts,
-    ...nested.map(parentOf),
-  ]);
+  const { unversioned } = await worktree.vcs.status();
+  const foreign = new Set([...status.sealedParts, ...nested.map(parentOf)]);
   const tops = topsOf(added.filter((path) => !isMisread(path)));
   const ignored = new Set(
     tops.length > 0 ? (await unversioned(tops, worktree.at(root))).ignored : [],

@@ -30,7 +30,7 @@ export async function openCheckout(
   own: string[],
   rounds = Rounds.applied(worktree),
 ) {
-  const { context, store, record } = worktree;
+  const { context, store } = worktree;
   const files = [...own, ...rounds.paths];
   const vcs = vcsOf(context, project, store);
   const delivery = await vcs.delivery();
@@ -46,7 +46,7 @@ export async function openCheckout(
     properties: await delivery.properties?.(versioned),
     read: versionReader(paths),
     committed: once(() => delivery.committed([...status.pending])),
-    history: delivery.historySince(record.base!.revision, paths),
+    history: delivery.historySince(worktree.at(worktree.place), paths),
     ignoredBelow: async (folders) =>
       (await (await vcs.status()).unversioned(topsOf(folders))).ignored,
     mergerFor: (path) =>

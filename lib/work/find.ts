@@ -6,6 +6,7 @@ import { contentsWithStatus, type Depth, unversionedFiles } from "../setup/conte
 import { CLAUDE_PATTERNS, listedPatterns, LOCAL_SETTINGS, MCP_PATTERN } from "../setup/includes.ts";
 import { Manifest } from "../setup/manifest.ts";
 import type { Worktree } from "../state/worktree.ts";
+import type { Project } from "../vcs/backend.ts";
 import type { Status } from "../vcs/status.ts";
 import { BACKENDS } from "../vcs/systems.ts";
 import { isGeneratedFolder } from "./generated.ts";
@@ -55,7 +56,7 @@ export async function findWork(worktree: Worktree, root: string, depth?: Depth):
     ...strangers,
     ...bareMarkersAmong(root, files).filter((head) => covers(ignored, head)),
   ];
-  const isListed = listedIn(record.project.checkout, manifest);
+  const isListed = listedIn(record.project, manifest);
   const outputs = new Set(
     [...ignored].filter((path) =>
       manifest.included.has(path) && !closed.includes(path) && isGeneratedFolder(root, path)
@@ -99,8 +100,8 @@ function isAsGenerated(root: string, marker: string, manifest: Manifest): boolea
 }
 
 /** Tests against `.worktreeinclude` as it was when the tree was made, and as it is now. */
-function listedIn(checkout: string, manifest: Manifest) {
-  const lists = [manifest.patterns, listedPatterns(checkout)].map((lines) => new Patterns(lines));
+function listedIn(project: Project, manifest: Manifest) {
+  const lists = [manifest.patterns, listedPatterns(project)].map((lines) => new Patterns(lines));
   const claude = new Patterns([...CLAUDE_PATTERNS, MCP_PATTERN]);
   const byUser = (path: string, top: string) => lists.some((list) => list.reaches(path, top));
   return {

@@ -25,7 +25,7 @@ export async function whyIndispensable(worktree: Worktree): Promise<string | und
     const named = BACKENDS.find(({ metadata }) => metadata === nameOf(marker));
     // A linked worktree's commits live in its own repository.
     const project = named
-      ? isFolder(at(trash, marker)) && named.projectAt(folder)
+      ? isFolder(at(trash, marker)) && named.projectAt?.(folder)
       : projectAt(folder);
     if (!project) continue;
     const hasOwn = vcsOf(context, project, store).status().then((reader) =>

@@ -39,6 +39,7 @@ export class Playground {
       [platform.userVariable]: "tester",
       LANG: platform.utf8Locale.LC_ALL ?? "C",
       GIT_CONFIG_NOSYSTEM: "1",
+      JJ_CONFIG: join(this.home, ".jj.toml"),
       HGRCPATH: join(this.home, ".hgrc"),
       DENO_NO_UPDATE_CHECK: "1",
     };
@@ -47,6 +48,9 @@ export class Playground {
       ".gitconfig":
         "[user]\nname = Tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n" +
         "[gc]\nauto = 0\n[maintenance]\nauto = false\n",
+      ".jj.toml": '[user]\nname = "Tester"\nemail = "tester@example.invalid"\n' +
+        // jj fetches and pushes through git 2.41 or newer.
+        `[git]\nexecutable-path = '${real.WTHOOK_TEST_JJ_GIT ?? "git"}'\n`,
       ".hgrc": "[ui]\nusername = Tester <tester@example.invalid>\n",
     });
   }

@@ -1,3 +1,5 @@
+import { isAtOrBelow } from "../../lib/files/paths.ts";
+import { relative } from "@std/path";
 import { join, toFileUrl } from "@std/path";
 import { delay } from "../../lib/process.ts";
 import { attempt } from "../shell.ts";
@@ -28,10 +30,19 @@ const COMMANDS = {
     update: ["pull", "-qu"],
     revision: ["log", "-r.", "-T{node}"],
   },
+  jj: {
+    status: ["diff", "--summary"],
+    addAll: ["util", "snapshot"],
+    commit: ["commit", "-m"],
+    push: ["git", "push", "--bookmark=main"],
+    update: ["rebase", "--onto=main@origin"],
+    revision: ["log", "--no-graph", "-r@-", "-Tcommit_id"],
+  },
 };
 
-export type VcsName = keyof typeof COMMANDS;
-export const VCS_NAMES = Object.keys(COMMANDS) as VcsName[];
+type System = keyof typeof COMMANDS;
+export type VcsName = System | "none" | "folder";
+export const VCS_NAMES = [...Object.keys(COMMANDS), "none", "folder"] as VcsName[];
 
 /** A checkout or a worktree, driven by the system's own program. */
 export class Checkout {
@@ -62,17 +73,25 @@ export class Checkout {
     return this.playground.sh(this.path, this.vcs, ...args);
   }
 
-  status = () => this.run(...COMMANDS[this.vcs].status);
-  addAll = () => this.run(...COMMANDS[this.vcs].addAll);
-  update = () => this.run(...COMMANDS[this.vcs].update);
-  revision = () => this.run(...COMMANDS[this.vcs].revision);
+  protected do(what: keyof typeof COMMANDS.git, ...more: string[]): Promise<string> {
+    return this.run(...COMMANDS[this.vcs as System][what], ...more);
+  }
+
+  status = () => this.do("status");
+  addAll = () => this.do("addAll");
+  revision = () => this.do("revision");
+  update = async () => {
+    if (this.vcs === "jj") await this.run("git", "fetch");
+    return await this.do("update");
+  };
 
   get hasLocalCommits(): boolean {
-    return this.vcs !== "svn";
+    return ["git", "hg", "jj"].includes(this.vcs);
   }
 
   async move(from: string, to: string): Promise<void> {
-    await this.run("mv", from, to);
+    if (this.vcs === "jj" || this.vcs === "none") Deno.renameSync(this.file(from), this.file(to));
+    else await this.run("mv", from, to);
   }
 
   /** Commits the pending changes, and these files along with all other new ones. */
@@ -81,35 +100,99 @@ export class Checkout {
       this.write(files);
       await this.addAll();
     }
-    await this.run(...COMMANDS[this.vcs].commit, message);
+    await this.do("commit", message);
   }
 
   async publish(files?: Files): Promise<void> {
     await this.commit(files);
-    await this.run(...COMMANDS[this.vcs].push);
+    if (this.vcs === "jj") await this.run("bookmark", "set", "main", "--revision=@-");
+    await this.do("push");
   }
 
   /** Sets the project's ignore patterns, as a pending change. */
   async ignore(patterns: string[]): Promise<void> {
     const list = `${patterns.join("\n")}\n`;
     if (this.vcs === "svn") await this.run("propset", "-q", "svn:global-ignores", list, ".");
-    else {this.write(
-        this.vcs === "git" ? { ".gitignore": list } : { ".hgignore": `syntax: glob\n${list}` },
-      );}
+    else if (this.vcs === "hg") this.write({ ".hgignore": `syntax: glob\n${list}` });
+    else this.write({ ".gitignore": list });
   }
 
   /** Another checkout from the same server. */
   async colleague(name: string): Promise<Checkout> {
     const path = this.playground.path(name);
-    await this.playground.sh(
-      this.playground.folder,
-      this.vcs,
-      this.vcs === "svn" ? "checkout" : "clone",
-      "-q",
-      this.server,
-      path,
-    );
+    const clone = this.vcs === "jj"
+      ? ["git", "clone", "--colocate"]
+      : [this.vcs === "svn" ? "checkout" : "clone", "-q"];
+    await this.playground.sh(this.playground.folder, this.vcs, ...clone, this.server, path);
     return this.at(path);
+  }
+}
+
+/** A Perforce workspace, as far as there can be one with no server: all in it is as good as submitted. */
+class PlainFolder extends Checkout {
+  override at(path: string): Checkout {
+    return new PlainFolder(this.playground, "none", path, "");
+  }
+
+  protected override do(): Promise<string> {
+    return Promise.resolve("");
+  }
+}
+
+/** Checkouts by their paths, of which "" holds the others. Each command goes to all of them. */
+export class CheckoutFolder extends Checkout {
+  constructor(playground: Playground, path: string, readonly members: Record<string, Checkout>) {
+    super(playground, "folder", path, Object.values(members)[0]!.server);
+  }
+
+  get settings(): object {
+    return { members: Object.keys(this.members).filter(Boolean) };
+  }
+
+  override at(path: string): Checkout {
+    const moved = Object.entries(this.members).map((
+      [name, one],
+    ) => [name, one.at(join(path, name))]);
+    return new CheckoutFolder(this.playground, path, Object.fromEntries(moved));
+  }
+
+  async #inEach(act: (member: Checkout, name: string) => Promise<string | void>): Promise<string> {
+    const outputs = [];
+    for (const [name, member] of Object.entries(this.members)) {
+      outputs.push(await act(member, name));
+    }
+    return outputs.filter(Boolean).join("\n");
+  }
+
+  override status = () => this.#inEach((member) => member.status());
+  override addAll = () => this.#inEach((member) => member.addAll());
+  override update = () => this.#inEach((member) => member.update());
+  override revision = () => this.#inEach((member) => member.revision());
+
+  override async move(from: string, to: string): Promise<void> {
+    const name = Object.keys(this.members).findLast((name) => isAtOrBelow(name, from))!;
+    await this.members[name]!.move(relative(name, from), relative(name, to));
+  }
+
+  async #finish(how: "commit" | "publish", files?: Files): Promise<void> {
+    this.write(files ?? {});
+    if (files) await this.addAll();
+    await this.#inEach(async (member) => {
+      if (/^[^?]/m.test(await member.status())) await member[how]();
+    });
+  }
+
+  override commit(files?: Files): Promise<void> {
+    return this.#finish("commit", files);
+  }
+
+  override publish(files?: Files): Promise<void> {
+    return this.#finish("publish", files);
+  }
+
+  override async colleague(name: string): Promise<Checkout> {
+    await this.#inEach(async (member, path) => void await member.colleague(join(name, path)));
+    return this.at(this.playground.path(name));
   }
 }
 
@@ -126,13 +209,21 @@ export async function makeProject(
   vcs: VcsName,
   files: Files | ((folder: string) => void),
   options: ProjectOptions = {},
-) {
+): Promise<ReturnType<typeof withServer>> {
   const { name = `${vcs}-project`, ignored = [] } = options;
-  const storage = playground.path(`${name}.server`);
+  const storage = playground.path(`${name.replace(/(?<=project)\//, "-")}.server`);
+  if (vcs === "none" || vcs === "folder") {
+    const project = vcs === "none"
+      ? plainFolder(playground, name, ignored)
+      : await nestedCheckouts(playground, name, ignored);
+    if (typeof files === "function") files(project.path);
+    await project.publish(typeof files === "function" ? {} : files);
+    return withServer(project, storage);
+  }
   const run = (...argv: string[]) => playground.sh(playground.folder, ...argv);
   let server = storage;
   let stopServer;
-  if (vcs === "git") await run("git", "init", "-q", "--bare", storage);
+  if (vcs === "git" || vcs === "jj") await run("git", "init", "-q", "--bare", storage);
   if (vcs === "hg") await run("hg", "init", storage);
   if (vcs === "svn") {
     await run("svnadmin", "create", storage);
@@ -147,6 +238,33 @@ export async function makeProject(
   await checkout.publish({});
   if (vcs === "git") await checkout.run("remote", "set-head", "origin", "main");
   return withServer(checkout, storage, stopServer);
+}
+
+function plainFolder(playground: Playground, name: string, ignored: string[]): Checkout {
+  const project = new PlainFolder(playground, "none", playground.path(name), "");
+  project.write({ ".p4config": "P4CLIENT=tester\n", ".p4ignore": ignored.join("\n") });
+  return project;
+}
+
+/** A git checkout with an svn one at src, and another git one at docs. */
+async function nestedCheckouts(
+  playground: Playground,
+  name: string,
+  ignored: string[],
+): Promise<Checkout> {
+  const settings = { ".claude/wthook.json": '{"members": ["src", "docs"]}' };
+  const members = {
+    "": await makeProject(playground, "git", settings, {
+      name,
+      ignored: [...ignored, "/src", "/docs"],
+    }),
+    "src": await makeProject(playground, "svn", {}, { name: `${name}/src`, ignored }),
+    "docs": await makeProject(playground, "git", {}, {
+      name: `${name}/docs`,
+      ignored: [...ignored, "*.tmp"],
+    }),
+  };
+  return new CheckoutFolder(playground, playground.path(name), members);
 }
 
 export function withServer(

@@ -1,3 +1,4 @@
+import { METADATA_FOLDERS } from "../../lib/vcs/systems.ts";
 import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
 import { join } from "@std/path";
 import { at } from "../../lib/files/paths.ts";
@@ -14,12 +15,12 @@ import { sharedProject } from "./templates.ts";
 export { exists, writeFiles };
 
 export const SYSTEMS = ["git", "svn", "hg"];
-export const KINDS = [...SYSTEMS];
+export const KINDS = [...SYSTEMS, "jj", "none", "folder"];
 export const IS_WINDOWS = Deno.build.os === "windows";
 /** The Windows lab has no compiled wthook. */
 const IN_LAB = IS_WINDOWS && Deno.env.has("WINEPREFIX");
 /** Nor has it hg, or a git with submodules or HTTP. */
-const LAB_GAPS = /^hg:|submodule|^git: refused credentials/;
+const LAB_GAPS = /^(hg|jj):|submodule|^git: refused credentials/;
 export const IS_STRESS = Boolean(Deno.env.get("WTHOOK_TEST_STRESS"));
 export const IS_BUNDLE = IN_LAB || Deno.env.get("WTHOOK_TEST_SUBJECT") === "bundle";
 export const WTHOOK = IS_BUNDLE ? [Deno.execPath(), "run", ...RUNTIME_FLAGS, BUNDLE] : [EXECUTABLE];
@@ -223,7 +224,7 @@ export function failed({ code, stdout, stderr }, pattern, exitCode = 1) {
 export function snapshot(root) {
   const found = {};
   walk(root, "", ({ path, name, kind }) => {
-    if ([".git", ".svn", ".hg"].includes(name)) return false;
+    if ([...METADATA_FOLDERS, ".p4config"].includes(name)) return false;
     const file = at(root, path);
     if (kind === "link") found[path] = `-> ${Deno.readLinkSync(file)}`;
     if (kind === "file") {
@@ -273,6 +274,7 @@ export const REVERT = {
   git: ["reset", "-q", "--hard"],
   svn: ["revert", "-qR", "."],
   hg: ["update", "-qC", "."],
+  jj: ["restore"],
 };
 
 export const stateOf = async (checkout) => [snapshot(checkout.path), await checkout.status()];

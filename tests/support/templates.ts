@@ -9,7 +9,8 @@ const TEMPLATES = Deno.env.get("WTHOOK_TEST_TEMPLATES");
 
 export async function sharedProject(world, vcs, files, options) {
   // Only hg and svn are slow to set up, and a test's own home may change what they make.
-  const isPlain = vcs !== "git" && !options.svnserve && !exists(join(world.home, ".subversion"));
+  const isPlain = ["svn", "hg"].includes(vcs) && !options.svnserve &&
+    !exists(join(world.home, ".subversion"));
   if (!TEMPLATES || !isPlain || Deno.build.os !== "linux") {
     return await makeProject(world, vcs, files, options);
   }

@@ -5,6 +5,7 @@ import { Failure, usageFailure } from "../../errors.ts";
 import { parentOf } from "../../files/paths.ts";
 import { hasContent } from "../../files/version.ts";
 import { sameProperties } from "../../merge/properties.ts";
+import { isSamePath } from "../../platform.ts";
 import { counted } from "../../text.ts";
 import type { Handler } from "../invocation.ts";
 import { logged } from "../logged.ts";
@@ -16,10 +17,13 @@ export const run: Handler = (invocation, outer) => {
   const { flags, args: [name] } = invocation;
   const [dryRun, markers] = [flags["dry-run"] === true, flags.markers === true];
   return logged(outer, { event: "apply", name }, async (context) => {
-    const { project } = requiredOrigin(invocation);
+    const here = requiredOrigin(invocation).project;
     const worktree = namedWorktree(invocation, context, ["active", "trashed"], {
       byPrefix: dryRun,
     });
+    // The project may have changed its "vcs" or its members since the tree was made.
+    const made = worktree.record.project;
+    const project = isSamePath(here.path, made.path) ? { ...made, checkout: here.checkout } : here;
     const paths = chosenPaths(invocation, worktree);
     if (flags.undo) {
       if (paths.length > 0 || markers) {
@@ -28,7 +32,9 @@ export const run: Handler = (invocation, outer) => {
           "leave out the paths and --markers",
         );
       }
-      printLines(changeLines(await undoApply(worktree, project, dryRun)));
+      const plan = await undoApply(worktree, project, dryRun);
+      printLines(changeLines(plan));
+      tellNextSteps(plan);
       const summary = `the last apply ${dryRun ? "would be" : "was"} taken back`;
       tell(`${summary} in ${project.checkout}`);
       return summary;
@@ -44,6 +50,7 @@ export const run: Handler = (invocation, outer) => {
       context.system.note(`${path || "."} keeps an edit that the worktree took back, ${why}`);
     }
     if (saved) tell(`the earlier versions are saved in ${saved}`);
+    tellNextSteps(result);
     if (conflicts.length > 0) {
       const [rest, hint] = done
         ? ["the rest was applied", "resolve the markers, and merge what has none by hand"]
@@ -66,6 +73,15 @@ export const run: Handler = (invocation, outer) => {
     return summary;
   });
 };
+
+function tellNextSteps({ nextSteps = [] }: ApplyPlan): void {
+  if (nextSteps.length > 0) {
+    tell(
+      "to tell your version control, run:",
+      ...nextSteps.map((line) => `  ${line}`),
+    );
+  }
+}
 
 function changeLines({ steps, schedule }: ApplyPlan): string[] {
   const sources = new Map(schedule.renames.map(({ from, to }) => [to, from]));

@@ -2,11 +2,11 @@ import { isBriefing } from "../../claude/events.ts";
 import { endSession } from "../../gc/session.ts";
 import { remove } from "../../lifecycle/remove.ts";
 import { isSamePath } from "../../platform.ts";
-import { findOrigin } from "../../project/locate.ts";
+import { findOrigin, folderOrigin } from "../../project/locate.ts";
 import type { Context } from "../../state/context.ts";
 import { asArgument } from "../../state/names.ts";
 import type { Client } from "../../state/record.ts";
-import { throughRecords } from "../../state/store.ts";
+import { recordedOrigin } from "../../state/store.ts";
 import { type Handler, type Invocation, throwProblem } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { tell } from "../output.ts";
@@ -35,7 +35,7 @@ export const run: Handler = async (invocation, outer) => {
       return await remove(context, subject.path, { cwd, session, trusts });
     }
     if (subject.name !== undefined) {
-      const trustProject = trusts(requiredOrigin(invocation).project.path);
+      const trustProject = await trusts(requiredOrigin(invocation).project.path);
       const wish = { name: subject.name, session, client, trustProject };
       return await createAndPrint(invocation, context, wish);
     }
@@ -55,12 +55,17 @@ function clientOf({ env, host }: Invocation): Client | undefined {
 }
 
 /** `--trust-project` speaks for the project that registered the hook, not one nested in it. */
-function vouchesFor({ flags, env }: Invocation, { stores }: Context, project: string): boolean {
-  if (!flags["trust-project"]) return false;
-  if (!env.CLAUDE_PROJECT_DIR) return true;
-  const found = findOrigin(env.CLAUDE_PROJECT_DIR);
-  const origin = found &&
-    throughRecords(found, (root) => stores.some((store) => isSamePath(store.root, root)));
+async function vouchesFor(
+  { flags, env }: Invocation,
+  { stores, machine }: Context,
+  project: string,
+): Promise<boolean> {
+  const folder = env.CLAUDE_PROJECT_DIR;
+  if (!flags["trust-project"] || !folder) return !!flags["trust-project"];
+  const search = { locations: machine.locations, env };
+  const origin =
+    recordedOrigin(folder, (root) => stores.some((store) => isSamePath(store.root, root))) ??
+      await findOrigin(search, folder) ?? await folderOrigin(search, folder);
   return origin !== undefined && !origin.untrusted && isSamePath(origin.project.path, project);
 }
 

@@ -26,16 +26,15 @@ export const run: Handler = async (invocation, context) => {
   }
   const wanted = settings.spares === undefined ? undefined : await sparesWanted(context, project);
   if (wanted === 0) return printLines(['no spares: "spares" is 0 in wthook.json']);
-  const { baseRef, sparsePaths } = claude;
   const isFilled = await fillSpares(
     context,
-    { project, baseRef, sparsePaths, count: wanted },
+    { ...claude, project, count: wanted },
     true,
   );
   const count = sparesOf(context, project).length;
   printLines([
     !isFilled
-      ? "no spares: this project has encrypted or large files, or subrepositories"
+      ? 'no spares: this kind of project has none, or only if "spares" is set'
       : count === 0
       ? "no spares: the disk has too little room"
       : `${counted(count, "spare")} ready`,

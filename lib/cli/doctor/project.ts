@@ -20,25 +20,37 @@ export const checkProject: Check = async ({ origin, cwd, problem }, { system }) 
       ? []
       : [warn(noProjectFailure(cwd).message, "run `wthook doctor` in a project to check it too")];
   }
-  const { project, project: { path } } = origin;
-  const [{ name, title, minimumVersion }, executable] = [
-    backendOf(project),
-    programOf(project, system),
+  const { project, project: { path, members } } = origin;
+  const kind = backendOf(project).title;
+  const results = [
+    ok(
+      members
+        ? `${path} is a ${kind}: ${members.map(({ path }) => path || ".").join(", ")}`
+        : `${path} is a ${kind} project`,
+    ),
   ];
-  const output = required(
-    `${name} --version`,
-    await run(system, [executable, "--version"], { cwd: topOf(path) }),
-  );
-  const [version = "0.0"] = /\d+\.\d+(\.\d+)?/.exec(output) ?? [];
-  const [program, least] = [`${executable} ${version}`, minimumVersion.join(".")];
-  const [major = 0, minor = 0] = version.split(".").map(Number);
-  const supported = (major - minimumVersion[0] || minor - minimumVersion[1]) >= 0;
-  return [
-    ok(`${path} is a ${title} project`),
-    supported
-      ? ok(`${program} (${least} or newer is needed)`)
-      : fail(`${program} is too old`, `install ${title} ${least} or newer`),
-  ];
+  for (const vcs of new Set((members ?? [project]).map(({ vcs }) => vcs))) {
+    const [{ name, title, program: needed }, executable] = [
+      backendOf({ vcs }),
+      programOf({ vcs }, system),
+    ];
+    if (!needed || !executable) continue;
+    const output = required(
+      `${name} --version`,
+      await run(system, [executable, "--version"], { cwd: topOf(path) }),
+    );
+    const [version = "0.0"] = /\d+\.\d+(\.\d+)?/.exec(output) ?? [];
+    const { minimumVersion } = needed;
+    const [program, least] = [`${executable} ${version}`, minimumVersion.join(".")];
+    const [major = 0, minor = 0] = version.split(".").map(Number);
+    const supported = (major - minimumVersion[0] || minor - minimumVersion[1]) >= 0;
+    results.push(
+      supported
+        ? ok(`${program} (${least} or newer is needed)`)
+        : fail(`${program} is too old`, `install ${title} ${least} or newer`),
+    );
+  }
+  return results;
 };
 
 export const checkServer: Check = async ({ origin, problem }, context) => {
@@ -133,7 +145,7 @@ export const checkIncludes: Check = async ({ origin, problem }, outer) => {
     const rule = includesUntracked ? "unversioned" : "ignored";
     results.push(
       warn(
-        `"${line}" in .worktreeinclude brings nothing`,
+        `"${line.replace("//", "/")}" in .worktreeinclude brings nothing`,
         `correct it or take it out; only ${rule} files are copied`,
       ),
     );

@@ -14,8 +14,7 @@ import {
 export const git: Backend = {
   name: "git",
   title: "git",
-  minimumVersion: [2, 34],
-  installHint: "install git",
+  program: { minimumVersion: [2, 34], installHint: "install git" },
   metadata: ".git",
   environment: {
     set: { GIT_TERMINAL_PROMPT: "0", GIT_ASKPASS: "", GCM_INTERACTIVE: "never" },
@@ -27,7 +26,7 @@ export const git: Backend = {
   publishing: ({ state }: GitTree) =>
     `A commit stays on the branch ${state.branch}, and only \`git push\` publishes it.`,
   projectAt: gitProjectAt,
-  entryOf,
+  entriesOf: (tree) => [entryOf(tree)],
   idAt: (path) => gitDirOf(path)?.split(/[\\/]/).at(-1),
   markersAmong: (root, files) =>
     files.filter((path) => path.endsWith("/HEAD") && isBareOriginal(at(root, parentOf(path)))),

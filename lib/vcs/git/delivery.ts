@@ -33,7 +33,6 @@ export function open(project: Project, context: BackendContext): Delivery {
     await checkout.run(["--literal-pathspecs", ...reset], { input: nulTerminated(paths) });
   }
   return {
-    reachesParts: false,
     changes: async (tree, _, except) =>
       changesIn(git, git.in(tree), await basesOf(git, tree), except),
     // A bare repository has nothing pending.
@@ -52,9 +51,9 @@ export function open(project: Project, context: BackendContext): Delivery {
     },
     status: (paths) => statusOf(checkout, paths),
     committed: (paths) => exported(checkout, "HEAD", paths),
-    historySince: (revision, paths) =>
+    historySince: ({ base }, paths) =>
       localHistory(
-        () => commitsSince(checkout, revision),
+        () => commitsSince(checkout, base!.revision),
         (commit) => exported(checkout, commit, paths),
       ),
     conversions: (paths) => conversionsOf(checkout, paths),

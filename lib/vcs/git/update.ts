@@ -1,9 +1,9 @@
 import { join } from "@std/path";
 import { Failure } from "../../errors.ts";
-import { at, obstacleAbove } from "../../files/paths.ts";
+import { at } from "../../files/paths.ts";
 import { rename } from "../../files/patience.ts";
-import { exists, infoOf } from "../../files/read.ts";
-import { walk } from "../../files/walk.ts";
+import { exists } from "../../files/read.ts";
+import { inTheWayOf } from "../../files/walk.ts";
 import { required } from "../../process.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import type { Tree } from "../backend.ts";
@@ -76,17 +76,7 @@ export async function planUpdate(
   const added = changed.filter(([, before]) => before === "000000").map(([, , path]) => path!);
   const leaving = new Set(changed.map(([, , path]) => path!));
   // git would write over an ignored file without a word.
-  const conflicts = added.flatMap((path) => {
-    const obstacle = obstacleAbove(tree.path, path);
-    if (obstacle) return leaving.has(obstacle) ? [] : obstacle;
-    let isInWay = infoOf(at(tree.path, path))?.isDirectory === false;
-    walk(
-      tree.path,
-      path,
-      (inner) => !(isInWay ||= inner.kind !== "folder" && !leaving.has(inner.path)),
-    );
-    return isInWay ? path : [];
-  });
+  const conflicts = inTheWayOf(tree.path, added, leaving);
   for (const [path, part] of await filledSubmodules(inTree)) {
     if (leaving.has(path) && await part.run(["status", "--porcelain"])) conflicts.push(path);
   }

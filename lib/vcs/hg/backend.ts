@@ -6,8 +6,7 @@ import { plainCheckouts } from "../ownership.ts";
 export const hg: Backend = {
   ...plainCheckouts("hg", ".hg", "requires"),
   title: "Mercurial",
-  minimumVersion: [6, 1],
-  installHint: "install Mercurial",
+  program: { minimumVersion: [6, 1], installHint: "install Mercurial" },
   environment: { set: { HGPLAIN: "1", HGENCODING: "UTF-8" }, unset: /^HGPLAINEXCEPT$/ },
   knownToClient: false,
   includesUntracked: false,

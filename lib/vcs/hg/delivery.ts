@@ -24,7 +24,6 @@ export function open(project: Project, context: BackendContext): Delivery {
   const runOn = (args: string[], paths: string[]) =>
     paths.length > 0 && user.run([...args, "-q", "--", ...exactly(paths)], PATIENCE);
   return {
-    reachesParts: false,
     async changes(tree, _, except) {
       const clone = user.at(tree.path);
       return await changesIn(clone, await basesOf(clone, user, tree), except);
@@ -49,9 +48,9 @@ export function open(project: Project, context: BackendContext): Delivery {
       };
     },
     committed: (paths) => exported(user, ".", paths),
-    historySince: (revision, paths) =>
+    historySince: ({ base }, paths) =>
       localHistory(async () => {
-        const range = `reverse(last(::. - ::${anyOf([revision])}, ${MOST_COMMITS}))`;
+        const range = `reverse(last(::. - ::${anyOf([base!.revision])}, ${MOST_COMMITS}))`;
         const log = await user.run(["log", `--rev=${range}`, "--template=json(node, files)"]);
         return v.parse(Log, JSON.parse(log))
           .map(({ node, files }) => ({ commit: node, paths: files.map(withoutStandIn) }));

@@ -1,4 +1,4 @@
-import { at, byPart, topsOf } from "../../files/paths.ts";
+import { at, byPart, foldersOf, topsOf } from "../../files/paths.ts";
 import { namesIn, textOf } from "../../files/read.ts";
 import { childrenOf, type Entry, readableChildrenOf } from "../../files/walk.ts";
 import { platform } from "../../platform.ts";
@@ -8,7 +8,6 @@ import { isPlainPath, METADATA_FOLDERS } from "../systems.ts";
 import { exactly, Hg } from "./client.ts";
 import { IGNORE_FILE } from "./clone.ts";
 import { isRepository } from "./commits.ts";
-import { foldersOf } from "./working_files.ts";
 
 /** `hg status -i` would list every file of an ignored folder, so this asks level by level. */
 export async function unversioned(

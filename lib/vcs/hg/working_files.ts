@@ -1,5 +1,5 @@
 import { deleteTree } from "../../files/delete.ts";
-import { at, parentOf } from "../../files/paths.ts";
+import { at, foldersOf } from "../../files/paths.ts";
 import { infoOf, namesIn, textOf, unlessAbsent, versionOf } from "../../files/read.ts";
 import { mirrorFiles } from "../mirror.ts";
 import { anyOf, type Hg } from "./client.ts";
@@ -41,16 +41,6 @@ export async function prepareMirror(source: Hg) {
     );
     return { dirstate, parent: parents[0]! };
   };
-}
-
-export function foldersOf(files: string[]): Set<string> {
-  const folders = new Set<string>();
-  for (const file of files) {
-    for (let path = parentOf(file); path && !folders.has(path); path = parentOf(path)) {
-      folders.add(path);
-    }
-  }
-  return folders;
 }
 
 export function dirstateOf(folder: string): Mirrored["dirstate"] {

@@ -6,9 +6,12 @@ import { plainCheckouts } from "../ownership.ts";
 export const svn: Backend = {
   ...plainCheckouts("svn", ".svn", "wc.db"),
   title: "Subversion",
-  minimumVersion: [1, 10],
-  installHint: 'install Subversion (in TortoiseSVN\'s installer, tick "command line client tools")',
-  helpers: ["svnversion", "svnadmin"],
+  program: {
+    minimumVersion: [1, 10],
+    installHint:
+      'install Subversion (in TortoiseSVN\'s installer, tick "command line client tools")',
+    helpers: ["svnversion", "svnadmin"],
+  },
   unchanging: /[\\/]\.svn[\\/]pristine$/,
   knownToClient: false,
   includesUntracked: true,

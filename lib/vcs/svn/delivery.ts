@@ -18,7 +18,6 @@ import { rootsOf } from "./working_copy.ts";
 export function open(project: Project, context: BackendContext): Delivery {
   const svn = new Svn(context, project.checkout);
   return {
-    reachesParts: true,
     changes: (tree, status, except) =>
       changesIn(
         svn.at(tree.path),
@@ -39,7 +38,7 @@ export function open(project: Project, context: BackendContext): Delivery {
       const changed = statuses.filter((status) => isChanged(status) && wanted.has(status.path));
       return await exportBase(svn, rootsOf(statuses), changed);
     },
-    historySince: (revision, paths) => historySince(svn, revision, paths),
+    historySince: ({ base }, paths) => historySince(svn, base!.revision, paths),
     async conversions(paths) {
       const found = await propertiesOf(svn, paths);
       return new Map(paths.map((path) => [path, conversionOf(found.get(path))]));

@@ -1,0 +1,186 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { Failure } from "../../errors.ts";
+import { deleteIfEmpty } from "../../files/delete.ts";
+import { at, child, isAtOrBelow, obstacleAbove } from "../../files/paths.ts";
+import { exists, namesIn } from "../../files/read.ts";
+import { moveTree } from "../../files/write.ts";
+import type { BackendContext, Project, Tree } from "../backend.ts";
+import { MARKER } from "../ownership.ts";
+import type { Plan, TreeRequest, Trees } from "../trees.ts";
+import { below } from "./layout.ts";
+import { eachOf, jointBase, type Member, Members } from "./members.ts";
+
+export function open(project: Project, context: BackendContext): Trees {
+  const members = new Members(project, context);
+  const { checkouts } = members;
+  const inEach = <T>(
+    tree: Tree,
+    act: (trees: Trees, inner: Tree, member: Member) => T | Promise<T>,
+  ) =>
+    eachOf(
+      checkouts,
+      async (member) => await act(await member.vcs.trees(), member.treeIn(tree), member),
+    );
+  const requestFor = ({ path }: Member, request: TreeRequest): TreeRequest => ({
+    ...request,
+    caller: at(request.caller, path),
+    sparsePaths: request.sparsePaths.some((wanted) => isAtOrBelow(wanted, path))
+      ? []
+      : below(path, request.sparsePaths),
+    comesLater: (inner, isFolder) => request.comesLater?.(child(path, inner), isFolder) ?? false,
+  });
+
+  async function plan(request: TreeRequest): Promise<Plan> {
+    if (/^pr-\d+$/.test(request.name)) {
+      throw new Failure(
+        `${request.name} could be a request of any of this folder's checkouts`,
+        "start Claude Code in the one that you mean",
+      );
+    }
+    const plans = new Map(
+      await eachOf(
+        checkouts,
+        async (member) => (await member.vcs.trees()).plan(requestFor(member, request)),
+      ),
+    );
+    // Each is built beside the others, in a folder that is named after its id, as git needs. It stays
+    // there for as long as the tree is a spare.
+    const apart = (tree: Tree, inner: Tree) => ({
+      ...inner,
+      path: inner.id === tree.id ? tree.path : at(tree.extras, inner.id),
+    });
+    const withPlans = <T>(
+      tree: Tree,
+      act: (plan: Plan, inner: Tree, member: Member) => T | Promise<T>,
+    ) => inEach(tree, (_, inner, member) => act(plans.get(member)!, inner, member));
+    const noteBases = (tree: Tree) =>
+      withPlans(tree, ({ base }, inner) => inner.remember({ base }));
+    const hasLooseTop = members.all[0]!.isLoose;
+
+    async function assemble(tree: Tree): Promise<void> {
+      if (hasLooseTop) Deno.writeTextFileSync(at(tree.path, MARKER), tree.id);
+      for (const { path, treeIn } of checkouts.filter(({ path }) => path)) {
+        if (obstacleAbove(tree.path, path) || !deleteIfEmpty(at(tree.path, path))) {
+          throw new Failure(
+            `${path} is a part of the checkout around it`,
+            'take it out of "members"',
+          );
+        }
+        moveTree(apart(tree, treeIn(tree)).path, at(tree.path, path));
+      }
+      await inEach(
+        tree,
+        (trees, inner) =>
+          inner.outputs.length > 0 ? trees.ignore(inner, inner.outputs, []) : undefined,
+      );
+    }
+
+    return {
+      base: await jointBase([...plans].map(([member, { base }]) => [member, base])),
+      isUntrusted: [...plans.values()].some(({ isUntrusted }) => isUntrusted),
+      allowsSpares: [...plans.values()].every(({ allowsSpares }) => allowsSpares),
+
+      async build(tree) {
+        await noteBases(tree);
+        ensureDirSync(tree.extras);
+        if (hasLooseTop) Deno.mkdirSync(tree.path);
+        await withPlans(tree, (plan, inner) => plan.build(apart(tree, inner)));
+        if (!request.forSpare) await assemble(tree);
+      },
+
+      async stamp(tree) {
+        const stamps = await withPlans(tree, (plan, inner) => plan.stamp(apart(tree, inner)));
+        return JSON.stringify(stamps.map(([, stamp]) => stamp));
+      },
+
+      async adopt(tree, text) {
+        if (hasLooseTop && namesIn(tree.path).length > 0) return false;
+        await noteBases(tree);
+        const stamps: string[] = JSON.parse(text);
+        const fits = await withPlans(
+          tree,
+          (plan, inner, member) =>
+            plan.adopt(apart(tree, inner), stamps[checkouts.indexOf(member)]!),
+        );
+        if (!fits.every(([, isFit]) => isFit)) return false;
+        await assemble(tree);
+        return true;
+      },
+
+      finish: async (tree, from) =>
+        await jointBase(
+          await withPlans(tree, async (plan, inner, { path }) => {
+            const base = await plan.finish?.(inner, at(from, path)) ?? plan.base;
+            inner.remember({ base });
+            return base;
+          }),
+        ),
+    };
+  }
+
+  return {
+    prestart: () =>
+      checkouts.forEach(({ vcs }) => vcs.trees().then(({ prestart }) => prestart?.(), () => {})),
+    plan,
+    async planUpdate(tree, request) {
+      const updates = await inEach(
+        tree,
+        (trees, inner, member) => trees.planUpdate(inner, requestFor(member, request)),
+      );
+      async function carryOut(): Promise<void> {
+        for (const [member, { base, carryOut }] of updates.filter(([, { carryOut }]) => carryOut)) {
+          await carryOut!();
+          member.treeIn(tree).remember({ base });
+        }
+      }
+      return {
+        base: await jointBase(updates.map(([member, { base }]) => [member, base])),
+        isUntrusted: updates.some(([, { isUntrusted }]) => isUntrusted),
+        conflicts: updates.flatMap(([member, { conflicts }]) => members.outside(member, conflicts)),
+        carryOut: updates.some(([, { carryOut }]) => carryOut) ? carryOut : undefined,
+      };
+    },
+    async serverTrouble() {
+      const troubles = await eachOf(
+        checkouts,
+        async ({ vcs }) => (await vcs.trees()).serverTrouble(),
+      );
+      return troubles.filter(([, trouble]) => trouble).map(([{ path }, trouble]) =>
+        `for ${path || "the top"}, ${trouble}`
+      )[0];
+    },
+    alwaysIncluded: async () =>
+      (await eachOf(checkouts, async ({ vcs }) => (await vcs.trees()).alwaysIncluded?.()))
+        .flatMap(([member, paths]) => members.outside(member, paths)),
+    ignore: async (tree, paths, secrets) =>
+      (await members.about(
+        paths,
+        async (member, inner) =>
+          await (await member.vcs.trees()).ignore(
+            member.treeIn(tree),
+            inner,
+            below(member.path, secrets),
+          ) || [],
+      ))
+        .flatMap(([member, exposed]) => members.outside(member, exposed)),
+    settle: async (tree) => void await inEach(tree, ({ settle }, inner) => settle?.(inner)),
+    beforeMove: async (tree, to) =>
+      void await inEach(
+        tree,
+        ({ beforeMove }, inner, { path }) => beforeMove?.(inner, at(to, path)),
+      ),
+    afterMove: async (tree, from, into) =>
+      void await inEach(
+        tree,
+        ({ afterMove }, inner, { path }) => afterMove?.(inner, at(from, path), into),
+      ),
+    beforeDelete: async (tree, archive, hasVanished) =>
+      (await inEach(
+        tree,
+        ({ beforeDelete }, inner, { path }) =>
+          beforeDelete?.(inner, at(archive, path), hasVanished || !exists(inner.path)),
+      ))
+        .flatMap(([{ path }, refs]) => (refs ?? []).map((ref) => `${ref} of ${path || "the top"}`)),
+    forget: async (tree) => void await inEach(tree, ({ forget }, inner) => forget?.(inner)),
+  };
+}

@@ -1,0 +1,33 @@
+import { dirname, resolve } from "@std/path";
+import { at } from "../../files/paths.ts";
+import { infoOf, modifiedAt, realPath, textOf } from "../../files/read.ts";
+import type { Backend } from "../backend.ts";
+import { plainCheckouts } from "../ownership.ts";
+
+export const jj: Backend = {
+  ...plainCheckouts("jj", ".jj", "repo"),
+  title: "Jujutsu",
+  program: {
+    minimumVersion: [0, 40],
+    installHint:
+      'install jj, set "vcs": "git" in the project\'s .claude/wthook.json if it is colocated',
+  },
+  knownToClient: false,
+  // jj tracks every new file at once, so what counts is whether it has been committed.
+  includesUntracked: true,
+  publishing: () =>
+    "Use `jj`, as git does not work here. Your commits go into the repository that you share with " +
+    "the user, so rewrite only your own, and never run `jj undo` or `jj op restore`. Only " +
+    "`jj git push` publishes. If jj calls the working copy stale, run `jj workspace update-stale`.",
+  projectAt(checkout) {
+    const link = at(checkout, ".jj/repo");
+    const info = infoOf(link);
+    if (!info) return undefined;
+    const repository = realPath(info.isFile ? resolve(dirname(link), textOf(link)!) : link);
+    return { vcs: "jj", path: dirname(dirname(repository)), checkout, repository };
+  },
+  lastActivity: ({ path }) => modifiedAt(at(path, ".jj/working_copy/checkout")),
+  trees: () => import("./trees.ts"),
+  status: () => import("./status.ts"),
+  delivery: () => import("./delivery.ts"),
+};

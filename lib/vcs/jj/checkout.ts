@@ -1,0 +1,102 @@
+import { at, covers, inCone } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import { replaceFile } from "../../files/write.ts";
+import { required, together } from "../../process.ts";
+import { lines, SECOND } from "../../text.ts";
+import type { Project, Tree } from "../backend.ts";
+import { unversionedBy } from "../ignore_files.ts";
+import { markAsOwn } from "../ownership.ts";
+import type { Plan, TreeRequest } from "../trees.ts";
+import { Jj, type JjTree, literal, PARENT, versionedAt } from "./client.ts";
+import { resolveBase } from "./commits.ts";
+
+export async function planCheckout(
+  user: Jj,
+  project: Project,
+  request: TreeRequest,
+): Promise<Plan> {
+  const { context } = user;
+  const caller = request.caller === user.folder ? user : user.in({ path: request.caller });
+  // This also takes in what git has done in a colocated repository.
+  const isFresh = await context.exclusive("workspaces", () => user.snapshot());
+  if (caller !== user) await caller.snapshot();
+  const { change, ...base } = await resolveBase(user, caller, request);
+  const patterns = await sparsePatterns(caller, base.revision, request.sparsePaths);
+  const nameFor = ({ name, id }: Tree) =>
+    name ? `${name}-${id.slice(2, 6)}${id.slice(14)}` : `wthook-spare-${id.slice(2)}`;
+  const begin = (tree: JjTree) =>
+    tree.remember({ change, since: new Date(Date.now() - SECOND).toISOString() });
+
+  return {
+    base,
+    // Each would stand in the user's `jj log`.
+    allowsSpares: request.wantsSpares === true,
+
+    async build(tree: JjTree) {
+      const [inTree, workspace] = [user.in(tree), nameFor(tree)];
+      tree.remember({ workspace });
+      begin(tree);
+      // The files are written afterwards, so that a burst takes turns only for this.
+      const add = [
+        "workspace",
+        "add",
+        `--name=${workspace}`,
+        "--sparse-patterns=empty",
+        `--revision=${base.revision}`,
+        "--",
+        tree.path,
+      ];
+      const added = await context.exclusive(
+        "workspaces",
+        () => user.try(isFresh ? add : ["--ignore-working-copy", ...add]),
+      );
+      // From a stale workspace, jj gets only as far as an empty one at the root.
+      if (!isFresh && !exists(at(tree.path, ".jj"))) throw user.staleFailure();
+      if (isFresh) required("jj workspace add", added);
+      // jj writes a relative path, and the tree is going to move.
+      replaceFile(at(tree.path, ".jj/repo"), project.repository!);
+      if (!isFresh) await inTree.run(["new", base.revision]);
+      await inTree.run(["sparse", "set", "--clear", ...patterns.map((path) => `--add=${path}`)]);
+      markAsOwn(tree, ".jj");
+    },
+
+    async stamp(tree) {
+      await user.in(tree).snapshot();
+      return patterns.join("\0");
+    },
+
+    async adopt(tree: JjTree, stamp) {
+      const inTree = user.in(tree);
+      if (stamp !== patterns.join("\0")) return false;
+      const [, versioned] = await together([inTree.sync([]), versionedAt(inTree, PARENT)]);
+      const { untracked, ignored } = unversionedBy(tree.path, { dialects: [], versioned });
+      const [parent] = await inTree.log('(@ & empty() & description(exact:"") & visible_heads())-');
+      if (!parent || untracked.length + ignored.length > 0) return false;
+      if (parent !== base.revision) await inTree.run(["new", base.revision]);
+      await inTree.run(["workspace", "rename", "--", nameFor(tree)]);
+      tree.remember({ workspace: nameFor(tree) });
+      begin(tree);
+      return true;
+    },
+  };
+}
+
+/** jj takes whole folders, so the files in the folders above them are named one by one. */
+async function sparsePatterns(caller: Jj, revision: string, cone: string[]): Promise<string[]> {
+  if (cone.length === 0) return lines(await caller.read(["sparse", "list"]));
+  const wanted = new Set(cone);
+  const above = (await caller.files(revision)).filter((path) =>
+    inCone(cone, path, false) && !covers(wanted, path)
+  );
+  return [...cone, ...above];
+}
+
+/**
+ * jj has no ignore file for one workspace, but it has settings for one. Unlike the project's
+ * .gitignore, these hold on whichever commit the agent goes to.
+ */
+export async function neverTrack(inTree: Jj, paths: string[]): Promise<void> {
+  const tracked = (await inTree.read(["config", "get", "snapshot.auto-track"])).trim();
+  const rest = `(${tracked}) ~ (${paths.map((path) => `root:${literal(path)}`).join(" | ")})`;
+  await inTree.read(["config", "set", "--workspace", "snapshot.auto-track", JSON.stringify(rest)]);
+}

@@ -1,0 +1,75 @@
+import { Failure } from "../../errors.ts";
+import { at } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import { lines } from "../../text.ts";
+import type { Base } from "../backend.ts";
+import { baseOption, sourceOf, type TreeRequest } from "../trees.ts";
+import { Jj, type JjTree, literal, PARENT } from "./client.ts";
+
+/** The revset of the tree's commits that came from nowhere else, its working-copy commit among them. */
+export async function ownRevset(
+  user: Jj,
+  { state: { change, since }, project }: JjTree,
+): Promise<string> {
+  const users = exists(at(project.checkout, ".jj")) ? await user.log("present(@)") : [];
+  // A bookmark on a commit that was made since may be where the agent has put its own work.
+  const foreign = `(bookmarks() | remote_bookmarks() | tags()) ~ (mine() & author_date(after:${
+    literal(since!)
+  }))::`;
+  return `(::@ ~ ::(${
+    ["trunk()", `change_id(${change})`, foreign, ...users].map((one) => `(${one})`).join(" | ")
+  }) | @)`;
+}
+
+/** The newest commits in the tree's history that are not its own. */
+export const basesRevset = (own: string): string => `heads(::@ ~ ${own})`;
+
+const BLANK = 'description(exact:"")';
+
+/** The working-copy commit counts once it has a description, and an empty one never does without. */
+export const commitsRevset = (own: string): string =>
+  `${own} ~ ::remote_bookmarks(remote=~exact:"git") ~ (${BLANK} & (empty() | @))`;
+
+export async function resolveBase(
+  user: Jj,
+  caller: Jj,
+  request: TreeRequest,
+): Promise<Base & { change: string }> {
+  async function find(jj: Jj, revset: string, label: string) {
+    const template = '--template=commit_id ++ " " ++ change_id ++ "\\n"';
+    const { stdout, stderr } = await jj.try([
+      "--ignore-working-copy",
+      "log",
+      "--no-graph",
+      "--limit=2",
+      `--revisions=${revset}`,
+      template,
+    ]);
+    const found = lines(stdout).map((line) => line.split(" ") as [string, string])
+      .map(([revision, change]) => ({ revision, change, label, source: sourceOf(request) }));
+    return { found, stderr };
+  }
+  const { revision: given, baseRef } = request;
+  // With no remote, trunk() is the root.
+  const fresh = given === undefined && baseRef === "fresh" &&
+    (await find(user, "trunk() ~ root()", "trunk()")).found[0];
+  if (fresh) return fresh;
+  const { found, stderr } = await find(caller, given ?? PARENT, given ?? "@-");
+  if (found.length === 1) return found[0]!;
+  throw new Failure(
+    `jj finds ${found.length > 1 ? "several revisions" : "no revision"} for "${given ?? "@-"}"`,
+    `give ${baseOption(request)} a revset of one revision`,
+    stderr,
+  );
+}
+
+/** Takes the workspace out of the repository, with its commit if that is still only a working copy. */
+export async function forgetWorkspace(repository: Jj, name: string): Promise<void> {
+  const [commit] = await repository.log(`present(${literal(name)}@)`);
+  if (!commit) return;
+  await repository.read(["workspace", "forget", "--", name]);
+  const [unused] = await repository.log(
+    `${commit} & visible_heads() & ${BLANK} ~ bookmarks() ~ tags() ~ working_copies()`,
+  );
+  if (unused) await repository.read(["abandon", unused]);
+}

@@ -1,0 +1,97 @@
+import { at } from "../../files/paths.ts";
+import { isFolder } from "../../files/read.ts";
+import { batches, together } from "../../process.ts";
+import { nulSeparated } from "../../text.ts";
+import type { BackendContext, Project } from "../backend.ts";
+import { type Changes, type Delivery, localHistory, MOST_COMMITS, noChanges } from "../delivery.ts";
+import { exactFiles, Jj, PARENT } from "./client.ts";
+import { basesRevset, ownRevset } from "./commits.ts";
+import { exported } from "./export.ts";
+
+export function open(project: Project, context: BackendContext): Delivery {
+  const user = new Jj(context, project.checkout);
+  async function snapshot(): Promise<void> {
+    if (!await user.snapshot()) throw user.staleFailure();
+  }
+  return {
+    async changes(tree, _, except) {
+      const inTree = user.in(tree);
+      return await changesIn(
+        inTree,
+        await inTree.log(basesRevset(await ownRevset(user, tree))),
+        except,
+      );
+    },
+    pending: () => snapshot().then(() => changesIn(user, [PARENT])),
+    repositoryIds: (folder) => new Jj(context, folder).log("roots(root()..@)"),
+    async status(paths) {
+      await snapshot();
+      const [files, changes, conflicted] = await together([
+        user.files("@"),
+        user.diff(PARENT),
+        user.conflicted("@"),
+      ]);
+      const wanted = new Set(paths);
+      const among = (found: string[]) => found.filter((path) => wanted.has(path));
+      return {
+        versioned: new Set(among(files)),
+        pending: new Set(among(changes.flatMap(({ from, path }) => [from, path]))),
+        unresolved: among(conflicted),
+        restaged: [],
+        branches: new Map(),
+      };
+    },
+    committed: (paths) => exported(user, PARENT, paths),
+    historySince: ({ base }, paths) =>
+      localHistory(async () => {
+        const template =
+          '"/" ++ commit_id ++ "\\0" ++ self.diff().files().map(|file| file.path()).join("\\0")';
+        const fields = await user.log(
+          `latest(::@- ~ ::present(${base!.revision}), ${MOST_COMMITS})`,
+          template,
+        );
+        // No path begins with a slash.
+        return `\0${fields.join("\0")}`.split("\0/").slice(1).map(nulSeparated)
+          .map(([commit = "", ...paths]) => ({ commit, paths }));
+      }, (commit) => exported(user, commit, paths)),
+    async conversions(paths) {
+      const lineEndings =
+        (await user.read(["config", "get", "working-copy.eol-conversion"])).trim() !== "none";
+      return new Map(paths.map((path) => [path, { keywords: [], lineEndings }]));
+    },
+    position: async () => (await user.log("@-")).join(),
+    // By itself, jj would pass over a file that is large or ignored.
+    async afterWriting({ added, renames }) {
+      const come = [...added, ...renames.map(({ to }) => to)].filter((path) =>
+        !isFolder(at(user.folder, path))
+      );
+      for (const batch of batches(exactFiles(come))) {
+        await user.run(["file", "track", "--include-ignored", "--", ...batch]);
+      }
+    },
+    // The next snapshot sees the files as they are put back.
+    undo: () => Promise.resolve(),
+  };
+}
+
+async function changesIn(jj: Jj, bases: string[], except = new Set<string>()): Promise<Changes> {
+  const changes = noChanges();
+  for (
+    const { status, from, path } of (await together(bases.map((base) => jj.diff(base)))).flat()
+  ) {
+    changes.paths.push(path);
+    if (status === "renamed") changes.paths.push(from);
+    if (status === "renamed") changes.renames.push({ from, to: path });
+    if (status === "renamed" || status === "removed") changes.deleted.push(from);
+  }
+  changes.paths = changes.paths.filter((path) => !except.has(path));
+  changes.bases = await together(bases.map((base) => exported(jj, base, changes.paths)));
+  if (bases.length > 1) {
+    changes.ancestor = await exported(
+      jj,
+      `latest(fork_point(${bases.join(" | ")}))`,
+      changes.paths,
+    );
+  }
+  return changes;
+}

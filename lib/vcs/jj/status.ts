@@ -1,0 +1,82 @@
+import { join, resolve } from "@std/path";
+import { textOf, topOf } from "../../files/read.ts";
+import { platform } from "../../platform.ts";
+import { run, together } from "../../process.ts";
+import type { BackendContext, Project, Tree } from "../backend.ts";
+import { GITIGNORE, unversionedBy } from "../ignore_files.ts";
+import { emptyStatus, type StatusReader } from "../status.ts";
+import { Jj, PARENT, versionedAt } from "./client.ts";
+import { basesRevset, commitsRevset, ownRevset } from "./commits.ts";
+
+export function open(project: Project, context: BackendContext): StatusReader {
+  const user = new Jj(context, project.checkout);
+  const ownLog = async (tree: Tree, revset: (own: string) => string, template?: string) =>
+    await user.in(tree).log(revset(await ownRevset(user, tree)), template);
+  return {
+    async statusOf(tree) {
+      const inTree = user.in(tree);
+      await inTree.sync(tree.outputs);
+      const [changes, versioned, unresolved, commits] = await together([
+        inTree.diff(PARENT),
+        versionedAt(inTree, PARENT),
+        inTree.conflicted("@"),
+        ownLog(tree, commitsRevset),
+      ]);
+      // jj tracks a new file as soon as it sees it, so that says nothing of what the agent meant.
+      const status = {
+        ...emptyStatus(),
+        ...unversionedBy(tree.path, { dialects: [GITIGNORE], versioned }, undefined, tree.outputs),
+      };
+      const listed = new Set(status.untracked);
+      for (const { status: word, from, path } of changes) {
+        if (word !== "added" && word !== "copied") status.edited.push(from);
+        if (!versioned.has(path) && !listed.has(path)) status.scheduled.push(path);
+      }
+      return { ...status, unresolved, commits: commits.length };
+    },
+    async baseOf(tree) {
+      const { base } = tree;
+      const [revision = base.revision] = await ownLog(tree, basesRevset);
+      if (revision === base.revision) return base;
+      const isTrunk = (await user.log(`${revision} & ::trunk()`)).length > 0;
+      return { ...base, revision, label: isTrunk ? "trunk()" : "commit" };
+    },
+    commitsOf: (tree) =>
+      ownLog(tree, commitsRevset, 'change_id.short(8) ++ " " ++ description.first_line()'),
+    async unversioned(names, tree) {
+      const jj = tree ? user.in(tree) : user;
+      const [versioned, personal] = await together([
+        versionedAt(jj, PARENT),
+        personalIgnores(project, context),
+      ]);
+      return unversionedBy(
+        jj.folder,
+        { dialects: [{ ...GITIGNORE, personal }], versioned },
+        names,
+        tree?.outputs,
+      );
+    },
+    hasUnpushedCommits: async () =>
+      (await user.log("latest(mutable() ~ empty() ~ ::remote_bookmarks(remote=~exact:git))"))
+        .length > 0,
+  };
+}
+
+/** jj reads the same ones as git. */
+async function personalIgnores(
+  { repository, checkout }: Project,
+  { system }: BackendContext,
+): Promise<string> {
+  const store = join(repository!, "store");
+  const gitDir = resolve(store, textOf(join(store, "git_target")) ?? "git");
+  const { XDG_CONFIG_HOME, [platform.homeVariable]: home = "" } = system.env;
+  const { git } = system.programs;
+  const asked = git &&
+    await run(system, [git, `--git-dir=${gitDir}`, "config", "--path", "core.excludesFile"], {
+      cwd: topOf(checkout),
+    });
+  const own = (asked && asked.stdout.trim()) ||
+    join(XDG_CONFIG_HOME || join(home, ".config"), "git", "ignore");
+  return [resolve(checkout, own), join(gitDir, "info", "exclude")].map((file) => textOf(file) ?? "")
+    .join("\n");
+}

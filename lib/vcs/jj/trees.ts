@@ -1,0 +1,32 @@
+import { dirname } from "@std/path";
+import { at } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import type { BackendContext, Project } from "../backend.ts";
+import type { Trees } from "../trees.ts";
+import { neverTrack, planCheckout } from "./checkout.ts";
+import { Jj, type JjTree } from "./client.ts";
+import { commitsRevset, forgetWorkspace, ownRevset } from "./commits.ts";
+
+export function open(project: Project, context: BackendContext): Trees {
+  const user = new Jj(context, project.checkout);
+  // The workspace that the tree was made from may be gone.
+  const repository = new Jj(context, dirname(dirname(project.repository!)));
+  return {
+    plan: (request) => planCheckout(user, project, request),
+    planUpdate: async (tree, request) =>
+      (await import("./update.ts")).planUpdate(user, tree, request),
+    // A create never fetches, as a fetch can rewrite the user's own commits.
+    serverTrouble: () => Promise.resolve(undefined),
+    ignore: (tree, paths) => neverTrack(user.in(tree), paths),
+    async beforeDelete(tree: JjTree, _, hasVanished) {
+      if (hasVanished || !exists(at(tree.path, ".jj")) || !exists(project.repository!)) return;
+      // They stay in the repository by themselves.
+      const own = commitsRevset(await ownRevset(user, tree));
+      return await user.in(tree).log(`heads(${own})`, "change_id.short()").catch(() => []);
+    },
+    async forget({ state: { workspace } }: JjTree) {
+      if (!workspace || !exists(project.repository!)) return;
+      await context.exclusive("workspaces", () => forgetWorkspace(repository, workspace));
+    },
+  };
+}

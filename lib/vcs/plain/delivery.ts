@@ -1,0 +1,60 @@
+import { at } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import { versionReader } from "../../files/version.ts";
+import { batches } from "../../process.ts";
+import { asCommand } from "../../text.ts";
+import type { BackendContext, Project } from "../backend.ts";
+import { type Delivery, noChanges } from "../delivery.ts";
+import { rememberedBy } from "./remembered.ts";
+import { isWorkspace } from "./workspace.ts";
+
+/** There is nothing to schedule and no history, so all that is on disk counts as pending. */
+export function open({ checkout }: Project, context: BackendContext): Delivery {
+  const nothing = <T>(value: T) => () => Promise.resolve(value);
+  return {
+    // deno-lint-ignore require-await
+    async changes(tree, { edited }, except) {
+      const paths = edited.filter((path) => !except.has(path));
+      const deleted = paths.filter((path) => !exists(at(tree.path, path)));
+      const folder = rememberedBy(context, tree)?.files ?? context.scratch();
+      return { ...noChanges(), paths, deleted, bases: [{ folder }] };
+    },
+    // A copy has the pending changes already.
+    pending: nothing(noChanges()),
+    repositoryIds: nothing([]),
+    async status(paths) {
+      const read = versionReader(paths);
+      const versioned = new Set<string>();
+      for (const path of paths) {
+        if ((await read(checkout, path)).kind !== "absent") versioned.add(path);
+      }
+      return {
+        versioned,
+        pending: new Set(paths),
+        unresolved: [],
+        restaged: [],
+        branches: new Map(),
+      };
+    },
+    committed: () => Promise.resolve({ folder: context.scratch() }),
+    historySince: () => nothing([]),
+    conversions: nothing(new Map()),
+    position: nothing(""),
+    afterWriting: nothing(undefined),
+    undo: nothing(undefined),
+    leavesWritable: () => true,
+    nextSteps(files) {
+      if (!isWorkspace(checkout, context.system.env)) return [];
+      // "-f" lets p4 add a name with one of these letters, which it otherwise takes only in escaped form.
+      const { plain = [], special = [] } = Object.groupBy(
+        files,
+        (path) => /[@#%*]/.test(path) ? "special" : "plain",
+      );
+      const command = (flags: string[], paths: string[]) =>
+        [...batches(paths.map((path) => at(checkout, path)))].map((batch) =>
+          asCommand(["p4", "reconcile", ...flags, ...batch])
+        );
+      return [...command([], plain), ...command(["-f"], special)];
+    },
+  };
+}

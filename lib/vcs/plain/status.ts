@@ -1,0 +1,79 @@
+import { at, covers, nameOf } from "../../files/paths.ts";
+import { exists, fingerprint, infoOf } from "../../files/read.ts";
+import { together } from "../../process.ts";
+import type { BackendContext, Project, Tree } from "../backend.ts";
+import { unversionedBy, walkUnignored } from "../ignore_files.ts";
+import { emptyStatus, type Status, type StatusReader } from "../status.ts";
+import { dialectsOf } from "./ignore.ts";
+import {
+  LOCAL_SETTINGS_PATH,
+  looksOf,
+  type PlainTree,
+  rememberedBy,
+  staysBehind,
+} from "./remembered.ts";
+
+export function open(project: Project, context: BackendContext): StatusReader {
+  const { env } = context.system;
+  return {
+    statusOf: (tree) => statusOfCopy(context, tree),
+    baseOf: ({ base }) => Promise.resolve(base),
+    // deno-lint-ignore require-await
+    async unversioned(names, tree) {
+      const dialects = dialectsOf(project.checkout, env);
+      if (tree) {
+        return unversionedBy(
+          tree.path,
+          { dialects, versioned: rememberedPaths(context, tree) },
+          names,
+          tree.outputs,
+        );
+      }
+      const [root, isLeft] = [project.checkout, staysBehind(project.checkout, env)];
+      const isWanted = (path: string) =>
+        names.includes(path.split("/")[0]!) && !isLeft({ path, name: nameOf(path), kind: "file" });
+      const ignored = walkUnignored(root, {
+        dialects,
+        visit: ({ path, kind }) => kind === "folder" && isWanted(path),
+      });
+      return {
+        ignored: ignored.filter(isWanted),
+        untracked: [LOCAL_SETTINGS_PATH].filter((path) => exists(at(root, path))),
+      };
+    },
+  };
+}
+
+const rememberedPaths = (context: BackendContext, tree: Tree) =>
+  new Set(rememberedBy(context, tree)?.entries().map(({ path }) => path));
+
+export async function statusOfCopy(context: BackendContext, tree: PlainTree): Promise<Status> {
+  const set = rememberedBy(context, tree);
+  const remembered = new Map(set?.entries().map((entry) => [entry.path, entry]));
+  const [status, outputs, seen] = [emptyStatus(), new Set(tree.outputs), new Set<string>()];
+  const suspects: string[] = [];
+  status.ignored = walkUnignored(tree.path, {
+    dialects: dialectsOf(tree.project.checkout, context.system.env),
+    versioned: remembered,
+    visit({ path, kind }) {
+      const was = remembered.get(path);
+      if (kind === "folder" || outputs.has(path)) return !outputs.has(path);
+      if (!was || was.kind === "folder") return !status.untracked.push(path);
+      seen.add(path);
+      const info = infoOf(at(tree.path, path));
+      const isUntouched = info && kind === "file" && was.stamp!.startsWith(`${looksOf(info)};`) &&
+        (info.ctime?.getTime() ?? 0) <= tree.state.copiedAt!;
+      return !(isUntouched || suspects.push(path));
+    },
+  });
+  for (const path of suspects) {
+    const [now, was] = await together(
+      [tree.path, set!.files].map((root) => fingerprint(at(root, path))),
+    );
+    if (now !== was) status.edited.push(path);
+  }
+  for (const { path, kind } of remembered.values()) {
+    if (kind !== "folder" && !seen.has(path) && !covers(outputs, path)) status.edited.push(path);
+  }
+  return status;
+}
