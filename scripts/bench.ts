@@ -1,21 +1,23 @@
 // Times wthook against the usual commands, and prints Markdown tables.
-//   scripts/run bench [--sizes 50,15000,150000] [--tree FOLDER] [--vcs git,svn,hg] [--rounds N] [--quick]
-// With `--sizes ""`, only the tables that need no tree.
+//   scripts/run bench [--sizes 50,15000,150000] [--tree FOLDER] [--vcs git,svn,hg,jj,none,folder] [--rounds N] [--quick]
+//     [--dependencies]
+// With `--sizes ""`, only the tables that need no tree. `--dependencies` needs npm's registry.
 import { parseArgs } from "@std/cli/parse-args";
 import { basename, resolve } from "@std/path";
 import { type Figures, markdownTable } from "./bench/figures.ts";
+import { dependencies } from "./bench/dependencies.ts";
 import { growth } from "./bench/growth.ts";
 import { startUp } from "./bench/start_up.ts";
 import { Rig } from "./bench/rig.ts";
-import { burst, commands, includes, lifeCycle, longList } from "./bench/scenarios.ts";
+import { burst, commands, inARow, includes, lifeCycle, longList } from "./bench/scenarios.ts";
 import { copyRealTree, IGNORED, realFilesOf, writeSeededTree } from "./bench/trees.ts";
 import { EXECUTABLE } from "./compile.ts";
 import { Playground, writeFiles } from "./playground/home.ts";
-import { makeProject, VCS_NAMES } from "./playground/projects.ts";
+import { CheckoutFolder, makeProject, sideBySide, VCS_NAMES } from "./playground/projects.ts";
 
 const flags = parseArgs(Deno.args, {
   string: ["sizes", "tree", "vcs", "rounds"],
-  boolean: ["quick"],
+  boolean: ["quick", "dependencies"],
 });
 const listed = (flag: unknown, otherwise: string) =>
   String(flag ?? otherwise).split(",").filter(Boolean);
@@ -26,12 +28,12 @@ const subjects = [
     .map((size) => ({
       label: "Seeded tree",
       size,
-      write: (to: string) => writeSeededTree(to, size, 9000),
+      write: (to: string, parts = 1) => writeSeededTree(to, size / parts, 9000),
     })),
   ...real.map((from) => ({
     label: basename(from),
     size: realFilesOf(from).length,
-    write: (to: string) => copyRealTree(from, to),
+    write: (to: string, _parts?: number) => copyRealTree(from, to),
   })),
 ];
 
@@ -56,6 +58,8 @@ const ROWS: [string, string, (string | ((figures: Figures) => string))?][] = [
   ["First `status`, spare", "warm status"],
   ["8 usual creates at once", "usual burst"],
   ["8 cold creates at once", "burst", "usual burst"],
+  ["8 creates at once, after an earlier burst", "warm burst", "usual burst"],
+  ["Four members, one create each", "in a row"],
   ["Background CPU after a claim", "warm cpu"],
   ["Background CPU after a remove", "remove cpu"],
   ["Extra disk, usual (MB)", "usual disk"],
@@ -63,10 +67,10 @@ const ROWS: [string, string, (string | ((figures: Figures) => string))?][] = [
   ["Peak memory of a create (MB)", "memory"],
   ["`wthook warm`", "fill"],
   ["`wthook create`, reopening", "wthook create"],
-  ...["list", "diff", "apply", "remove", "restore", "gc"].map((
+  ...["list", "show", "diff", "update", "apply", "remove", "restore", "gc"].map((
     name,
   ): [string, string] => [`\`wthook ${name}\``, `wthook ${name}`]),
-  ["`wthook list`, 50 trees", "long list"],
+  ["`wthook list`, 200 trees (CPU)", "long list"],
   ["`cp -a` of 30,000 files", "cp"],
   ["Added by including them", "modules", added("modules")],
   ["Added by one `.env` beside them", "env", added("env")],
@@ -82,19 +86,27 @@ for (const { label, size, write } of subjects) {
     try {
       // By default svn would leave out a real tree's compiled files.
       writeFiles(playground.home, { ".subversion/config": "[miscellany]\nglobal-ignores =\n" });
-      const project = await makeProject(playground, vcs, write, {
-        svnserve: true,
-        ignored: IGNORED,
-      });
+      const options = { svnserve: true, ignored: IGNORED };
+      const members = { api: "git", web: "git", legacy: "svn", tools: "hg" } as const;
+      const project = vcs === "folder"
+        ? await sideBySide(playground, members, (to) => write(to, 4), options)
+        : await makeProject(playground, vcs, write, options);
       // As in a repository that has been in use: objects packed, and fetched within the day.
-      if (vcs === "git") {
-        for (const command of ["gc", "fetch"]) await project.run(command, "-q");
+      for (
+        const one of project instanceof CheckoutFolder ? Object.values(project.members) : [project]
+      ) {
+        for (const command of one.vcs === "git" ? ["gc", "fetch"] : []) {
+          await one.run(command, "-q");
+        }
       }
       const rig = new Rig(playground, project);
       await lifeCycle(rig, rounds);
+      if (project instanceof CheckoutFolder) await inARow(rig, project, rounds);
       if (!flags.quick) {
-        if (!isHuge) await burst(rig, size < 1000 ? 3 : 1);
-        if (size < 1000) { for (const scenario of [includes, longList]) await scenario(rig, 5); }
+        if (!isHuge) await burst(rig, size < 1000 || vcs === "git" ? 3 : 1);
+        if (size < 1000 && vcs === "git") {
+          for (const scenario of [includes, longList]) await scenario(rig, 5);
+        }
         await commands(rig, 3);
       }
       results.push(rig.figures);
@@ -106,7 +118,9 @@ for (const { label, size, write } of subjects) {
     .map(([title, name, how]) => [
       title,
       ...results.map((figures) =>
-        typeof how === "function"
+        isNaN(figures.median(name))
+          ? "-"
+          : typeof how === "function"
           ? how(figures)
           : how
           ? figures.against(name, how)
@@ -129,6 +143,16 @@ if (!flags.quick) {
         markdownTable(["", "CPU (s)", "Memory (MB)"], await growth(playground))
       }`,
     );
+  } finally {
+    await playground.close();
+  }
+}
+
+if (flags.dependencies) {
+  const playground = new Playground([EXECUTABLE]);
+  try {
+    const { title, rows } = await dependencies(playground, Number(flags.rounds ?? 5));
+    console.log(`\n### ${title}\n\n${markdownTable(["", "ms"], rows)}`);
   } finally {
     await playground.close();
   }

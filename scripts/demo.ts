@@ -1,4 +1,4 @@
-// Shows the executable at work on throw-away git, svn and hg projects.
+// Shows the executable at work on a throw-away project of each kind.
 import { exists } from "../lib/files/read.ts";
 import { EXECUTABLE } from "./compile.ts";
 import { payload, Playground } from "./playground/home.ts";
@@ -56,11 +56,9 @@ async function demonstrate(vcs: VcsName): Promise<void> {
   );
 
   show(`\n===== ${vcs}: bring the work home`);
-  const [login, search, colleague] = [
-    await create(project, "login"),
-    await create(project, "search"),
-    await project.colleague(`${vcs}-colleague`),
-  ];
+  const [login, search] = [await create(project, "login"), await create(project, "search")];
+  // With no server, a colleague's edit is just there.
+  const colleague = project.server ? await project.colleague(`${vcs}-colleague`) : project;
   edit(login, "login", "one agent");
   edit(search, "search", "another agent");
   edit(project, "docs", "you");
@@ -75,7 +73,7 @@ async function demonstrate(vcs: VcsName): Promise<void> {
   await colleague.update();
   expect(
     colleague.read("plan.txt").match(/: /g)?.length === 4,
-    "after one commit the server has all four edits:",
+    "your colleague now has all four edits:",
   );
   show(colleague.read("plan.txt"));
 }

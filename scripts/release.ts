@@ -49,6 +49,7 @@ export async function pack(
         [programName(name)]: { content: Deno.readFileSync(executable), mode: 0o755 },
         "THIRD-PARTY-NOTICES.txt": { content: notices, mode: 0o644 },
         "README.md": document("README.md"),
+        "LICENSE": document("LICENSE"),
         ...Object.fromEntries(
           namesIn(join(REPOSITORY, "docs")).map((
             page,

@@ -29,7 +29,7 @@ export async function detailsOf(worktree: Worktree) {
     ownBytes(item.path),
   ]);
   const { sessions, usedAt } = worktree.record;
-  const lastUse = Math.max(usedAt, worktree.vcs.lastActivity(worktree.at(item.path)));
+  const lastUse = Math.max(usedAt, worktree.vcs.lastActivity?.(worktree.at(item.path)) ?? 0);
   return {
     ...asJson(item),
     sessions,

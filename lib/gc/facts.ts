@@ -71,7 +71,7 @@ async function plainFactsOf(worktree: Worktree): Promise<Facts> {
     wasApplied: record.appliedTo !== undefined,
     awaitsTrash: record.state === "active" && record.awaitsTrash,
     isLocked: vcs.unlockTreeCommand?.(worktree.at(place)) !== undefined,
-    idleMs: since(record.usedAt, modifiedAt(place), vcs.lastActivity(worktree.at(place))),
+    idleMs: since(record.usedAt, modifiedAt(place), vcs.lastActivity?.(worktree.at(place)) ?? 0),
     sinceCheckMs: since(record.state === "active" && record.checkedAt || 0),
   };
 }

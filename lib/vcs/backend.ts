@@ -39,7 +39,7 @@ export interface Backend {
   /** Those of a tree's files that each mark a repository with no metadata folder. */
   markersAmong?(root: string, files: string[]): string[];
   /** When someone last committed or updated there. A mere `status` does not count. */
-  lastActivity(tree: Tree): number;
+  lastActivity?(tree: Tree): number;
   branchOf?(tree: Tree): string | undefined;
   /** If the user has locked the tree against removal: the command that ends that. */
   unlockTreeCommand?(tree: Tree): string | undefined;

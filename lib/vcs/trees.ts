@@ -81,8 +81,8 @@ export interface Trees {
   prestart?(): void;
   plan(request: TreeRequest): Promise<Plan>;
   planUpdate(tree: Tree, request: TreeRequest): Promise<Update>;
-  /** Why the project's server cannot be used, if it has one. */
-  serverTrouble(): Promise<string | undefined>;
+  /** Why the project's server cannot be used, if a create would ask one. */
+  serverTrouble?(): Promise<string | undefined>;
   /** Paths in the checkout that a tree needs in order to behave like it, such as ignored hooks. */
   alwaysIncluded?(): Promise<string[]>;
   /**

@@ -6,7 +6,7 @@ import { fingerprint, namesIn, textOf } from "../../lib/files/read.ts";
 import { delay } from "../../lib/process.ts";
 import { BACKGROUND_LOCK } from "../../lib/state/store.ts";
 import { payload, type Playground } from "../playground/home.ts";
-import type { Checkout } from "../playground/projects.ts";
+import { type Checkout, CheckoutFolder } from "../playground/projects.ts";
 import { sh } from "../shell.ts";
 import { Figures } from "./figures.ts";
 import { filesOf } from "./trees.ts";
@@ -23,16 +23,25 @@ export class Rig {
     this.#files = filesOf(project.path);
   }
 
-  async usualCreate(): Promise<Checkout> {
-    const { vcs, path: source, server } = this.project;
-    const path = this.playground.path(`usual-${this.#made++}`);
-    const args = {
-      git: ["worktree", "add", "-q", path],
-      hg: ["clone", "-q", source, path],
-      svn: ["checkout", "-q", server, path],
+  async usualCreate(
+    project = this.project,
+    path = this.playground.path(`usual-${this.#made++}`),
+  ): Promise<Checkout> {
+    const { vcs, path: source, server } = project;
+    const commands: Record<string, string[]> = {
+      git: ["git", "worktree", "add", "-q", "-b", `usual-${this.#made++}`, path],
+      hg: ["hg", "clone", "-q", source, path],
+      svn: ["svn", "checkout", "-q", server, path],
+      jj: ["jj", "workspace", "add", path],
+      none: ["cp", "-a", source, path],
     };
-    await this.project.run(...args[vcs]);
-    return this.project.at(path);
+    if (project instanceof CheckoutFolder) {
+      Deno.mkdirSync(path);
+      for (const [name, member] of Object.entries(project.members)) {
+        await this.usualCreate(member, join(path, name));
+      }
+    } else await this.playground.sh(source, ...commands[vcs]!);
+    return project.at(path);
   }
 
   usualRemove({ path, vcs }: Checkout): Promise<string> {
@@ -77,6 +86,23 @@ export class Rig {
     clearInterval(watch);
     this.figures.add("memory", peak / 1024);
     return this.project.at(stdout.trim());
+  }
+
+  /** The CPU time of a command with its children, in milliseconds. */
+  async cpuOf(args: string[]): Promise<number> {
+    const report = this.playground.path("time");
+    await this.playground.sh(
+      this.project.path,
+      "/usr/bin/time",
+      "-qo",
+      report,
+      "-f",
+      "%U %S",
+      ...this.playground.wthookCommand,
+      ...args,
+    );
+    return 1000 *
+      Deno.readTextFileSync(report).split(" ").reduce((sum, part) => sum + Number(part), 0);
   }
 
   /** Waits for the background to end, and returns the machine's CPU time meanwhile. */

@@ -1,7 +1,7 @@
 import { deleteTree } from "../../lib/files/delete.ts";
 import { delay } from "../../lib/process.ts";
-import type { Checkout } from "../playground/projects.ts";
-import type { Rig } from "./rig.ts";
+import type { Checkout, CheckoutFolder } from "../playground/projects.ts";
+import { Rig } from "./rig.ts";
 import { filesOf, writeSeededTree } from "./trees.ts";
 
 async function usual(rig: Rig, isFirst: boolean): Promise<void> {
@@ -73,6 +73,36 @@ export async function burst(rig: Rig, rounds: number): Promise<void> {
     }
     await rig.settle();
   }
+  // A first burst shows wthook how many spares to keep.
+  rig.playground.settings(rig.project.vcs === "jj" ? { spares: 8 } : {});
+  for (let round = -1; round < rounds; round++) {
+    const trees = await rig.figures.time(
+      round < 0 ? "first burst" : "warm burst",
+      eight(() => rig.create()),
+    );
+    await rig.settle();
+    for (const tree of trees) {
+      await rig.verify(tree);
+      await rig.remove(tree);
+    }
+    await rig.settle();
+  }
+  rig.playground.settings({ spares: 0 });
+  await rig.wthook(["gc"]);
+}
+
+/** What a folder of checkouts takes when each member is asked for by itself. */
+export async function inARow(rig: Rig, project: CheckoutFolder, rounds: number): Promise<void> {
+  const rigs = Object.values(project.members).map((member) => new Rig(rig.playground, member));
+  for (let round = 0; round < rounds; round++) {
+    const trees: Checkout[] = [];
+    await rig.figures.time("in a row", async () => {
+      for (const one of rigs) trees.push(await one.create());
+    });
+    await rig.settle();
+    for (const tree of trees) await rig.remove(tree);
+    await rig.settle();
+  }
 }
 
 /** The commands that a person types, on a tree with twenty edited files. */
@@ -84,7 +114,19 @@ export async function commands(rig: Rig, rounds: number): Promise<void> {
     for (const path of edited) {
       Deno.writeTextFileSync(tree.file(path), `// round ${round}\n`, { append: true });
     }
-    for (const command of ["create", "list", "diff", "remove", "restore", "gc", "apply"]) {
+    for (
+      const command of [
+        "create",
+        "list",
+        "show",
+        "diff",
+        "update",
+        "remove",
+        "restore",
+        "gc",
+        "apply",
+      ]
+    ) {
       await rig.settle();
       const args = command === "list" || command === "gc" ? [command] : [command, "work"];
       await figures.time(`wthook ${command}`, () => rig.wthook(args));
@@ -124,10 +166,10 @@ export async function includes(rig: Rig, rounds: number): Promise<void> {
 
 export async function longList(rig: Rig, rounds: number): Promise<void> {
   const trees: Checkout[] = [];
-  while (trees.length < 50) trees.push(await rig.create());
+  while (trees.length < 200) trees.push(await rig.create());
   await rig.settle();
   for (let round = 0; round < rounds; round++) {
-    await rig.figures.time("long list", () => rig.wthook(["list"]));
+    rig.figures.add("long list", await rig.cpuOf(["list"]));
   }
   for (const tree of trees) await rig.remove(tree);
   await rig.settle();

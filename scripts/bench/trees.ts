@@ -38,7 +38,7 @@ export function writeSeededTree(root: string, count: number, meanBytes: number):
 export function filesOf(root: string): string[] {
   const files: string[] = [];
   walk(root, "", ({ path, name, kind }) => {
-    if (METADATA_FOLDERS.includes(name)) return false;
+    if ([...METADATA_FOLDERS, ".p4config"].includes(name)) return false;
     if (kind === "file") files.push(path);
     return true;
   });

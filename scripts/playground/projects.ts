@@ -1,3 +1,4 @@
+import { moveTree } from "../../lib/files/write.ts";
 import { isAtOrBelow } from "../../lib/files/paths.ts";
 import { relative } from "@std/path";
 import { join, toFileUrl } from "@std/path";
@@ -12,6 +13,8 @@ const COMMANDS = {
     commit: ["commit", "-qam"],
     push: ["push", "-q", "origin", "HEAD"],
     update: ["pull", "-q", "--rebase", "--autostash"],
+    revert: ["reset", "-q", "--hard"],
+    delete: ["rm", "-qr"],
     revision: ["rev-parse", "HEAD"],
   },
   svn: {
@@ -20,6 +23,8 @@ const COMMANDS = {
     commit: ["commit", "-qm"],
     push: ["update", "-q"],
     update: ["update", "-q"],
+    revert: ["revert", "-qR", "."],
+    delete: ["delete", "-q"],
     revision: ["info", "--show-item", "revision", "--no-newline"],
   },
   hg: {
@@ -28,6 +33,8 @@ const COMMANDS = {
     commit: ["commit", "-qm"],
     push: ["push", "-q"],
     update: ["pull", "-qu"],
+    revert: ["update", "-qC", "."],
+    delete: ["remove", "-q"],
     revision: ["log", "-r.", "-T{node}"],
   },
   jj: {
@@ -36,6 +43,8 @@ const COMMANDS = {
     commit: ["commit", "-m"],
     push: ["git", "push", "--bookmark=main"],
     update: ["rebase", "--onto=main@origin"],
+    revert: ["restore"],
+    delete: [],
     revision: ["log", "--no-graph", "-r@-", "-Tcommit_id"],
   },
 };
@@ -80,6 +89,8 @@ export class Checkout {
   status = () => this.do("status");
   addAll = () => this.do("addAll");
   revision = () => this.do("revision");
+  /** Drops all pending changes. */
+  revert = () => this.do("revert");
   update = async () => {
     if (this.vcs === "jj") await this.run("git", "fetch");
     return await this.do("update");
@@ -90,8 +101,14 @@ export class Checkout {
   }
 
   async move(from: string, to: string): Promise<void> {
-    if (this.vcs === "jj" || this.vcs === "none") Deno.renameSync(this.file(from), this.file(to));
+    if (this.vcs === "jj" || this.vcs === "none") moveTree(this.file(from), this.file(to));
     else await this.run("mv", from, to);
+  }
+
+  async delete(path: string): Promise<void> {
+    if (this.vcs === "jj" || this.vcs === "none") {
+      Deno.removeSync(this.file(path), { recursive: true });
+    } else await this.do("delete", path);
   }
 
   /** Commits the pending changes, and these files along with all other new ones. */
@@ -167,11 +184,25 @@ export class CheckoutFolder extends Checkout {
   override status = () => this.#inEach((member) => member.status());
   override addAll = () => this.#inEach((member) => member.addAll());
   override update = () => this.#inEach((member) => member.update());
+  override revert = () => this.#inEach((member) => member.revert());
   override revision = () => this.#inEach((member) => member.revision());
 
+  #ownerOf(path: string): [string, Checkout] {
+    return Object.entries(this.members).findLast(([name]) => isAtOrBelow(name, path))!;
+  }
+
   override async move(from: string, to: string): Promise<void> {
-    const name = Object.keys(this.members).findLast((name) => isAtOrBelow(name, from))!;
-    await this.members[name]!.move(relative(name, from), relative(name, to));
+    const [name, member] = this.#ownerOf(from);
+    if (this.#ownerOf(to)[1] === member) {
+      return await member.move(relative(name, from), relative(name, to));
+    }
+    moveTree(this.file(from), this.file(to));
+    await this.addAll();
+  }
+
+  override delete(path: string): Promise<void> {
+    const [name, member] = this.#ownerOf(path);
+    return member.delete(relative(name, path));
   }
 
   async #finish(how: "commit" | "publish", files?: Files): Promise<void> {
@@ -265,6 +296,24 @@ async function nestedCheckouts(
     }),
   };
   return new CheckoutFolder(playground, playground.path(name), members);
+}
+
+/** A folder that is in no project, with a checkout of each system under its name. */
+export async function sideBySide(
+  playground: Playground,
+  systems: Record<string, VcsName>,
+  files: Files | ((folder: string) => void),
+  options: ProjectOptions = {},
+): Promise<CheckoutFolder> {
+  const members: Record<string, Checkout> = {};
+  Deno.mkdirSync(playground.path("side-by-side-project"));
+  for (const [name, vcs] of Object.entries(systems)) {
+    members[name] = await makeProject(playground, vcs, files, {
+      ...options,
+      name: `side-by-side-project/${name}`,
+    });
+  }
+  return new CheckoutFolder(playground, playground.path("side-by-side-project"), members);
 }
 
 export function withServer(

@@ -9,7 +9,6 @@ import {
   failed,
   linux,
   posix,
-  REVERT,
   snapshot,
   stateOf,
   succeeded,
@@ -36,8 +35,8 @@ linux.each(
     const { folder } = await mount(world, "-t", "tmpfs", "-o", "size=4m", "tmpfs");
     const project = await source.colleague("disk/project");
     const tree = await world.create(project);
-    await tree.run("mv", "README.md", "moved.md");
-    await tree.run("rm", "big.txt");
+    await tree.move("README.md", "moved.md");
+    await tree.delete("big.txt");
     editLine(tree, 2, "tree");
     tree.write({ "new/file.txt": "new\n".repeat(4000) });
     project.write({ "README.md": "pending\n" });
@@ -78,7 +77,7 @@ linux.svn("a disk that fills up half way is no bar to the undo", async (world, s
   const { folder } = await mount(world, "-t", "tmpfs", "-o", "size=8m", "tmpfs");
   const project = await source.colleague("disk/project");
   const tree = await world.create(project);
-  await tree.run("rm", "big.txt");
+  await tree.delete("big.txt");
   tree.write({ "new.txt": "", "README.md": "tree\n" });
   const before = await stateOf(project);
   const fill = `cat /dev/zero >${join(folder, "filler")}; exit 1`;
@@ -130,7 +129,7 @@ posix.svn("a kill while a deletion is taken back leaves the deletion", async (wo
   await tree.run("rm", "docs", "README.md");
   succeeded(await apply(world, project));
   const before = await stateOf(project);
-  await tree.run(...REVERT.svn);
+  await tree.revert();
   tree.write({ "README.md": "back\n" });
   await applyKilledAfter(world, project, "revert");
   assertEquals(await stateOf(project), before);

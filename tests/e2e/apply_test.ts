@@ -51,9 +51,9 @@ test.each(
 );
 
 async function changeEverything(tree) {
-  await tree.run("mv", "src/main.txt", "src/renamed @1.txt");
+  await tree.move("src/main.txt", "src/renamed @1.txt");
   editLine(tree, 1, "renamed", "src/renamed @1.txt");
-  await tree.run("rm", "-q", ...tree.vcs === "git" ? ["-r"] : [], "old");
+  await tree.delete("old");
   Deno.removeSync(tree.file("docs/guide.txt"));
   tree.write({
     "sjis.txt": asBytes("\x93\xfa\x96\x7b\r\nb\r\nc\r\nd\r\ne\r\n"),
@@ -269,7 +269,7 @@ posix.each(
     assertEquals(snapshot(world.path("outside")), {});
     Deno.removeSync(project.file("out"));
 
-    await tree.run("rm", "-q", "README.md", "docs/guide.txt");
+    for (const path of ["README.md", "docs/guide.txt"]) await tree.delete(path);
     tree.write({ "README.md/inner.txt": "inner\n", "docs/other.txt": "" });
     Deno.symlinkSync("other.txt", tree.file("docs/guide.txt"));
     await tree.addAll();
@@ -286,6 +286,8 @@ for (const [how, trouble] of [["fails", "exit 1"], ["is killed", "kill -9 $PPID;
     editLine(project, 30, "user");
     const before = await stateOf(project);
     await world.gc();
+    // In a folder of checkouts, another member has its files scheduled by then.
+    const program = project.vcs === "folder" ? "svn" : project.vcs;
     // Runs the real program until the files are written and are about to be scheduled.
     if (project.vcs === "hg") {
       writeScript(
@@ -301,10 +303,10 @@ for (const [how, trouble] of [["fails", "exit 1"], ["is killed", "kill -9 $PPID;
     } else {
       writeScript(
         world.path("wrapper"),
-        `case " $* " in *" add "* | *" --replace "*) ${trouble};; esac; exec ${project.vcs} "$@"`,
+        `case " $* " in *" add "* | *" --replace "* | *" track "*) ${trouble};; esac; exec ${program} "$@"`,
       );
     }
-    world.settings({ programs: { [project.vcs]: world.path("wrapper") } });
+    world.settings({ programs: { [program]: world.path("wrapper") } });
     assert((await apply(world, project)).code !== 0);
     world.settings({});
     if (how !== "fails") {

@@ -333,8 +333,10 @@ posix.each("the background leaves an applied tree for a day", async (world, proj
   await client.stop();
   await world.age(2);
   for (const { path } of trees) {
-    const entry = project.file(".git/worktrees");
-    const folders = project.vcs === "git" ? [path, entry] : [path];
+    const folders = [
+      path,
+      ...[".git/worktrees", "docs/.git/worktrees"].map((one) => project.file(one)).filter(exists),
+    ];
     await world.sh(path, "find", ...folders, "-exec", "touch", "-t", "200001010000", "{}", "+");
   }
   for (const name of names) succeeded(await world.cli(project, "apply", name));

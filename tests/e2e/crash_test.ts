@@ -71,7 +71,8 @@ posix.each(
   `SIGKILL at ${ROUNDS} seeded moments loses no work and hands out no half-made tree`,
   async (world, project) => {
     project.write({ ".worktreeinclude": ".env\n", ".env": "secret\n" });
-    const { ".worktreeinclude": _, ...clean } = snapshot(project.path);
+    const clean = snapshot(project.path);
+    if (project.vcs !== "none") delete clean[".worktreeinclude"];
     const took = {};
     /** The first run of a command shows how long it takes; later ones are killed within that time. */
     async function interrupt(fraction, ...args) {

@@ -30,7 +30,7 @@ for (const [size, files] of [["small", {}], ["large", MANY_FILES]]) {
       const clean = snapshot(project.path);
       project.write({ "README.md": "edited\n", "added/deep/new.txt": "new\n" });
       await project.addAll();
-      await project.run("mv", "docs/guide.txt", "docs/moved.txt");
+      await project.move("docs/guide.txt", "docs/moved.txt");
       Deno.removeSync(project.file("src/main.txt"));
       project.write({
         "stray.txt": "stray\n",
@@ -159,7 +159,7 @@ test.each(
 test("no project gives a cause and a next step", async (world) => {
   failed(
     await world.tryCreate({ path: world.folder }, "task"),
-    /not in a git, Subversion or Mercurial project/,
+    /not in a git, Subversion, Mercurial or Jujutsu project/,
   );
 });
 

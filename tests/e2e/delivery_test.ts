@@ -21,7 +21,7 @@ import {
 
 const apply = (world, project, ...flags) => world.cli(project, "apply", "task", ...flags);
 const isApplied = async (world) => (await world.list())[0].applied;
-const revert = (project) => project.run(...REVERT[project.vcs]);
+const revert = (project) => project.revert();
 const replace = (checkout, path, from, to) =>
   checkout.write({ [path]: checkout.read(path).replace(from, to) });
 
@@ -156,7 +156,7 @@ async function commitThenRemove(world, project) {
   editLine(tree, 2, "debug");
   succeeded(await apply(world, project));
   await project.commit();
-  await project.run("rm", "debug.txt");
+  await project.delete("debug.txt");
   project.write({ "src/main.txt": numbered(30) });
   await project.commit();
   return tree;
@@ -195,7 +195,7 @@ test.hg("large files arrive, committed, pending or new", async (world, project) 
   await tree.commit({ "one.bin": "\0committed", "README.md": "text\n" });
   tree.write({ "two.bin": "\0pending", "new.bin": "\0new" });
   await tree.run("add", "--large", "new.bin");
-  await tree.run("rm", "old.bin");
+  await tree.delete("old.bin");
   assertEquals(
     succeeded(await apply(world, project)),
     "M README.md\nA new.bin\nD old.bin\nM one.bin\nM two.bin\n",
@@ -339,7 +339,7 @@ test.each("a copy keeps its history", async (world, project) => {
   await tree.run("copy", "src/main.txt", "copy.txt");
   editLine(tree, 2, "copy", "copy.txt");
   await tree.run("copy", "README.md", "first.md");
-  await tree.run("mv", "README.md", "second.md");
+  await tree.move("README.md", "second.md");
   editLine(project, 20, "user");
   succeeded(await apply(world, project));
   await project.publish();
@@ -357,7 +357,7 @@ test.svn(
     await project.publish();
     const tree = await world.create(project);
     await tree.run("copy", "lib", "lib2");
-    await tree.run("rm", "lib2/b.txt");
+    await tree.delete("lib2/b.txt");
     await tree.run("propdel", "old", "lib2/a.txt");
     tree.write({ "lib2/c.txt": "c\n" });
     await tree.run("move", "--parents", "src", "deep/source");
@@ -402,8 +402,8 @@ for (const vcs of ["git", "svn", "hg"]) {
       );
       const tree = await world.create(project);
       for (const [from, to] of [["Readme.txt", "README.txt"], ["docs", "Docs"]]) {
-        await tree.run("mv", from, "between");
-        await tree.run("mv", "between", to);
+        await tree.move(from, "between");
+        await tree.move("between", to);
       }
       editLine(project, 9, "user", "Readme.txt");
       assertMatch(succeeded(await apply(world, project)), /R Readme.txt => README.txt/);

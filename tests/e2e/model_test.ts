@@ -6,9 +6,9 @@ import { deleteTree } from "../../lib/files/delete.ts";
 import {
   exists,
   IS_STRESS,
+  KINDS,
   snapshot,
   succeeded,
-  SYSTEMS,
   World,
   writeFiles,
 } from "../support/harness.ts";
@@ -121,7 +121,7 @@ const COMMANDS = [
   ...[of(gc), of(sessionEnd), of(deleteByHand, name), of(removeOutside, fc.boolean())],
 ];
 
-for (const vcs of SYSTEMS) {
+for (const vcs of KINDS) {
   Deno.test(`${vcs}: random command sequences keep the promises`, {
     sanitizeOps: false,
     sanitizeResources: false,
@@ -134,6 +134,7 @@ for (const vcs of SYSTEMS) {
           const project = await world.project(vcs);
           const real = { world, project, clean: snapshot(project.path) };
           project.write({ "README.md": "pending\n", "stray.txt": "" });
+          if (vcs === "none") real.clean = snapshot(project.path);
           writeFiles(world.folder, { "bystander/file": "keep\n" });
           real.outside = await outside(real);
           await fc.asyncModelRun(

@@ -10,7 +10,6 @@ import {
   IS_WINDOWS,
   numbered,
   posix,
-  REVERT,
   snapshot,
   succeeded,
   test,
@@ -37,7 +36,7 @@ test.each("what the user has committed is not taken back", async (world, project
 test.each("a rename can be applied, renamed again and reversed", async (world, project) => {
   const tree = await world.create(project);
   for (const [from, to] of [["README.md", "b.md"], ["b.md", "c.md"], ["c.md", "README.md"]]) {
-    await tree.run("mv", from, to);
+    await tree.move(from, to);
     editLine(tree, 2, to);
     succeeded(await apply(world, project));
     assertEquals(snapshot(project.path), snapshot(tree.path), to);
@@ -108,7 +107,7 @@ test.git(
 );
 
 test.git("a staged version that a rename would lose stops an apply", async (world, project) => {
-  await (await world.create(project)).run("mv", "src/main.txt", "moved.txt");
+  await (await world.create(project)).move("src/main.txt", "moved.txt");
   editLine(project, 1, "staged");
   await project.addAll();
   editLine(project, 1, "on disk");
@@ -254,7 +253,7 @@ test.each(
         succeeded(await apply(world, project));
         if (command.includes("c.md")) assertEquals(await project.status(), await tree.status());
       }
-      await tree.run(...REVERT[tree.vcs]);
+      await tree.revert();
       for (const name of ["c.md", "manual"]) deleteTree(tree.file(name));
       succeeded(await apply(world, project));
       assertEquals([snapshot(project.path), await project.status()], [clean, ""], commands.join());
@@ -279,7 +278,7 @@ test.each(
 
 test.svn("a replaced file that is then missing is a deletion", async (world, project) => {
   const tree = await world.create(project);
-  await tree.run("rm", "README.md");
+  await tree.delete("README.md");
   tree.write({ "README.md": "new\n" });
   await tree.run("add", "README.md");
   deleteTree(tree.file("README.md"));
@@ -287,7 +286,7 @@ test.svn("a replaced file that is then missing is a deletion", async (world, pro
 });
 
 test.svn("a folder with a property of the user's is not deleted", async (world, project) => {
-  await (await world.create(project)).run("rm", "docs");
+  await (await world.create(project)).delete("docs");
   await project.run("propset", "mine", "kept", "docs");
   failed(await apply(world, project), /docs: deleted in the worktree, but its properties changed/);
 });
@@ -344,7 +343,7 @@ test.each(
         committed = stateOf(project);
       }
       if (deed === "revert") {
-        await project.run(...REVERT[project.vcs]);
+        await project.revert();
         for (const name of stateOf(project)) if (!committed.includes(name)) toggle(project, name);
       }
     }
@@ -354,7 +353,7 @@ test.each(
 test.each("a file that gets its name back after a commit is not lost", async (world, project) => {
   const tree = await world.create(project);
   for (const [from, to] of [["README.md", "b.md"], ["b.md", "c.md"], ["c.md", "README.md"]]) {
-    await tree.run("mv", from, to);
+    await tree.move(from, to);
     succeeded(await apply(world, project));
     assertEquals(snapshot(project.path), snapshot(tree.path), to);
     if (to === "b.md") await project.commit();
@@ -420,10 +419,10 @@ posix.git("a mode that is only in the index is named as left behind", async (wor
 test.each("a file or a folder can move below its own name", async (world, project) => {
   const tree = await world.create(project);
   for (const name of ["README.md", "src"]) {
-    await tree.run("mv", name, "between");
+    await tree.move(name, "between");
     if (project.vcs === "svn") await tree.run("mkdir", name);
     else Deno.mkdirSync(tree.file(name));
-    await tree.run("mv", "between", `${name}/old`);
+    await tree.move("between", `${name}/old`);
   }
   succeeded(await apply(world, project));
   await project.publish();
@@ -435,8 +434,8 @@ test.svn(
   async (world, project) => {
     project.write({ ".worktreeinclude": "a.key\n", "src/a.key": "" });
     const tree = await world.create(project);
-    await tree.run("mv", "src", "lib");
-    await tree.run("mv", "lib/main.txt", "lib/e.txt");
+    await tree.move("src", "lib");
+    await tree.move("lib/main.txt", "lib/e.txt");
     await tree.run("mkdir", "empty");
     editLine(project, 2, "user");
     assertEquals(succeeded(await apply(world, project)), "A empty\nR src/main.txt => lib/e.txt\n");

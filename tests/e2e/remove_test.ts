@@ -138,7 +138,7 @@ test.each("restore brings back the same files, status and history", async (world
   if (project.vcs !== "svn") await tree.commit({ "committed.txt": "c\n" });
   tree.write({ "staged.txt": "staged\n" });
   await tree.addAll();
-  await tree.run("mv", "docs/guide.txt", "docs/moved.txt");
+  await tree.move("docs/guide.txt", "docs/moved.txt");
   tree.write({ "staged.txt": "edited again\n", "new.txt": "new\n", "build/out": "out\n" });
   const state = async (
     checkout,

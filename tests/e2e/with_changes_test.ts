@@ -4,7 +4,6 @@ import {
   exists,
   failed,
   pathIn,
-  REVERT,
   snapshot,
   stateOf,
   succeeded,
@@ -124,7 +123,7 @@ test.each(
 test.each("edits that the user has dropped since stay in the trash", async (world, project) => {
   project.write({ "README.md": "only copy\n" });
   const tree = await createWith(world, project);
-  await project.run(...REVERT[project.vcs]);
+  await project.revert();
   await world.remove(tree);
   await world.gc();
   assertEquals((await world.restore(project)).read("README.md"), "only copy\n");

@@ -26,7 +26,7 @@ test.each(
       "edited": ["1 changed", edit],
       "deleted": ["1 changed", (tree) => Deno.removeSync(tree.file("README.md"))],
       "new": ["2 changed", (tree) => tree.write({ "a/b/c.txt": "", "a/d.txt": "" })],
-      "scheduled": ["1 changed", (tree) => tree.run("rm", "README.md")],
+      "scheduled": ["1 changed", (tree) => tree.delete("README.md")],
       "env-resaved": ["none", (tree) => tree.write({ ".env": "A=1\n" })],
       "env-edited": ["1 changed", (tree) => {
         const { mtime } = Deno.statSync(tree.file(".env"));

@@ -99,16 +99,16 @@ posix.svn("recipe: a company svn server", async (world, project) => {
   assertEquals(await world.states(), ["after active", "before active", "spare", "spare"]);
 }, { svnserve: true });
 
-posix.each("recipe: npm install on create", async (world, project) => {
-  useRecipe(world, "`npm install` on create");
+posix.each("recipe: npm install for every agent", async (world, project) => {
+  useRecipe(world, "`npm install` for every agent");
   const env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
   const [tree, agent] = [
     await world.create(project, "task", { env }),
     await world.create(project, AGENT, { env }),
   ];
-  assertEquals([tree.read("node_modules/local/index.js"), exists(agent.file("node_modules"))], [
+  assertEquals([tree, agent].map((one) => one.read("node_modules/local/index.js")), [
     "// local\n",
-    false,
+    "// local\n",
   ]);
   await world.remove(tree, { cwd: tree.path });
   await world.gc();
@@ -151,4 +151,44 @@ posix.git("recipe: a port for each worktree", async (world, project) => {
   useRecipe(world, "A port for each worktree");
   const trees = [await world.create(project, "a"), await world.create(project, "b")];
   assertEquals(trees.map((tree) => tree.read(".env")), ["PORT=3001\n", "PORT=3002\n"]);
+});
+
+posix.svn("recipe: an svn branch, and pending work", async (world, project) => {
+  await project.run("copy", "-qm", "Branch", "--parents", "^/trunk", "^/branches/2.x");
+  useRecipe(world, "An svn branch");
+  const tree = await world.create(project, "2.x/fix");
+  tree.write({ "README.md": "fixed\n" });
+  const branch = await project.colleague("branch");
+  await branch.run("switch", "-q", "^/branches/2.x");
+  succeeded(await world.cli(branch, "apply", tree.path));
+  assertEquals(branch.read("README.md"), "fixed\n");
+
+  useRecipe(world, "Going on from your pending work");
+  project.write({ "README.md": "pending\n" });
+  assertEquals((await world.create(project)).read("README.md"), "pending\n");
+});
+
+posix.svn("recipe: locked files", async (world, project) => {
+  await project.run("propset", "-q", "svn:needs-lock", "*", "README.md");
+  await project.publish();
+  const tree = await world.create(project);
+  Deno.chmodSync(tree.file("README.md"), 0o644);
+  tree.write({ "README.md": "agent\n" });
+  await project.run("lock", "README.md");
+  succeeded(await world.cli(project, "apply", "task"));
+  await project.commit();
+  assertEquals(await project.run("cat", `${project.server}/README.md`), "agent");
+});
+
+posix.hg("recipe: hg commits with their messages", async (world, project) => {
+  await (await world.create(project, "fix-login")).commit({ "login.txt": "" }, "Mend the login");
+  const [command] = blocks(page("docs/recipes.md").split("## Taking hg commits")[1], "text");
+  await sh(
+    ["sh", "-ec", command],
+    world.options({ cwd: project.path, env: { PATH: DIST + DELIMITER + world.env.PATH } }),
+  );
+  assertEquals([await project.run("log", "-rtip", "-T{desc}"), await world.workOf("fix-login")], [
+    "Mend the login",
+    "none",
+  ]);
 });

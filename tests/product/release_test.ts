@@ -35,6 +35,7 @@ linux(
     const archive = namesIn(world.path("out")).find((name) => name.includes("windows"));
     const members = unzipSync(Deno.readFileSync(world.path("out", archive)));
     assertEquals(decode(members["wthook.exe"]), "windows signed for windows-x64\n");
+    assertMatch(decode(members["LICENSE"]), /^MIT License\n\nCopyright .* the wthook authors/);
     const notices = decode(members["THIRD-PARTY-NOTICES.txt"]);
     for (const name of ["Deno", "valibot", "ignore", "diff", "yocto-queue"]) {
       assertMatch(

@@ -3,7 +3,7 @@ import { assert, assertEquals } from "@std/assert";
 import { dirname, normalize } from "@std/path/posix";
 import { textOf } from "../../lib/files/read.ts";
 import { walk } from "../../lib/files/walk.ts";
-import { VCS_NAMES } from "../../lib/vcs/systems.ts";
+import { SYSTEMS } from "../../lib/vcs/systems.ts";
 import { REPOSITORY } from "../../scripts/compile.ts";
 
 const SOURCES = new Map();
@@ -47,7 +47,7 @@ Deno.test("no module loads itself by way of others", () => {
 });
 
 Deno.test("outside its folder, a system is named only in the one list", () => {
-  for (const name of VCS_NAMES) {
+  for (const { name } of SYSTEMS) {
     const outside = [...SOURCES].filter(([path]) => !path.startsWith(`lib/vcs/${name}/`));
     const naming = outside.filter(([, text]) => new RegExp(`"\\.?${name}"|/${name}/`).test(text));
     assertEquals(naming.map(([path]) => path), ["lib/vcs/systems.ts"], name);

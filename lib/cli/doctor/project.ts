@@ -56,11 +56,15 @@ export const checkProject: Check = async ({ origin, cwd, problem }, { system }) 
 export const checkServer: Check = async ({ origin, problem }, context) => {
   if (!origin || problem) return [];
   const { project } = origin;
-  const trouble = await (await vcsOf(context, project).trees()).serverTrouble();
+  const { serverTrouble } = await vcsOf(context, project).trees();
+  if (!serverTrouble) return [];
+  const trouble = await serverTrouble();
   if (!trouble) return [ok("new worktrees start from the newest revision")];
   return [warn(
     `${trouble}, so new worktrees start from old revisions`,
-    `update your checkout by hand, and let ${project.vcs} save the credentials`,
+    `update your checkout by hand, and let ${
+      project.members ? "it" : project.vcs
+    } save the credentials`,
   )];
 };
 

@@ -29,7 +29,7 @@ export function folderOf(kinds: Backend[]): Backend {
     // A top that is a checkout bears the tree's own id.
     idAt: (path) => kinds.map(({ idAt }) => idAt(path)).findLast(Boolean),
     lastActivity: (tree) =>
-      Math.max(...each(tree, (backend, inner) => backend.lastActivity(inner))),
+      Math.max(...each(tree, (backend, inner) => backend.lastActivity?.(inner) ?? 0)),
     branchOf: (tree) => each(tree, (backend, inner) => backend.branchOf?.(inner)).find(Boolean),
     unlockTreeCommand: (tree) =>
       each(tree, (backend, inner) => backend.unlockTreeCommand?.(inner)).find(Boolean),

@@ -143,7 +143,7 @@ export function open(project: Project, context: BackendContext): Trees {
     async serverTrouble() {
       const troubles = await eachOf(
         checkouts,
-        async ({ vcs }) => (await vcs.trees()).serverTrouble(),
+        async ({ vcs }) => (await vcs.trees()).serverTrouble?.(),
       );
       return troubles.filter(([, trouble]) => trouble).map(([{ path }, trouble]) =>
         `for ${path || "the top"}, ${trouble}`
@@ -170,10 +170,12 @@ export function open(project: Project, context: BackendContext): Trees {
         ({ beforeMove }, inner, { path }) => beforeMove?.(inner, at(to, path)),
       ),
     afterMove: async (tree, from, into) =>
-      void await inEach(
-        tree,
-        ({ afterMove }, inner, { path }) => afterMove?.(inner, at(from, path), into),
-      ),
+      void await inEach(tree, ({ afterMove }, inner, { path }) => {
+        if (obstacleAbove(tree.path, child(path, "any"))) return;
+        // As for a whole tree, a member that was deleted by hand leaves an empty folder.
+        ensureDirSync(inner.path);
+        return afterMove?.(inner, at(from, path), into);
+      }),
     beforeDelete: async (tree, archive, hasVanished) =>
       (await inEach(
         tree,

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "@std/path";
 import { at } from "../../files/paths.ts";
-import { infoOf, modifiedAt, realPath, textOf } from "../../files/read.ts";
+import { infoOf, realPath, textOf } from "../../files/read.ts";
 import type { Backend } from "../backend.ts";
 import { plainCheckouts } from "../ownership.ts";
 
@@ -26,7 +26,6 @@ export const jj: Backend = {
     const repository = realPath(info.isFile ? resolve(dirname(link), textOf(link)!) : link);
     return { vcs: "jj", path: dirname(dirname(repository)), checkout, repository };
   },
-  lastActivity: ({ path }) => modifiedAt(at(path, ".jj/working_copy/checkout")),
   trees: () => import("./trees.ts"),
   status: () => import("./status.ts"),
   delivery: () => import("./delivery.ts"),

@@ -17,8 +17,9 @@ export async function planCheckout(
 ): Promise<Plan> {
   const { context } = user;
   const caller = request.caller === user.folder ? user : user.in({ path: request.caller });
-  // This also takes in what git has done in a colocated repository.
-  const isFresh = await context.exclusive("workspaces", () => user.snapshot());
+  // This also takes in what git has done in a colocated repository. There is no fetch, as that can
+  // rewrite the user's own commits.
+  const isFresh = await context.exclusive("workspaces", () => user.snapshot().catch(() => false));
   if (caller !== user) await caller.snapshot();
   const { change, ...base } = await resolveBase(user, caller, request);
   const patterns = await sparsePatterns(caller, base.revision, request.sparsePaths);
@@ -50,9 +51,8 @@ export async function planCheckout(
         "workspaces",
         () => user.try(isFresh ? add : ["--ignore-working-copy", ...add]),
       );
-      // From a stale workspace, jj gets only as far as an empty one at the root.
-      if (!isFresh && !exists(at(tree.path, ".jj"))) throw user.staleFailure();
-      if (isFresh) required("jj workspace add", added);
+      // Where it cannot snapshot, as in a stale workspace, jj gets only as far as an empty one at the root.
+      if (isFresh || !exists(at(tree.path, ".jj"))) required("jj workspace add", added);
       // jj writes a relative path, and the tree is going to move.
       replaceFile(at(tree.path, ".jj/repo"), project.repository!);
       if (!isFresh) await inTree.run(["new", base.revision]);

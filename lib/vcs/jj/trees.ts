@@ -15,8 +15,6 @@ export function open(project: Project, context: BackendContext): Trees {
     plan: (request) => planCheckout(user, project, request),
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(user, tree, request),
-    // A create never fetches, as a fetch can rewrite the user's own commits.
-    serverTrouble: () => Promise.resolve(undefined),
     ignore: (tree, paths) => neverTrack(user.in(tree), paths),
     async beforeDelete(tree: JjTree, _, hasVanished) {
       if (hasVanished || !exists(at(tree.path, ".jj")) || !exists(project.repository!)) return;

@@ -14,7 +14,6 @@ export const plain: Backend = {
     "No version control works here. Do not run `p4`, or that of any other system: it would act on " +
     "the user's own files. Just edit; every file is writable.",
   idAt: (path) => textOf(at(path, MARKER)),
-  lastActivity: () => 0,
   trees: () => import("./trees.ts"),
   status: () => import("./status.ts"),
   delivery: () => import("./delivery.ts"),

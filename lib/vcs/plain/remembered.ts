@@ -4,7 +4,7 @@ import { dirname, isAbsolute, relative } from "@std/path";
 import * as v from "valibot";
 import { Failure } from "../../errors.ts";
 import { copyTree, linkLike, Selection } from "../../files/copy.ts";
-import { at, inCone } from "../../files/paths.ts";
+import { at, inCone, isMisread } from "../../files/paths.ts";
 import { exists, infoOf, isExecutable, realPath, unlessAbsent } from "../../files/read.ts";
 import type { SetEntry } from "../../files/sets.ts";
 import type { Entry } from "../../files/walk.ts";
@@ -29,7 +29,8 @@ export const MOST_BYTES = 500e9;
 export function staysBehind(root: string, env: Environment): (entry: Entry) => boolean {
   const names = new Set([...configNames(env), "$tf", ".tf", ".wthook-apply"]);
   return ({ name, path }) =>
-    names.has(name) || (name === "CVS" && exists(at(root, `${path}/Root`)));
+    names.has(name) || path === ".claude/worktrees" ||
+    (name === "CVS" && exists(at(root, `${path}/Root`)));
 }
 
 /** Claude Code writes here by itself, so this is an included file and never a remembered one. */
@@ -81,6 +82,9 @@ export async function listFolder(
   for (const entry of entries.filter(({ kind }) => kind !== "folder")) {
     const info = infoOf(at(source, entry.path));
     entry.stamp = info && stampOf(info);
+    if (!info && isMisread(entry.path)) {
+      system.note(`${entry.path} was not copied, as its name is not UTF-8`);
+    }
     if ((bytes += info?.size ?? 0) > MOST_BYTES) throw tooLarge(format(MOST_BYTES));
   }
   const key = await digest(

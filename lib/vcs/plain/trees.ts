@@ -108,7 +108,6 @@ export function open(project: Project, context: BackendContext): Trees {
       const [listing, base] = await survey(request);
       return { base, ...await planMove(tree, listing) };
     },
-    serverTrouble: () => Promise.resolve(undefined),
     // Nothing in the tree could commit a file.
     ignore() {},
   };

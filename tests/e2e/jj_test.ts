@@ -1,0 +1,124 @@
+import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
+import { editLine, exists, failed, pathIn, snapshot, succeeded, test } from "../support/harness.ts";
+
+const log = (checkout, revset, template = "commit_id") =>
+  checkout.run("log", "--no-graph", "-r", revset, "-T", `${template} ++ "\\n"`);
+
+test.jj(
+  "a tree is a workspace on trunk(), or on any revset, and leaves nothing behind",
+  async (world, project) => {
+    const trunk = await project.revision();
+    await project.commit({ "README.md": "local\n" }, "Local");
+    project.write({ "pending.txt": "" });
+    const before = await log(project, "all()");
+    const tree = await world.create(project);
+    assertEquals([await tree.revision(), exists(tree.file(".git"))], [trunk, false]);
+    assertMatch(await project.run("workspace", "list"), /^task-\w+: /m);
+    const given = project.at(
+      pathIn(await world.cli(tree, "create", "given", "--base", "subject(Local)")),
+    );
+    assertEquals(given.read("README.md"), "local\n");
+    failed(await world.cli(project, "create", "many", "--base", "all()"), /several revisions/);
+    for (const one of [tree, given]) await world.remove(one);
+    await world.assertNothingLeft();
+    assertEquals(await log(project, "all()"), before);
+  },
+);
+
+test.jj(
+  "a repository with no git beside it, and a user's second workspace, are projects",
+  async (world, colocated) => {
+    await world.sh(world.folder, "jj", "git", "init", "--no-colocate", "plain");
+    const project = colocated.at(world.path("plain"));
+    await project.commit({ "a.txt": "a\n" });
+    await project.run("workspace", "add", "../second");
+    const second = project.at(world.path("second"));
+    (await world.create(second)).write({ "a.txt": "agent\n" });
+    succeeded(await world.cli(second, "apply", "task"));
+    assertEquals([await second.status(), await project.status()], ["M a.txt", ""]);
+  },
+);
+
+test.jj(
+  "a secret is never snapshotted, whatever commit the agent goes to",
+  async (world, project) => {
+    project.write({ ".worktreeinclude": ".env\n", ".env": "secret\n" });
+    const tree = await world.create(project);
+    Deno.removeSync(tree.file(".gitignore"));
+    await tree.commit();
+    await tree.run("new", "root()");
+    await tree.status();
+    assertEquals([tree.read(".env"), await log(project, 'files(".env")')], ["secret\n", ""]);
+  },
+);
+
+test.jj(
+  "a stale tree is brought up to date, unless it has edits that jj has not seen",
+  async (world, project) => {
+    await project.commit({ "base.txt": "one\n" });
+    world.claudeSettings({ baseRef: "head" });
+    const [idle, busy] = [await world.create(project, "idle"), await world.create(project, "busy")];
+    project.write({ "base.txt": "two\n" });
+    await project.run("squash");
+    editLine(busy, 5, "agent");
+    assertEquals([await world.workOf("idle"), idle.read("base.txt"), await world.workOf("busy")], [
+      "none",
+      "two\n",
+      "unknown",
+    ]);
+    failed(await world.cli(project, "apply", "busy"), /is stale\n.*update-stale/);
+    await world.remove(busy);
+    await world.gc();
+    assertMatch((await world.restore(project, "busy")).read("src/main.txt"), /line 5 agent/);
+  },
+);
+
+test.jj("a stale checkout still gives a tree, and stays as it is", async (world, project) => {
+  const clean = snapshot(project.path);
+  const other = await world.create(project, "other");
+  other.write({ "pushed-in.txt": "" });
+  await other.run("squash", "--into", "default@");
+  assertEquals([snapshot((await world.create(project)).path), snapshot(project.path)], [
+    clean,
+    clean,
+  ]);
+});
+
+test.jj(
+  "commits are work until the user builds on them, and outlive the trash",
+  async (world, project) => {
+    const [taken, kept] = [
+      await world.create(project, "taken"),
+      await world.create(project, "kept"),
+    ];
+    await taken.commit({ "taken.txt": "" }, "Taken");
+    await kept.commit({ "kept.txt": "" }, "Kept");
+    await kept.run("bookmark", "create", "mine", "-r@-");
+    await project.run("new", "subject(Taken)");
+    assertEquals([await world.workOf("taken"), await world.workOf("kept")], ["none", "1 commit"]);
+    assertMatch(succeeded(await world.cli(project, "diff", "kept")), /kept.txt/);
+    await world.remove(kept);
+    await world.age(31);
+    await world.gc();
+    assertEquals(await log(project, "files(kept.txt)", "description.first_line()"), "Kept");
+  },
+);
+
+test.jj("spares come only when they are asked for", async (world, project) => {
+  world.settings({ spares: undefined });
+  assertMatch(succeeded(await world.cli(project, "warm")), /no spares/);
+  assertNotMatch(await project.run("workspace", "list"), /spare/);
+});
+
+test.jj(
+  '"vcs": "git" makes git worktrees, which still apply once it is gone',
+  async (world, project) => {
+    project.write({ ".git/info/exclude": ".claude\n", ".claude/wthook.json": '{"vcs": "git"}' });
+    const tree = await world.create(project);
+    assert(exists(tree.file(".git")) && !exists(tree.file(".jj")));
+    Deno.removeSync(project.file(".claude/wthook.json"));
+    tree.write({ "README.md": "agent\n" });
+    succeeded(await world.cli(project, "apply", "task"));
+    assertEquals(await project.status(), "M README.md");
+  },
+);
