@@ -30,7 +30,7 @@ const MOST_NEW_FILES = 10_000;
 export async function bringChanges(
   worktree: Worktree,
   root: string,
-  comesAnyway: (path: string) => boolean,
+  comesAnyway: (path: string, isFolder: boolean) => boolean,
 ) {
   const { context, store, stage, record: { project } } = worktree;
   const callers = Worktree.all(context, project).find((one) =>
@@ -60,6 +60,8 @@ export async function bringChanges(
       snapshot.properties?.get(path),
       properties?.get(path),
     ];
+    // jj has tracked it unasked.
+    if (base.kind === "absent" && comesAnyway(path, work.kind === "folder")) continue;
     if (isMisread(path) || (work.kind === "folder" && hasMetadata(work.source) && path)) {
       context.system.note(`the change to ${path} was not brought, as it cannot be carried`);
     } else if (work.kind === "absent" && !deleted.has(path)) continue;
@@ -119,7 +121,7 @@ function newFilesAmong(
   context: Context,
   root: string,
   untracked: string[],
-  comesAnyway: (path: string) => boolean,
+  comesAnyway: (path: string, isFolder: boolean) => boolean,
 ) {
   const files: string[] = [];
   const isSkipped = new Map<string, boolean>();
@@ -127,7 +129,7 @@ function newFilesAmong(
     if (!isSkipped.has(folder)) {
       const isForeign = hasMetadata(at(root, folder)) || isGeneratedFolder(root, folder) ||
         exists(at(root, `${folder}/pyvenv.cfg`));
-      const isOwn = comesAnyway(folder) || context.allowedRoots.includes(at(root, folder));
+      const isOwn = comesAnyway(folder, true) || context.allowedRoots.includes(at(root, folder));
       if (isForeign && !isOwn) {
         context.system.note(`${folder} was not brought, as it is a checkout or a tool's`);
       }
@@ -138,7 +140,8 @@ function newFilesAmong(
   function visit({ path, name, kind }: Entry): boolean {
     if (kind === "folder") return !skips(path);
     if (
-      kind === "special" || LITTER.includes(name) || path === LOCAL_SETTINGS || comesAnyway(path)
+      kind === "special" || LITTER.includes(name) || path === LOCAL_SETTINGS ||
+      comesAnyway(path, false)
     ) return false;
     if (files.push(path) <= MOST_NEW_FILES) return false;
     throw new Failure(

@@ -79,7 +79,15 @@ function rulesIn(holder: string, { system, machine }: Context): string[] {
     const inner = depth < DEEPEST_IMPORT
       ? imported.flatMap((path) => withImports(path, depth + 1))
       : [];
-    return [`# From ${file}\n\n${text.trimEnd()}\n`, ...inner];
+    // Front matter scopes a rule only at the top of its own file.
+    const scoped = text.replace(
+      /^---\r?\n([^]*?)^---\r?\n/my,
+      (_, matter) =>
+        /^paths:/m.test(matter)
+          ? `This rule holds only for these paths, from ${holder}:\n\n${matter}\n`
+          : "",
+    );
+    return [`# From ${file}\n\n${scoped.trimEnd()}\n`, ...inner];
   }
   return [...files, "CLAUDE.local.md"].flatMap((path) => {
     try {

@@ -1,7 +1,7 @@
 import { Failure } from "../errors.ts";
 import { purge } from "../lifecycle/purge.ts";
 import type { Context } from "../state/context.ts";
-import { listedStateOf } from "../state/lookup.ts";
+import { findByName, listedStateOf } from "../state/lookup.ts";
 import { describeWork } from "../state/summary.ts";
 import { counted, decode, encode } from "../text.ts";
 import { emptyStatus } from "../vcs/status.ts";
@@ -38,6 +38,9 @@ export async function confirmAndPurge(invocation: Invocation, context: Context):
     tell(
       `note: its commits stay in your repository${details.branch ? `, on ${details.branch}` : ""}`,
     );
+  }
+  if (findByName(context, project, name, ["trashed"])) {
+    tell(`note: an older ${name} is still in the trash; run this again for it`);
   }
   return "purged";
 }

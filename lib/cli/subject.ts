@@ -29,6 +29,9 @@ export function claudeFiles({ origin, env, cwd, machine, roots, event }: Invocat
   return settingsPaths(machine.locations, isSubfolder ? [checkout, started] : [checkout]);
 }
 
+const inTrash = (name: string) =>
+  new Failure(`${name} is in the trash`, `run \`wthook restore ${asArgument(name)}\``);
+
 export function namedWorktree(
   { args: [name = ""], origin, cwd }: Invocation,
   context: Context,
@@ -42,9 +45,7 @@ export function namedWorktree(
   if (found) return found;
   const trashed = !states.includes("trashed") &&
     findByName(context, origin?.project, name, ["trashed"]);
-  if (trashed) {
-    throw new Failure(`${name} is in the trash`, `run \`wthook restore ${asArgument(name)}\``);
-  }
+  if (trashed) throw inTrash(name);
   const elsewhere = all.find(({ record }) => record.name === name);
   if (elsewhere) {
     throw new Failure(
@@ -58,6 +59,9 @@ export function namedWorktree(
   if (fitting.length > 1) {
     throw new Failure(`"${name}" could be ${asList(fitting, "or")}`, "give more of the name");
   }
+  const binned = byPrefix && name &&
+    namesOf(context, ["trashed"], origin?.project).find((known) => known.startsWith(name));
+  if (binned) throw inTrash(binned);
   const where = states.includes("active") ? "" : " in the trash";
   throw new Failure(
     `${origin ? origin.project.path : "wthook"} has no worktree named "${name}"${where}`,

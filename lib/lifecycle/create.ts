@@ -1,11 +1,11 @@
 import { type Lock, lock } from "../files/lock.ts";
-import { at, covers } from "../files/paths.ts";
-import { isFolder, namesIn } from "../files/read.ts";
+import { namesIn } from "../files/read.ts";
 import { moveTree } from "../files/write.ts";
 import { isWithin } from "../platform.ts";
 import { checkRootSuits } from "../project/locate.ts";
-import { fillTree } from "../setup/fill.ts";
-import { findCandidates, selectIncluded } from "../setup/includes.ts";
+import { fillTree, givenTest } from "../setup/fill.ts";
+import { findCandidates } from "../setup/includes.ts";
+import { laterTest } from "../setup/links.ts";
 import { setUp } from "../setup/set_up.ts";
 import { settingsFor } from "../setup/trust.ts";
 import { builtInTrees } from "../state/built_in.ts";
@@ -15,6 +15,7 @@ import { findByName } from "../state/lookup.ts";
 import { checkName } from "../state/names.ts";
 import { needsTree } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
+import { requestNumberIn, type Trees } from "../vcs/trees.ts";
 import { abandon } from "./delete.ts";
 import { clearPlace, hideFromProject, saveWithSlot, withName } from "./place.ts";
 import { noteDemand, runningCreates, SLOW_CREATE_MS } from "./pool.ts";
@@ -52,7 +53,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
   const notes: string[] = [];
   const context = withNotesTo(outer, (text) => notes.push(text));
   const { system, stores: [store] } = context;
-  const { name, project, session, client, baseRef, sparsePaths, symlinkDirectories } = request;
+  const { name, project, session, client, transcript, startedIn, symlinkDirectories } = request;
   const blank = await Worktree.blank(context, project, request.id);
   const place = store.placeOf({ ...blank.record, name });
   clearPlace(place);
@@ -72,25 +73,12 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
   let worktree: Worktree<"creating"> | undefined;
   let held: Lock | undefined;
   try {
-    const subject = { name, vouchedFor: request.trustProject || undefined };
-    const wished = (await settingsFor(context, project, subject)).settings;
-    const withChanges = !request.isRehearsal && !/^pr-\d+$/.test(name) &&
-      (request.withChanges ?? wished.withChanges);
-    const asked = asSettingsHaveIt(request, { ...wished, withChanges });
-    const branch = wished.branch.replaceAll("{name}", name.replaceAll("/", "+"));
-    const plan = await trees.plan(request.isRehearsal ? asked : { ...asked, branch });
-    const { base, isUntrusted: untrusted } = plan;
-    const { settings, vouchedFor, unapproved, remarks } = await settingsFor(context, project, {
-      ...subject,
-      untrusted,
-    });
-    remarks.forEach(system.note);
+    const { plan, settings, trust } = await planFor(context, trees, request);
     const begin = ({ record }: Worktree) =>
       saveWithSlot(blank, {
         ...record,
-        ...{ name, base, notes, untrusted, vouchedFor, setupSkipped: unapproved },
-        transcript: request.transcript,
-        startedIn: request.startedIn,
+        ...trust,
+        ...{ name, base: plan.base, notes, transcript, startedIn },
         state: "creating",
         slot: 0,
         createdAt: Date.now(),
@@ -100,9 +88,8 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
       });
 
     system.progress("checking out");
-    const claim = plan.allowsSpares && settings.spares !== 0 && !request.isRehearsal
-      ? await claimSpare(context, project, begin)
-      : undefined;
+    const mayHaveSpares = plan.allowsSpares && settings.spares !== 0;
+    const claim = mayHaveSpares ? await claimSpare(context, project, begin) : undefined;
     [worktree, held] = [claim?.worktree, claim?.held];
     const isFit = claim &&
       await plan.adopt(claim.worktree.at(claim.worktree.stage), claim.spare.stamp).catch(() =>
@@ -120,16 +107,13 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     }
     const wasSlow = performance.now() - started > SLOW_CREATE_MS;
 
-    if (withChanges) {
+    if (settings.withChanges) {
       system.progress("bringing your changes");
-      const given = new Set(
-        selectIncluded({ ...context, system: { ...system, note() {} } }, await candidates).tops,
-      );
+      const comesLater = laterTest(settings.prepare, symlinkDirectories);
       await request.bringChanges?.(
         worktree,
         request.caller,
-        (path) =>
-          covers(given, path) || asked.comesLater!(path, isFolder(at(request.caller, path))),
+        givenTest(context, await candidates, comesLater),
       );
     }
     // Secrets are copied while the tree is still in wthook's private folder.
@@ -142,17 +126,10 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     moveTree(worktree.stage, place);
     const finalBase = await plan.finish?.(worktree.at(place), worktree.stage);
     if (finalBase) worktree.record.base = finalBase;
-    const contents = { patterns: (await candidates).listed, included };
-    await setUp(
-      worktree,
-      request.isRehearsal ? { ...settings, onCreate: [] } : settings,
-      contents,
-      session,
-    );
+    await setUp(worktree, settings, { patterns: (await candidates).listed, included }, session);
     if (request.isRehearsal) {
       await noteDemand(context, project, { outputs: worktree.record.preparedAs });
-      await abandon(worktree);
-      return place;
+      return await abandon(worktree).then(() => place);
     }
     system.signal?.throwIfAborted();
     worktree.record.usedAt = Date.now();
@@ -160,17 +137,8 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
 
     const jobs: Job[] = settings.notify.length > 0 ? [{ kind: "announce", record }] : [];
     if (wasSlow) jobs.push({ kind: "settle", id: record.id });
-    const pays = claim || wasSlow || worktree.outputs.length > 0;
-    if (plan.allowsSpares && (settings.spares ?? (pays ? 1 : 0)) > 0) {
-      // The spares should not follow a tree that has left the usual line.
-      const outputs = untrusted || request.revision !== undefined ? undefined : record.preparedAs;
-      const demand = {
-        count: settings.spares,
-        sample: place,
-        askedAt: performance.timeOrigin,
-        outputs,
-      };
-      jobs.push({ kind: "warm", project, baseRef, sparsePaths, symlinkDirectories, ...demand });
+    if (mayHaveSpares && (settings.spares || claim || wasSlow || worktree.outputs.length > 0)) {
+      jobs.push(warmingAfter(worktree, request, settings.spares));
     }
     enqueue(worktree, ...jobs);
     // The last create of a burst starts the background for all.
@@ -184,4 +152,48 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     held?.release();
     await searched;
   }
+}
+
+/** The settings choose the base, and the base decides whose commands may run. */
+async function planFor(context: Context, trees: Trees, request: CreateRequest) {
+  const { name, project, overrides } = request;
+  const subject = { name, vouchedFor: request.trustProject || undefined };
+  const wished = { ...(await settingsFor(context, project, subject)).settings, ...overrides };
+  if (requestNumberIn(name)) Object.assign(wished, { withChanges: false, base: undefined });
+  const branch = wished.branch.replaceAll("{name}", name.replaceAll("/", "+")) || undefined;
+  const plan = await trees.plan({ ...asSettingsHaveIt(request, wished), branch });
+  const untrusted = plan.isUntrusted;
+  const { settings, vouchedFor, unapproved, remarks } = await settingsFor(context, project, {
+    ...subject,
+    untrusted,
+  });
+  remarks.forEach(context.system.note);
+  return {
+    plan,
+    settings: { ...settings, ...overrides, withChanges: wished.withChanges },
+    trust: { untrusted, vouchedFor, setupSkipped: unapproved },
+  };
+}
+
+function warmingAfter(
+  { record, place }: Worktree<"creating">,
+  request: CreateRequest,
+  count?: number,
+): Job {
+  const { project, baseRef, sparsePaths, symlinkDirectories } = request;
+  // The spares should not follow a tree that has left the usual line.
+  const outputs = record.untrusted || request.revision !== undefined
+    ? undefined
+    : record.preparedAs;
+  const demand = { count, sample: place, askedAt: performance.timeOrigin, outputs };
+  return { kind: "warm", project, baseRef, sparsePaths, symlinkDirectories, ...demand };
+}
+
+/** Makes a tree as far as `prepare`, which fills the cache, and deletes it again. */
+export async function rehearse(
+  context: Context,
+  request: Omit<CreateRequest, "name">,
+): Promise<void> {
+  const overrides = { branch: "", spares: 0, withChanges: false, onCreate: [] };
+  await create(context, { ...request, name: `warm-${request.id}`, overrides, isRehearsal: true });
 }

@@ -1,6 +1,7 @@
 import { Failure } from "../errors.ts";
 import { deleteLargeTree } from "../files/delete.ts";
 import { exists, namesIn } from "../files/read.ts";
+import { setsIn } from "../state/context.ts";
 import { JOURNAL_FILE } from "../state/store.ts";
 import { Worktree } from "../state/worktree.ts";
 import { deleteWorktree } from "./delete.ts";
@@ -26,6 +27,10 @@ export async function purge(found: Worktree): Promise<void> {
         : worktree.become({ ...worktree.record, state: "deleting" }),
     );
   });
+  const needed = new Set(store.records().flatMap(({ sets = [] }) => sets));
+  for (const key of found.record.sets?.filter((key) => !needed.has(key)) ?? []) {
+    await setsIn(context, store).delete(key);
+  }
   for (const folder of namesIn(store.path("saved")).filter((folder) => folder.includes(id))) {
     // With its journal, it belongs to an apply that has yet to be undone.
     if (!exists(store.path("saved", `${folder}/${JOURNAL_FILE}`))) {

@@ -37,7 +37,7 @@ export async function reopen(
   };
   worktree.update(inUseAgain);
   noteSession(worktree, session, client);
-  if (request.withChanges) {
+  if (request.overrides?.withChanges) {
     context.system.note(`${name} already exists, so --with-changes has no effect`);
   }
   if (request.revision !== undefined) {

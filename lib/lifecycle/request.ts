@@ -1,5 +1,5 @@
 import type { Settings } from "../project/effective.ts";
-import { outputTest } from "../setup/links.ts";
+import { laterTest } from "../setup/links.ts";
 import { Client } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
@@ -16,13 +16,13 @@ export interface CreateRequest extends Omit<TreeRequest, "branch" | "forSpare"> 
   trustProject?: boolean;
   transcript?: string;
   startedIn?: string;
-  /** Unless it is given, the settings decide. */
-  withChanges?: boolean;
+  /** These beat the settings. */
+  overrides?: Partial<Settings>;
   /** Merges the caller's pending changes into the tree, apart from the paths that come anyway. */
   bringChanges?(
     worktree: Worktree,
     caller: string,
-    comesAnyway: (path: string) => boolean,
+    comesAnyway: (path: string, isFolder: boolean) => boolean,
   ): Promise<void>;
   /** The tree is made only to fill the cache, and is deleted at once. */
   isRehearsal?: boolean;
@@ -33,15 +33,13 @@ export function asSettingsHaveIt(
   request: Omit<TreeRequest, "branch"> & { symlinkDirectories?: string[] },
   { base, withChanges, prepare, spares }: Settings,
 ): TreeRequest {
-  const isOutput = outputTest(prepare);
   return {
     ...request,
     // Pending changes always fit the revision that they were made on.
     ...withChanges
       ? { baseRef: "head" }
       : request.revision === undefined && { revision: base, isSetting: true },
-    comesLater: (path, isFolder) =>
-      isOutput(path, isFolder) || !!request.symlinkDirectories?.includes(path),
+    comesLater: laterTest(prepare, request.symlinkDirectories),
     wantsSpares: !!spares,
   };
 }

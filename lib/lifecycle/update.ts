@@ -1,4 +1,4 @@
-import { Failure } from "../errors.ts";
+import { asFailure, Failure } from "../errors.ts";
 import { settingsOf } from "../setup/trust.ts";
 import { describeBase } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
@@ -63,19 +63,31 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
   }
   if (planned.carryOut) {
     system.progress("updating");
+    const setUpEdits: string[] = [];
+    for (const path of work.status.edited) {
+      if (await work.manifest.isUntouched(path)) setUpEdits.push(path);
+    }
     worktree.update({ untrusted: untrusted || planned.isUntrusted });
     await planned.carryOut();
     worktree.update({ base: planned.base, usedAt: Date.now(), checkedAt: undefined });
     await restart(work);
+    await work.manifest.renew(setUpEdits);
   }
-  await prepareAnew(worktree);
+  await prepareAnew(worktree, planned.carryOut !== undefined).catch((error) => {
+    const { message, hint, detail } = asFailure(error);
+    throw new Failure(
+      `${name} is on ${describeBase(planned.base)}, but ${message}`,
+      `${hint}; then update again`,
+      detail,
+    );
+  });
   return { base: planned.base, moved: planned.carryOut !== undefined };
 }
 
 /** A new base may have another lock file. */
-export async function prepareAnew(worktree: Worktree<"active">): Promise<void> {
+export async function prepareAnew(worktree: Worktree<"active">, hasMoved = true): Promise<void> {
   const { prepare } = (await settingsOf(worktree)).settings;
   if (prepare.length > 0) {
-    await (await import("../setup/prepare/steps.ts")).prepareAgain(worktree, prepare);
+    await (await import("../setup/prepare/steps.ts")).prepareAgain(worktree, prepare, hasMoved);
   }
 }

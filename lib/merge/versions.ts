@@ -12,14 +12,8 @@ export function versionMerger(
   scratch: () => string,
   conversionOf: () => Promise<Conversion> = () => Promise.resolve(VERBATIM),
 ): Merger<Version> {
-  function written(content: Version | string, executable: boolean): Promise<Version> {
-    const folder = scratch();
-    const file = at(folder, "merged");
-    if (typeof content === "string") Deno.writeFileSync(file, asBytes(content));
-    else Deno.copyFileSync(content.source, file);
-    setMode(file, executable ? 0o755 : 0o644);
-    return versionAt(folder, "merged");
-  }
+  const written = (content: Version | string, executable: boolean) =>
+    writtenVersion(scratch(), content, executable);
 
   async function textOf(version: Version): Promise<string | undefined> {
     const lines = version.kind === "file" ? linesOf(version) : undefined;
@@ -105,4 +99,17 @@ export function versionMerger(
   }
 
   return { same: (a, b) => a.fingerprint === b.fingerprint, merge, edits };
+}
+
+/** A file with that content, in a new empty folder. */
+export function writtenVersion(
+  folder: string,
+  content: Version | string,
+  executable: boolean,
+): Promise<Version> {
+  const file = at(folder, "written");
+  if (typeof content === "string") Deno.writeFileSync(file, asBytes(content));
+  else Deno.copyFileSync(content.source, file);
+  setMode(file, executable ? 0o755 : 0o644);
+  return versionAt(folder, "written");
 }

@@ -63,10 +63,18 @@ async function nearest(folder: string, search: Search): Promise<Origin | undefin
     const hasSettings = exists(emptyLayer(join(caller, ".claude")).file);
     const project =
       (hasSettings && (await import("./declared.ts")).declaredProject(caller, search)) ||
-      projectAt(caller) || (mayBeCopied(caller, search) && perforceAt(caller, search.env));
+      projectAt(caller) || workspaceAt(caller, search);
     if (project) return originAt(caller, project);
   }
   return undefined;
+}
+
+/** Inside a checkout, a P4CONFIG file is just one of its files. A checkout of the home folder is another matter. */
+function workspaceAt(folder: string, search: Search): Project | undefined {
+  const workspace = mayBeCopied(folder, search) ? perforceAt(folder, search.env) : undefined;
+  const isInCheckout = workspace &&
+    [...upwards(folder)].some((above) => mayBeCopied(above, search) && projectAt(above));
+  return isInCheckout ? undefined : workspace;
 }
 
 /** A P4CONFIG file in the home folder holds defaults, and checkouts there are unrelated. */

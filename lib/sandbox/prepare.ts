@@ -1,20 +1,15 @@
-import { basename, dirname, fromFileUrl, isAbsolute, join, resolve } from "@std/path";
+import { basename, dirname, fromFileUrl, join } from "@std/path";
 import type { CommandLine } from "../cli/arguments.ts";
 import type { Invocation } from "../cli/invocation.ts";
 import { asFailure } from "../errors.ts";
-import { exists, realPath, topOf, unlessAbsent, upwards } from "../files/read.ts";
-import { isWithin, normalEnvironment } from "../platform.ts";
+import { exists, topOf, unlessAbsent } from "../files/read.ts";
+import { normalEnvironment } from "../platform.ts";
 import { emptyLayer, type Layer, type Machine } from "../project/layers.ts";
-import {
-  findOrigin,
-  folderOrigin,
-  nearestCheckout,
-  type Origin,
-  siteOf,
-} from "../project/locate.ts";
+import { siteOf } from "../project/locate.ts";
 import { locationsIn } from "../project/locations.ts";
-import { hasRelativeRoot, resolveRoots } from "../project/roots.ts";
+import { resolveRoots } from "../project/roots.ts";
 import { newTreeId } from "../state/names.ts";
+import { mayBeInTree, originOf } from "./origin.ts";
 import { RUNTIME_FLAGS } from "./permissions.ts";
 import { findPrograms, onPath } from "./programs.ts";
 
@@ -75,65 +70,6 @@ export async function prepare(line: CommandLine): Promise<Invocation | "nothing 
   invocation.programs = findPrograms(machine, env);
   if (/install$/.test(line.command)) invocation.settingsFiles = await filesToEdit(invocation);
   return invocation;
-}
-
-const mayBeInTree = (folder?: string) =>
-  folder !== undefined && [...upwards(resolve(folder))].some((one) => exists(join(one, ".wthook")));
-
-async function originOf(invocation: Invocation): Promise<Origin | undefined> {
-  const { command, event, args: [argument], cwd, env, machine } = invocation;
-  const search = { locations: machine.locations, env };
-  const isPath = command === "remove" && isAbsolute(argument!);
-  const removed = event?.hook_event_name === "WorktreeRemove"
-    ? event.worktree_path
-    : isPath
-    ? argument
-    : undefined;
-  if (removed !== undefined) {
-    // A removal goes by its path alone. A relative root lies two levels up, in its project.
-    return hasRelativeRoot(machine)
-      ? await findOrigin(search, resolve(removed, "../../.."))
-      : undefined;
-  }
-  const folder = command === "background" ? argument : resolve(cwd, event?.cwd ?? ".");
-  if (folder === undefined) return undefined;
-  const hint = event && env.CLAUDE_PROJECT_DIR;
-  const recorded = async (path?: string) =>
-    mayBeInTree(path)
-      ? (await import("../state/store.ts")).recordedOrigin(
-        path!,
-        (root) => isUsableRoot(machine, root),
-      )
-      : undefined;
-  const inTree = await recorded(folder);
-  if (inTree) return inTree;
-  const found = await findOrigin(search, folder, hint);
-  const isCreate = event ? event.hook_event_name === "WorktreeCreate" : MAKING.includes(command);
-  const top = (isCreate && hint) || (!found && folder);
-  const implied = top && await folderOrigin(search, top);
-  // To other commands, a folder that just happens to hold checkouts is still outside any project.
-  if (
-    implied && isWithin(implied.caller, realPath(folder)) &&
-    (isCreate || await hasTrees(machine, implied))
-  ) return implied;
-  return found && (await recorded(found.caller) ?? found);
-}
-
-const MAKING = ["create", "warm", "init", "trust", "doctor", "apply"];
-
-async function hasTrees(machine: Machine, { project }: Origin): Promise<boolean> {
-  const { storesOf } = await import("../state/store.ts");
-  return storesOf(resolveRoots(machine)).some((store) =>
-    store.records().some((record) => record.project.path === project.path)
-  );
-}
-
-/** Whether records in that folder can be believed. */
-function isUsableRoot(machine: Machine, root: string): boolean {
-  const holder = hasRelativeRoot(machine) ? nearestCheckout(dirname(root)) : undefined;
-  return resolveRoots(machine, holder && siteOf(holder)).allowed.some((allowed) =>
-    isWithin(allowed, root)
-  );
 }
 
 async function filesToEdit({ command, flags, machine, origin, cwd }: Invocation) {

@@ -2,15 +2,16 @@ import { ensureDirSync } from "@std/fs/ensure-dir";
 import { dirname, relative } from "@std/path";
 import { copyTree } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
-import { ancestorsOf, at } from "../files/paths.ts";
+import { ancestorsOf, at, covers } from "../files/paths.ts";
 import { Patterns } from "../files/patterns.ts";
 import { infoOf, textOf } from "../files/read.ts";
 import { withSlashes } from "../platform.ts";
 import type { PrepareStep } from "../project/schema.ts";
+import type { Context } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import { DAY } from "../text.ts";
 import { type Candidates, LOCAL_SETTINGS, selectIncluded } from "./includes.ts";
-import { type Filling, linkShared, outputTest } from "./links.ts";
+import { type Filling, laterTest, linkShared } from "./links.ts";
 
 export interface FillOptions {
   symlinkDirectories: string[];
@@ -32,7 +33,7 @@ export async function fillTree(
     stage: tree.path,
     place,
     linked: [],
-    isOutput: outputTest(prepare),
+    isOutput: laterTest(prepare),
   };
   const links = await linkShared(system, filling, symlinkDirectories);
   const { selection, tops, redirected } = selectIncluded(context, candidates, filling);
@@ -87,4 +88,17 @@ function backdate(root: string, paths: string[], builtAt: number): void {
     const earlier = new Date(Math.max(EARLIEST_TIME, time - BACKDATING_MS));
     Deno.utimeSync(file, earlier, earlier);
   }
+}
+
+/** Tells the paths that a tree is given in any case: those, and the included ones. */
+export function givenTest(
+  context: Context,
+  candidates: Candidates,
+  comesLater: Filling["isOutput"],
+): Filling["isOutput"] {
+  // Filling the tree will make the same notes.
+  const included = new Set(
+    selectIncluded({ ...context, system: { ...context.system, note() {} } }, candidates).tops,
+  );
+  return (path, isFolder) => covers(included, path) || comesLater(path, isFolder);
 }

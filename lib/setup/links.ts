@@ -96,7 +96,9 @@ function inwardLinksIn(checkout: string, top: string, real: string): Map<string,
   return found;
 }
 
-export function outputTest(steps: PrepareStep[]): Filling["isOutput"] {
+/** Tells the paths that a tree gets as outputs or as links. */
+export function laterTest(steps: PrepareStep[], linked: string[] = []): Filling["isOutput"] {
   const lists = steps.map(({ outputs }) => new Patterns(outputs));
-  return (path, isFolder) => lists.some((list) => list.matches(path, isFolder));
+  return (path, isFolder) =>
+    linked.includes(path) || lists.some((list) => list.matches(path, isFolder));
 }

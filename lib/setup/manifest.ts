@@ -29,7 +29,7 @@ export class Manifest {
   #movedNames?: Set<string>;
 
   /** A missing or damaged manifest is an empty one, which makes everything work. */
-  constructor(worktree: Worktree, private readonly root: string) {
+  constructor(private readonly worktree: Worktree, private readonly root: string) {
     const stored = worktree.store.read("manifests", `${worktree.record.id}.json`, Stored);
     this.patterns = stored?.patterns ?? [];
     this.included = new Set(stored?.included);
@@ -51,10 +51,22 @@ export class Manifest {
       : known === await fingerprint(at(this.root, path));
   }
 
-  /** Whether the path may be an included one that went along with its folder. */
+  /** Takes these as they are now, after an update has merged into them. */
+  async renew(paths: string[]): Promise<void> {
+    if (paths.length === 0) return;
+    for (const path of paths) this.#fingerprints.set(path, await fingerprint(at(this.root, path)));
+    const { store, record } = this.worktree;
+    const stored = store.read("manifests", `${record.id}.json`, Stored);
+    store.write("manifests", `${record.id}.json`, {
+      ...stored,
+      fingerprints: [...this.#fingerprints],
+    });
+  }
+
+  /** Whether the path may be an included one, or an output, that went along with its folder. */
   hasMoved(path: string): boolean {
     this.#movedNames ??= new Set(
-      [...this.included].filter((path) => !covers(this.included, parentOf(path)))
+      [...this.included, ...this.outputs].filter((path) => !covers(this.included, parentOf(path)))
         .flatMap((path) =>
           parentOf(path) && !exists(at(this.root, parentOf(path))) ? nameOf(path) : []
         ),

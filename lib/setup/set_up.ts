@@ -13,12 +13,12 @@ export async function setUp(
   contents: Omit<Contents, "generated">,
   session?: string,
 ): Promise<void> {
-  const hasRun = prepare.length > 0 &&
+  const changesMore = prepare.length > 0 &&
     await (await import("./prepare/steps.ts")).runPrepare(worktree, prepare, session);
   for (const [index, command] of onCreate.entries()) {
     await runInTree(worktree, "onCreate", `onCreate command ${index + 1}`, command, session);
   }
-  if (!hasRun && onCreate.length === 0) {
+  if (!changesMore && onCreate.length === 0) {
     return await sealManifest(worktree, { ...contents, generated: [] });
   }
   const { files, markers, status } = await contentsWithStatus(worktree, worktree.place);

@@ -1,11 +1,11 @@
 // The first settings for a project, from the files that it holds.
 import { at, nameOf } from "../files/paths.ts";
 import { literalPattern, Patterns } from "../files/patterns.ts";
-import { exists, isFolder, namesIn } from "../files/read.ts";
+import { exists, isFolder, namesIn, textOf } from "../files/read.ts";
 import type { PrepareStep } from "../project/schema.ts";
 import { type Context, vcsOf } from "../state/context.ts";
 import type { Project } from "../vcs/backend.ts";
-import { METADATA_FOLDERS } from "../vcs/systems.ts";
+import { isPlainPath, METADATA_FOLDERS } from "../vcs/systems.ts";
 
 interface Tool extends PrepareStep {
   /** The files that show that it is in use. They are inputs too. */
@@ -57,10 +57,21 @@ const TOOLS: Tool[] = [
   },
 ];
 
+/** The archives and folders that a lock file takes from the project itself. They are installed as copies. */
+function localPackagesIn(checkout: string, lockFiles: string[]): string[] {
+  const named = lockFiles.flatMap((file) =>
+    textOf(checkout + file)?.match(/(?<=\bfile:)[^\s"'#:()}]+/g) ?? []
+  );
+  return [...new Set(named.map((path) => path.replace(/^\.\/|\/$/g, "")))]
+    .filter((path) => isPlainPath(path) && exists(at(checkout, path))).map(literalPattern);
+}
+
 export function starterSettings(checkout: string): string {
   const steps = TOOLS.flatMap(({ marks, run, inputs, outputs }) => {
     const found = marks.filter((mark) => exists(at(checkout, mark))).map((mark) => `/${mark}`);
-    return found.length > 0 ? { run, inputs: [...found, ...inputs], outputs } : [];
+    return found.length > 0
+      ? { run, inputs: [...found, ...inputs, ...localPackagesIn(checkout, found)], outputs }
+      : [];
   }).filter(({ outputs }, index, all) =>
     all.findIndex((one) => one.outputs[0] === outputs[0]) === index
   );

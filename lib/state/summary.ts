@@ -28,4 +28,6 @@ export function describeWork({ changed, commits, other, doubt, applied }: WorkSu
 }
 
 export const describeBase = ({ label, revision }: Omit<Base, "source">): string =>
-  `${label} ${/^[0-9a-f]{12,}$/.test(revision) ? revision.slice(0, 8) : revision}`;
+  `r${label}` === revision || label === revision
+    ? revision
+    : `${label} ${/^[0-9a-f]{12,}$/.test(revision) ? revision.slice(0, 8) : revision}`;

@@ -51,6 +51,9 @@ export interface Update {
   carryOut?(): Promise<void>;
 }
 
+/** Claude Code names the tree of a pull or merge request after its number. */
+export const requestNumberIn = (name: string): string | undefined => /^pr-(\d+)$/.exec(name)?.[1];
+
 export const sourceOf = ({ revision, isSetting, baseRef }: TreeRequest): Base["source"] =>
   revision === undefined ? baseRef : isSetting ? "setting" : "given";
 

@@ -20,7 +20,8 @@ export async function isApplied(work: Work, appliedTo: Project): Promise<boolean
   const same = edited.filter((path) => versioned.has(path) && !rounds.last(path)?.from)
     .filter((path) => areSameSmallFiles(at(folder, path), at(root, path)));
   const changeSet = await changeSetOf(work, new Set(same));
-  if (changeSet.leftBehind.length > 0 || changeSet.changes.length + same.length === 0) return false;
+  const isAnyLeft = changeSet.leftBehind.some(({ path = "" }) => !work.start.reverted.has(path));
+  if (isAnyLeft || changeSet.changes.length + same.length === 0) return false;
   if (!changeSet.changes.every(({ path }) => rounds.last(path))) return false;
   const results = await compare(changeSet, checkout, same);
   return results.every((result) => "change" in result && isHome(checkout, result));

@@ -64,10 +64,11 @@ const REASONS = {
   closed: "it cannot be read",
   special: "it is neither a file nor a link",
   untracked: "the file itself is still there",
+  reverted: "the worktree has dropped your own pending change there, and you keep it",
   hidden: "only what is on disk is carried",
 };
 type Reason = keyof typeof REASONS;
-const NOT_FOR_COMMITS: Reason[] = ["included", "personal", "state", "stray"];
+const NOT_FOR_COMMITS: Reason[] = ["included", "personal", "state", "stray", "reverted"];
 
 function left(why: Reason, path?: string, what = path!): LeftBehind {
   return { what, path, reason: REASONS[why], isProjectChange: !NOT_FOR_COMMITS.includes(why) };
@@ -85,6 +86,7 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
 
   const leftBehind = [
     ...treeWork.private.map((path) => left("included", path)),
+    ...[...start.reverted].map((path) => left("reverted", path)),
     ...treeWork.closed.map((path) => left("closed", path)),
     ...treeWork.nested.map((marker) => left("nested", parentOf(marker) || marker)),
   ];
@@ -103,15 +105,13 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
   const properties = await delivery.properties?.(paths, worktree.at(root));
   const changes = new Map<string, Change>();
   const unchanged = [...start.untouched];
-  const exported = new Set(found.paths);
   for (const path of paths.sort()) {
     const [work, workProperties] = [await read(root, path), properties?.get(path) ?? {}];
-    const isAsOnBase = start.reverted.has(path) && !exported.has(path);
     const change = await fromStart(treeWork, {
       path,
-      base: isAsOnBase ? work : await baseVersion(worktree, found, path, read),
+      base: await baseVersion(worktree, found, path, read),
       work,
-      baseProperties: isAsOnBase ? workProperties : found.bases[0]!.properties?.get(path) ?? {},
+      baseProperties: found.bases[0]!.properties?.get(path) ?? {},
       workProperties,
     });
     const { base } = change;

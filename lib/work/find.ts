@@ -42,11 +42,11 @@ export async function findWork(worktree: Worktree, root: string, depth?: Depth):
   const manifest = new Manifest(worktree, root);
   const lists = { edited: [], added: [], private: [], ignored: [], nested: [], closed: [] };
   const start = await startOf(worktree, root);
-  const isOwn = (path: string) => !start.untouched.has(path);
+  const isOwn = (path: string) => !start.untouched.has(path) && !start.reverted.has(path);
   const scheduled = status.scheduled.filter(isOwn);
   const work: Work = { worktree, root, status, manifest, start, scheduled, ...lists };
 
-  for (const path of new Set([...status.edited.filter(isOwn), ...start.reverted])) {
+  for (const path of status.edited.filter(isOwn)) {
     if (!await manifest.isUntouched(path)) work.edited.push(path);
   }
   const strangers = markers.filter((marker) => !status.parts.includes(parentOf(marker)));

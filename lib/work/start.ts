@@ -3,18 +3,17 @@ import { covers } from "../files/paths.ts";
 import { versionAt } from "../files/version.ts";
 import { propertyMerger, sameProperties } from "../merge/properties.ts";
 import { versionMerger } from "../merge/versions.ts";
-import { together } from "../process.ts";
 import { scratchIn } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Change } from "./changes.ts";
 import type { Work } from "./find.ts";
-import { Rounds } from "./rounds.ts";
+import { type Round, Rounds } from "./rounds.ts";
 
 export interface Start {
   rounds: Rounds;
   /** The paths that are still as they came. */
   untouched: Set<string>;
-  /** The paths that are as if those changes had never come, which the system calls no change. */
+  /** The paths that are as if those changes had never come, as after a stash. `apply` leaves those alone. */
   reverted: Set<string>;
 }
 
@@ -68,23 +67,28 @@ export async function holdsDroppedEdits({ worktree, start: { rounds, untouched }
   return false;
 }
 
-/** After an update, the untouched paths hold the new base with the user's edits. */
-export async function restart(
-  { worktree, root, start: { rounds, untouched } }: Work,
-): Promise<void> {
-  if (untouched.size === 0) return;
+/** After an update, the user's edits count from the new base. */
+export async function restart(work: Work): Promise<void> {
+  const { worktree, root, start: { rounds, untouched } } = work;
+  if (rounds.paths.length === 0) return;
   const [tree, delivery] = [worktree.at(root), await worktree.vcs.delivery()];
   const status = await (await worktree.vcs.status()).statusOf(tree);
   const { paths, bases: [snapshot] } = await delivery.changes(tree, status, new Set());
   const [changed, untracked] = [new Set(paths), new Set(status.untracked)];
-  const properties = await delivery.properties?.([...untouched], tree);
-  await rounds.record(
-    await together([...untouched].map(async (path) => {
-      const [work, workProperties] = [await versionAt(root, path), properties?.get(path) ?? {}];
-      const isPending = changed.has(path) || covers(untracked, path);
-      const base = isPending ? await versionAt(snapshot!.folder, path) : work;
-      const baseProperties = isPending ? snapshot!.properties?.get(path) ?? {} : workProperties;
-      return { change: { path, base, work, baseProperties, workProperties } };
-    })),
-  );
+  const properties = await delivery.properties?.(rounds.paths, tree);
+  const renewed: Round[] = [];
+  for (const path of rounds.paths) {
+    const [now, workProperties] = [await versionAt(root, path), properties?.get(path) ?? {}];
+    const isPending = changed.has(path) || covers(untracked, path);
+    const base = isPending ? await versionAt(snapshot!.folder, path) : now;
+    const baseProperties = isPending ? snapshot!.properties?.get(path) ?? {} : workProperties;
+    const change = { path, base, work: now, baseProperties, workProperties };
+    const started = await fromStart(work, change);
+    renewed.push({
+      change: untouched.has(path)
+        ? change
+        : { ...change, work: started.base, workProperties: started.baseProperties },
+    });
+  }
+  await rounds.record(renewed);
 }

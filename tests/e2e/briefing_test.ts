@@ -74,7 +74,7 @@ test.git("rules above the project are kept above its trees, and go with them", a
     "notes/one.md": "First import @two.md\n",
     "notes/two.md": "Second import @one.md\n",
     "code.md": "Not imported",
-    ".claude/rules/style.md": "Style rule",
+    ".claude/rules/style.md": "---\npaths: ['**/*.py']\n---\nStyle rule",
     "../far.md": "Far away",
   });
   const project = await world.project("git", {}, { name: "org/project" });
@@ -82,7 +82,7 @@ test.git("rules above the project are kept above its trees, and go with them", a
   const file = join(dirname(tree.path), ".claude", "CLAUDE.md");
   assertMatch(
     textOf(file),
-    /Parent rule[^]* @\S+far.md[^]*First import[^]*Second import[^]*Style rule/,
+    /Parent rule[^]* @\S+far.md[^]*First import[^]*Second import[^]*only for these paths[^]*Style rule/,
   );
   assertNotMatch(textOf(file), /Not imported|Far away/);
   await world.remove(tree);

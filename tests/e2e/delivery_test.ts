@@ -10,7 +10,6 @@ import {
   linux,
   numbered,
   posix,
-  REVERT,
   snapshot,
   stateOf,
   succeeded,
@@ -100,7 +99,7 @@ test.each("a new file that a revert leaves on disk is scheduled again", async (w
   (await world.create(project)).write({ "new/file.txt": "new\n" });
   succeeded(await apply(world, project));
   const status = await project.status();
-  await project.run(...project.vcs === "git" ? ["reset", "-q"] : REVERT[project.vcs]);
+  await (project.vcs === "git" ? project.run("reset", "-q") : project.revert());
   assertEquals(await isApplied(world), false);
   assertMatch(succeeded(await apply(world, project)), /^A new\/file.txt$/m);
   assertEquals([await project.status(), await isApplied(world)], [status, true]);

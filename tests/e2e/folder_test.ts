@@ -8,6 +8,7 @@ import {
   FILES,
   IGNORED,
   IS_WINDOWS,
+  pathIn,
   posix,
   snapshot,
   stateOf,
@@ -142,4 +143,26 @@ posix("a member cannot lie outside the folder, and has to be a checkout", async 
   }
   world.settings({ members: ["api"] });
   failed(await world.tryCreate(other, "task"), /only a project may set "members"/);
+});
+
+test("its trees are found from inside a member, and can be removed once a member is gone", async (world) => {
+  const project = await folderOf(world);
+  project.write({ "deploy.pem": "", "api/draft.txt": "" });
+  const tree = project.at(pathIn(await world.cli(project, "create", "task", "--with-changes")));
+  assertEquals([exists(tree.file("deploy.pem")), exists(tree.file("api/draft.txt"))], [
+    false,
+    true,
+  ]);
+  tree.write({ "api/README.md": "agent\n" });
+  assertEquals(
+    succeeded(await world.cli(project.members.api, "apply", "task", "README.md")),
+    "M api/README.md\n",
+  );
+
+  Deno.removeSync(tree.file("api"), { recursive: true });
+  await world.remove(tree);
+  await world.restore(project);
+  failed(await world.cli(project, "apply", "task"), /checkout api is gone/);
+  project.write({ ".claude/wthook.json": '{"members": ["missing"]}' });
+  succeeded(await world.cli(project, "remove", "task"));
 });

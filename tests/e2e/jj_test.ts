@@ -53,7 +53,7 @@ test.jj(
 );
 
 test.jj(
-  "a stale tree is brought up to date, unless it has edits that jj has not seen",
+  "a stale tree is read as it is, and no edit is lost when jj brings it up to date",
   async (world, project) => {
     await project.commit({ "base.txt": "one\n" });
     world.claudeSettings({ baseRef: "head" });
@@ -61,15 +61,23 @@ test.jj(
     project.write({ "base.txt": "two\n" });
     await project.run("squash");
     editLine(busy, 5, "agent");
+    busy.write({ "new.txt": "" });
     assertEquals([await world.workOf("idle"), idle.read("base.txt"), await world.workOf("busy")], [
       "none",
-      "two\n",
-      "unknown",
+      "one\n",
+      "2 changed",
     ]);
-    failed(await world.cli(project, "apply", "busy"), /is stale\n.*update-stale/);
-    await world.remove(busy);
-    await world.gc();
-    assertMatch((await world.restore(project, "busy")).read("src/main.txt"), /line 5 agent/);
+    assertEquals(
+      succeeded(await world.cli(project, "apply", "busy", "--dry-run")),
+      "A new.txt\nM src/main.txt\n",
+    );
+    failed(await world.cli(project, "update", "busy"), /is stale\n.*update-stale/);
+    succeeded(await world.cli(project, "update", "idle"));
+    assertEquals(idle.read("base.txt"), "two\n");
+
+    await busy.run("workspace", "update-stale");
+    assertEquals(await world.workOf("busy"), "1 commit");
+    failed(await world.cli(project, "apply", "busy"), /commits that are not checked out/);
   },
 );
 
@@ -120,5 +128,41 @@ test.jj(
     tree.write({ "README.md": "agent\n" });
     succeeded(await world.cli(project, "apply", "task"));
     assertEquals(await project.status(), "M README.md");
+  },
+);
+
+test.jj(
+  "update leaves alone the commits that the user has built on, whatever jj is set to print",
+  async (world, project) => {
+    await project.run("config", "set", "--repo", "ui.quiet", "true");
+    const tree = await world.create(project);
+    await tree.commit({ "work.txt": "" }, "Work");
+    await project.publish({ "one.txt": "" });
+    succeeded(await world.cli(project, "update", "task"));
+    await project.publish({ "two.txt": "" });
+    await project.run("new", "subject(Work)");
+    failed(await world.cli(project, "update", "task"), /rests on the worktree's commit/);
+    assertEquals([await log(project, "subject(Work)", '"x"'), exists(tree.file("work.txt"))], [
+      "x",
+      true,
+    ]);
+  },
+);
+
+test.jj(
+  "a secret that the user's own jj has tracked is included, and not brought as a change",
+  async (world, project) => {
+    project.write({ ".worktreeinclude": "key.pem\n", "key.pem": "secret\n" });
+    const tree = project.at(pathIn(await world.cli(project, "create", "task", "--with-changes")));
+    assertEquals([tree.read("key.pem"), await tree.status()], ["secret\n", "A .worktreeinclude"]);
+  },
+);
+
+test.jj(
+  "a file outside the user's sparse patterns is refused with the fix",
+  async (world, project) => {
+    (await world.create(project)).write({ "docs/new.txt": "" });
+    await project.run("sparse", "set", "--clear", "--add", "src");
+    failed(await world.cli(project, "apply", "task"), /jj sparse set/);
   },
 );

@@ -39,9 +39,22 @@ test.none(
 );
 
 test.none("the P4CONFIG file stays behind even if it is listed", async (world, project) => {
-  project.write({ ".p4ignore": ".*\n", ".worktreeinclude": ".*\n", ".env": "" });
+  project.write({
+    ".p4ignore": ".*\n",
+    ".worktreeinclude": ".*\n",
+    ".env": "",
+    ".gen/.p4config": "",
+    ".gen/a": "",
+  });
+  Deno.chmodSync(project.file(".gen/a"), 0o444);
   const tree = await world.create(project);
-  assertEquals([exists(tree.file(".env")), exists(tree.file(".p4config"))], [true, false]);
+  assertEquals([
+    exists(tree.file(".env")),
+    exists(tree.file(".p4config")),
+    exists(tree.file(".gen/.p4config")),
+  ], [true, false, false]);
+  tree.write({ ".gen/a": "writable" });
+  assert(modeOf(tree.file(".gen/a")) & 0o200);
 });
 
 test.none(".p4ignore is read as Perforce reads it, beside .gitignore", async (world, project) => {
@@ -132,7 +145,6 @@ posix.none(
         await world.cli(project, "remove", name, "--purge", "--yes"),
       );
     }
-    await world.gc();
     assertEquals(namesIn(world.state("cache")), []);
   },
 );
@@ -146,4 +158,13 @@ linux.none(
     Deno.removeSync(project.file("huge.pak"));
     assertEquals([namesIn(world.state("cache")), snapshot(project.path)], [[], before]);
   },
+);
+
+test.git(
+  "a file with a P4CONFIG name does not hide the checkout around it",
+  async (world, project) => {
+    const tree = await world.create(project.at(project.file("tools")));
+    assert(exists(tree.file(".git")));
+  },
+  { files: { "tools/p4config": "P4PORT=x\n" } },
 );

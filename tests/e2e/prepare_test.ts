@@ -379,3 +379,38 @@ posix.every(
     else assertMatch(succeeded(await world.cli(project, "trust")), /uv sync --frozen/);
   },
 );
+
+posix.git(
+  "a program of the project's that a step links to is executable in every tree",
+  async (world, project) => {
+    world.settings({ prepare: [step(world, "chmod +x cli.sh; ln -s ../cli.sh deps/cli")] });
+    await world.create(project, "first");
+    const tree = await world.create(project);
+    assertEquals([
+      await world.sh(tree.path, tree.file("deps/cli")),
+      runsOf(world),
+      await world.workOf(),
+    ], ["ran", 1, "none"]);
+  },
+  { files: { ...files, "cli.sh": "#!/bin/sh\necho ran\n" } },
+);
+
+posix.git(
+  "an output that is hard-linked to the tree's own source follows it",
+  async (world, project) => {
+    world.settings({ prepare: [step(world, "ln README.md deps/linked")] });
+    await world.create(project, "first");
+    const tree = await world.create(project);
+    tree.write({ "README.md": "edited\n" });
+    assertEquals([tree.read("deps/linked"), runsOf(world)], ["edited\n", 2]);
+  },
+  { files },
+);
+
+posix.git("outputs that move with their folder are not applied", async (world, project) => {
+  world.settings({
+    prepare: [{ run: "mkdir docs/out; touch docs/out/made", inputs: [], outputs: ["out"] }],
+  });
+  await (await world.create(project)).move("docs", "manual");
+  assertEquals(succeeded(await world.cli(project, "apply", "task")).match(/.*out.*/), null);
+});

@@ -59,11 +59,8 @@ test.every("diff and apply take only the paths that are named", async (world, pr
     ["diff --git a/README.md b/README.md"],
   );
   const inSource = project.at(project.file("src"));
-  const fromSource = project.vcs === "folder"
-    ? [project, "src/deep/one.txt"]
-    : [inSource, "deep/one.txt"];
   assertEquals(
-    succeeded(await world.cli(fromSource[0], "apply", "task", fromSource[1])),
+    succeeded(await world.cli(inSource, "apply", "task", "deep/one.txt")),
     "A src/deep/one.txt\n",
   );
   succeeded(await world.cli(project, "apply", "task", "docs", "./README.md"));

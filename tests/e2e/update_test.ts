@@ -137,17 +137,20 @@ test.svn("wthook's own ignore lines do not clash with the server's", async (worl
 posix.git("update runs the steps whose inputs have changed", async (world, project) => {
   world.settings({
     prepare: [{
-      run: "mkdir -p build; cat README.md >> build/made",
+      run: "mkdir -p build; rm -f build/more; cat README.md >> build/made",
       inputs: ["/README.md"],
       outputs: ["/build"],
-    }],
+    }, { run: "touch build/more", inputs: [], outputs: ["/build/more"] }],
   });
   const tree = await world.create(project);
   for (const files of [{ "other.txt": "" }, { "README.md": "new\n" }]) {
     await advance(project, (other) => other.write(files));
     succeeded(await world.cli(project, "update", "task"));
   }
-  assertEquals([tree.read("build/made"), await world.workOf()], ["readme\nnew\n", "none"]);
+  assertEquals([tree.read("build/made") + tree.read("build/more"), await world.workOf()], [
+    "readme\nnew\n",
+    "none",
+  ]);
 });
 
 test.each(
@@ -226,3 +229,30 @@ test.svn("a base may be a branch or a URL, with or without a revision", async (w
     );
   }
 });
+
+test.every("apply, commit and update can follow each other", async (world, project) => {
+  const tree = await world.create(project);
+  tree.write({ "src/deep/new.txt": "new\n" });
+  editLine(tree, 5, "agent");
+  succeeded(await world.cli(project, "apply", "task"));
+  await project.publish();
+  tree.write({ "src/deep/next.txt": "next\n" });
+  succeeded(await world.cli(project, "update", "task"));
+  assertEquals(succeeded(await world.cli(project, "diff", "task")).match(/^\+\+\+.*/gm), [
+    "+++ b/src/deep/next.txt",
+  ]);
+});
+
+test.each(
+  "a tree follows the user's own commits, and what onCreate edited stays no work",
+  async (world, project) => {
+    world.claudeSettings({ baseRef: "head" });
+    world.settings({ onCreate: ["echo PORT >> src/main.txt"] });
+    const tree = await world.create(project);
+    editLine(project, 5, "mine");
+    await project.commit();
+    succeeded(await world.cli(project, "update", "task"));
+    assertMatch(tree.read("src/main.txt"), /line 5 mine[^]*PORT/);
+    assertEquals(await world.workOf(), "none");
+  },
+);

@@ -3,6 +3,7 @@ import {
   editLine,
   exists,
   failed,
+  numbered,
   pathIn,
   snapshot,
   stateOf,
@@ -55,7 +56,7 @@ test.every(
     tree.write({ "draft.txt": "draft\nmore\n", "docs/manual.txt": "guide\nmore\n" });
     Deno.removeSync(tree.file("added/new.txt"));
     editLine(project, 20, "mine, later");
-    assertEquals(await world.workOf(), "4 changed");
+    assertEquals(await world.workOf(), project.vcs === "none" ? "4 changed" : "3 changed");
     assertMatch(
       succeeded(await world.cli(project, "diff", "task")),
       /^-line 5 mine\n\+line 5 mine, and/m,
@@ -72,7 +73,12 @@ test.every(
         exists(project.file("added/new.txt")),
         await world.workOf(),
       ],
-      ["draft\nmore\n", "guide\nmore\n", false, "4 changed (applied)"],
+      [
+        "draft\nmore\n",
+        "guide\nmore\n",
+        project.vcs !== "none",
+        `${project.vcs === "none" ? 4 : 3} changed (applied)`,
+      ],
     );
   },
 );
@@ -148,3 +154,35 @@ test.svn("pending properties come along, and are no work", async (world, project
   assertEquals(succeeded(await world.cli(project, "apply", "task")), "P README.md\n");
   assert((await project.run("propget", "owner", "README.md")) === "agent");
 });
+
+test.each("an agent that cleans its tree takes nothing from the user", async (world, project) => {
+  project.write({ "README.md": "mine\n", "draft.txt": "mine\n" });
+  const [before, tree] = [await stateOf(project), await createWith(world, project)];
+  await tree.revert();
+  Deno.removeSync(tree.file("draft.txt"));
+  const result = await world.cli(project, "apply", "task");
+  assertMatch(result.stderr, /left in the worktree alone: README.md, draft.txt/);
+  assertEquals([succeeded(result), await stateOf(project), await world.workOf()], [
+    "",
+    before,
+    "none",
+  ]);
+});
+
+test.each(
+  "an edit that was committed and then undone upstream is never the agent's",
+  async (world, project) => {
+    editLine(project, 5, "mine");
+    project.write({ "new.txt": "mine\n" });
+    const tree = await createWith(world, project);
+    editLine(tree, 25, "agent");
+    for (const text of [project.read("src/main.txt"), numbered(30)]) {
+      await project.publish({ "src/main.txt": text });
+      succeeded(await world.cli(project, "update", "task"));
+    }
+    assertEquals(succeeded(await world.cli(project, "diff", "task")).match(/^[+-][^+-].*/gm), [
+      "-line 25",
+      "+line 25 agent",
+    ]);
+  },
+);

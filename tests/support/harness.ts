@@ -269,14 +269,6 @@ export const editLine = (checkout, number, text, path = "src/main.txt") =>
     ),
   });
 
-/** Each system's words for dropping all pending changes. */
-export const REVERT = {
-  git: ["reset", "-q", "--hard"],
-  svn: ["revert", "-qR", "."],
-  hg: ["update", "-qC", "."],
-  jj: ["restore"],
-};
-
 export const stateOf = async (checkout) => [snapshot(checkout.path), await checkout.status()];
 
 /** The words that run a command with no more rights over files than a plain user has. */

@@ -17,11 +17,11 @@ import { claudeFiles, requiredOrigin } from "../subject.ts";
 export const run: Handler = (invocation, outer) => {
   const name = invocation.args[0]!;
   const revision = invocation.flags.base as string | undefined;
-  const withChanges = invocation.flags["with-changes"] === true || undefined;
+  const overrides = invocation.flags["with-changes"] ? { withChanges: true } : {};
   return logged(
     outer,
     { event: "create", name },
-    (context) => createAndPrint(invocation, context, { name, revision, withChanges }),
+    (context) => createAndPrint(invocation, context, { name, revision, overrides }),
   );
 };
 
@@ -30,7 +30,7 @@ export async function createAndPrint(
   context: Context,
   wish: Pick<
     CreateRequest,
-    "name" | "revision" | "withChanges" | "session" | "client" | "trustProject"
+    "name" | "revision" | "overrides" | "session" | "client" | "trustProject"
   >,
 ): Promise<string> {
   const [origin, files] = [requiredOrigin(invocation), claudeFiles(invocation)];

@@ -1,5 +1,6 @@
 import { worktreeSettings } from "../../claude/settings.ts";
-import { create } from "../../lifecycle/create.ts";
+import { Failure } from "../../errors.ts";
+import { rehearse } from "../../lifecycle/create.ts";
 import { sparesOf, sparesWanted } from "../../lifecycle/pool.ts";
 import { fillSpares } from "../../lifecycle/spares.ts";
 import { checkRootSuits } from "../../project/locate.ts";
@@ -15,12 +16,15 @@ export const run: Handler = async (invocation, context) => {
   const { project } = origin;
   checkRootSuits(context.stores[0].root, project, context.machine);
   const claude = worktreeSettings(claudeFiles(invocation));
-  const { settings, remarks } = await settingsFor(context, project, {});
-  if (settings.prepare.length === 0) remarks.forEach(context.system.note);
-  else {
-    const id = invocation.newId;
-    const wish = { id, name: `warm-${id}`, caller: project.checkout, isRehearsal: true };
-    await create(context, { project, ...claude, ...wish });
+  const { settings, layer, unapproved } = await settingsFor(context, project, {});
+  if (unapproved && layer.values.prepare?.length) {
+    throw new Failure(
+      `the steps in ${layer.file} are not approved`,
+      "read them, then run `wthook trust`",
+    );
+  }
+  if (settings.prepare.length > 0) {
+    await rehearse(context, { ...claude, project, id: invocation.newId, caller: project.checkout });
     const steps = await cacheStateOf(context, project, settings.prepare);
     printLines(steps.map(({ summary }) => summary));
   }

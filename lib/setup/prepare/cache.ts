@@ -4,9 +4,9 @@ import * as v from "valibot";
 import { copyTree } from "../../files/copy.ts";
 import { deleteLargeTree } from "../../files/delete.ts";
 import { at, covers, obstacleAbove } from "../../files/paths.ts";
-import { exists } from "../../files/read.ts";
+import { exists, infoOf, isExecutable } from "../../files/read.ts";
 import { SavedSet } from "../../files/sets.ts";
-import { moveTree } from "../../files/write.ts";
+import { moveTree, setMode } from "../../files/write.ts";
 import { together } from "../../process.ts";
 import { cacheBytes } from "../../project/layers.ts";
 import type { PrepareStep } from "../../project/schema.ts";
@@ -24,6 +24,7 @@ export const CachedStep = v.object({
   tops: v.array(v.string()),
   /** The keys of the earlier steps whose outputs are mixed into these. */
   builtOn: v.array(v.string()),
+  programs: v.array(v.string()),
   relocation: v.optional(Relocation),
   /** Why it holds no files, so that the step runs each time. */
   unfit: v.optional(v.string()),
@@ -35,13 +36,19 @@ export async function saveOutputs(
   worktree: Worktree,
   key: string,
   { run }: PrepareStep,
-  { tops, entries, bytes, versioned }: Outputs,
+  { tops, entries, bytes, programs, unfit }: Outputs,
   builtOn: string[],
 ): Promise<CachedStep> {
   const { context, context: { system }, place, record } = worktree;
-  const details = { project: record.project.path, command: await digest(run), tops, builtOn };
-  const plan = versioned !== undefined
-    ? `it changes ${versioned}, which is versioned`
+  const details = {
+    project: record.project.path,
+    command: await digest(run),
+    tops,
+    builtOn,
+    programs,
+  };
+  const plan = unfit
+    ? unfit
     : tops.length === 0
     ? 'it made nothing that matches its "outputs"'
     : bytes > cacheBytes(context.machine)
@@ -91,6 +98,19 @@ export async function restoreOutputs(worktree: Worktree, cached: CachedStep): Pr
   return true;
 }
 
+/** Does to the project's own programs what the step would have. Says whether that changed any. */
+export function makeExecutable(
+  { place }: Worktree,
+  { details: { programs } }: CachedStep,
+): boolean {
+  return programs.filter((path) => {
+    const info = !obstacleAbove(place, path) && infoOf(at(place, path));
+    if (!info || !info.isFile || isExecutable(info)) return false;
+    setMode(at(place, path), info.mode! | 0o111);
+    return true;
+  }).length > 0;
+}
+
 /** For each step, what came of its latest use. */
 export async function cacheStateOf(context: Context, project: Project, steps: PrepareStep[]) {
   const all = setsIn(context).all(CachedStep).filter(({ details }) =>
@@ -101,7 +121,7 @@ export async function cacheStateOf(context: Context, project: Project, steps: Pr
     const latest = all.find(({ details }) => details.command === command);
     const unfit = latest?.details.unfit;
     const state = !latest
-      ? "is not cached"
+      ? 'is not cached: it has not run yet, or no file matches its "inputs"'
       : unfit
       ? `runs each time, as ${unfit}`
       : `is cached (${format(latest.bytes)})`;

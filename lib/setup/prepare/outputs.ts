@@ -2,12 +2,14 @@ import { copyTree, Selection } from "../../files/copy.ts";
 import { at, covers } from "../../files/paths.ts";
 import { rename } from "../../files/patience.ts";
 import { Patterns } from "../../files/patterns.ts";
-import { infoOf } from "../../files/read.ts";
+import { fingerprint, infoOf, isExecutable, realPath, unlessAbsent } from "../../files/read.ts";
 import { childrenOf, type Entry, readableChildrenOf, walk } from "../../files/walk.ts";
 import type { PrepareStep } from "../../project/schema.ts";
 import { scratchIn } from "../../state/context.ts";
 import { Worktree } from "../../state/worktree.ts";
+import type { Status } from "../../vcs/status.ts";
 import { METADATA_FOLDERS } from "../../vcs/systems.ts";
+import { pathInside } from "../links.ts";
 
 /** What a step has left in a tree. */
 export interface Outputs {
@@ -16,13 +18,35 @@ export interface Outputs {
   /** Those, and all that is in them. */
   entries: Entry[];
   bytes: number;
-  /** A versioned file that matches, and that is not as it was checked out. */
-  versioned?: string;
+  /** The project's own programs that its links lead to. npm makes those executable. */
+  programs: string[];
+  /** Why a copy of them would not do for another tree. */
+  unfit?: string;
 }
 
-export async function findOutputs(worktree: Worktree, step: PrepareStep): Promise<Outputs> {
-  const [{ place, context }, patterns] = [worktree, new Patterns(step.outputs)];
-  const status = await (await worktree.vcs.status()).statusOf(worktree.at(place));
+async function statusOf(worktree: Worktree): Promise<Status> {
+  return await (await worktree.vcs.status()).statusOf(worktree.at(worktree.place));
+}
+
+/** The fingerprints of the versioned files that are not as they were checked out. */
+export async function editsIn(worktree: Worktree, status?: Status): Promise<Map<string, string>> {
+  const edits = new Map<string, string>();
+  for (const path of (status ?? await statusOf(worktree)).edited) {
+    edits.set(path, await fingerprint(at(worktree.place, path)));
+  }
+  return edits;
+}
+
+export async function findOutputs(
+  worktree: Worktree,
+  step: PrepareStep,
+  editsBefore: Map<string, string>,
+): Promise<Outputs> {
+  const [{ place }, patterns, status] = [
+    worktree,
+    new Patterns(step.outputs),
+    await statusOf(worktree),
+  ];
   const unversioned = new Set([...status.untracked, ...status.ignored]);
   function topsAt(entry: Entry): Entry[] {
     const { path, name, kind } = entry;
@@ -41,18 +65,48 @@ export async function findOutputs(worktree: Worktree, step: PrepareStep): Promis
     entries.push(top);
     if (top.kind === "folder") walk(place, top.path, (entry) => entries.push(entry) > 0, () => {});
   }
-  let bytes = 0;
-  const shared = entries.filter(({ path, kind }) => {
-    const { size = 0, nlink } = kind === "file" && infoOf(at(place, path)) || {};
-    bytes += size;
-    return (nlink ?? 1) > 1;
+  const paths = tops.map(({ path }) => path);
+  const made = new Set([...paths, ...worktree.outputs]);
+  const programs = entries.filter(({ kind }) => kind === "link").flatMap(({ path }) => {
+    const info = unlessAbsent(() => Deno.statSync(at(place, path)));
+    const target = info?.isFile && isExecutable(info) &&
+      pathInside(place, realPath(at(place, path)));
+    return target && !covers(made, target) ? target : [];
   });
-  // pnpm and uv hard-link to a store of theirs, through which an edit would reach other trees.
-  if (shared.length > 0) {
-    const copies = scratchIn(context, worktree.store);
-    await copyTree(context.system, { from: place, to: copies, selection: Selection.of(shared) });
-    for (const { path } of shared) rename(at(copies, path), at(place, path));
+  const [edited] = [...await editsIn(worktree, status)]
+    .find(([path, now]) => editsBefore.get(path) !== now && !programs.includes(path)) ?? [];
+  const { bytes, tied } = await unshare(worktree, entries, made);
+  const unfit = edited !== undefined
+    ? `it changes ${edited}, which is versioned`
+    : tied && `${tied} is a hard link to one of the project's own files`;
+  return { tops: paths, entries, bytes, programs, unfit };
+}
+
+/**
+ * pnpm and uv hard-link to a store of theirs, through which an edit would reach other trees. So such
+ * files become copies. One that is `tied` to a file of the same tree stays, as it has to follow that.
+ */
+async function unshare({ context, store, place }: Worktree, entries: Entry[], made: Set<string>) {
+  const inodes = new Map<Entry, number | null>();
+  let bytes = 0;
+  for (const entry of entries.filter(({ kind }) => kind === "file")) {
+    const { size = 0, nlink, ino = null } = infoOf(at(place, entry.path)) ?? {};
+    bytes += size;
+    if ((nlink ?? 1) > 1) inodes.set(entry, ino);
   }
-  const versioned = status.edited.find((path) => patterns.matches(path));
-  return { tops: tops.map(({ path }) => path), entries, bytes, versioned };
+  if (inodes.size === 0) return { bytes };
+  const own = new Set<number | null>();
+  walk(place, "", ({ path, name, kind }) => {
+    if (made.has(path) || METADATA_FOLDERS.includes(name)) return false;
+    if (kind === "file") own.add(infoOf(at(place, path))?.ino ?? NaN);
+    return true;
+  }, () => {});
+  const { shared = [], tied = [] } = Object.groupBy(
+    inodes.keys(),
+    (entry) => own.has(inodes.get(entry)!) ? "tied" : "shared",
+  );
+  const copies = scratchIn(context, store);
+  await copyTree(context.system, { from: place, to: copies, selection: Selection.of(shared) });
+  for (const { path } of shared) rename(at(copies, path), at(place, path));
+  return { bytes, tied: tied[0]?.path };
 }

@@ -5,38 +5,64 @@ import { exclusive, setsIn } from "../../state/context.ts";
 import type { Named } from "../../state/record.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { runInTree } from "../commands.ts";
-import { CachedStep, restoreOutputs, saveOutputs } from "./cache.ts";
+import { CachedStep, makeExecutable, restoreOutputs, saveOutputs } from "./cache.ts";
 import { keyOf } from "./key.ts";
-import { findOutputs } from "./outputs.ts";
+import { editsIn, findOutputs, type Outputs } from "./outputs.ts";
 
 /**
  * Gives the tree the outputs of each step: from the cache, or else by running it. Returns whether
- * any command ran.
+ * anything but outputs may have changed.
  */
 export async function runPrepare(
   worktree: Worktree<Named>,
   steps: PrepareStep[],
   session?: string,
 ) {
-  if (steps.length === 0) return false;
+  const done: Done[] = [];
+  for (const index of steps.keys()) {
+    done.push(await obtain(worktree, steps, done, session));
+    noteOutputs(worktree, done[index]!.tops);
+  }
+  await hideOutputs(worktree, done.map(({ key }) => key));
+  return done.some(({ changesMore }) => changesMore);
+}
+
+interface Done {
+  /** Empty if it has none. */
+  key: string;
+  tops: string[];
+  changesMore: boolean;
+}
+
+/** Takes the first step that is not yet done. */
+async function obtain(
+  worktree: Worktree<Named>,
+  steps: PrepareStep[],
+  done: Done[],
+  session?: string,
+): Promise<Done> {
   const { context, context: { system }, record } = worktree;
-  const done: { key: string; tops: string[] }[] = [];
-  let hasRun = false;
-  for (const [index, step] of steps.entries()) {
-    const key = await keyOf(worktree, steps, index);
-    const label = `prepare step ${index + 1}`;
-    const find = () => {
-      const cached = key === undefined ? undefined : setsIn(context).find(key, CachedStep);
-      cached?.markUsed();
-      const fits = cached?.details.builtOn.every((key) => done.some((one) => one.key === key));
-      return fits ? cached : undefined;
-    };
-    const build = () => {
-      hasRun = true;
-      return runStep(worktree, step, label, session);
-    };
-    async function buildAndSave(key: string): Promise<string[]> {
-      const outputs = await build();
+  const [step, label] = [steps[done.length]!, `prepare step ${done.length + 1}`];
+  const key = await keyOf(worktree, steps, done.length);
+  const run = () => runStep(worktree, step, label, session);
+  const ran = ({ tops }: Outputs) => ({ key: key ?? "", tops, changesMore: true });
+  if (key === undefined) {
+    system.note(`${label} runs each time, as no file matches its "inputs"`);
+    return ran(await run());
+  }
+  const find = () => {
+    const cached = setsIn(context).find(key, CachedStep);
+    cached?.markUsed();
+    return cached?.details.builtOn.every((key) => done.some((one) => one.key === key))
+      ? cached
+      : undefined;
+  };
+  // What a stranger's code has built must reach no other tree.
+  if (!record.untrusted && !find()) {
+    system.progress(`waiting for ${step.run}`);
+    const outputs = await exclusive(context, `prepare ${key}`, async () => {
+      if (find()) return undefined;
+      const outputs = await run();
       const mixed = done.filter(({ tops }) =>
         tops.some((top) => covers(new Set(outputs.tops), top))
       );
@@ -47,38 +73,32 @@ export async function runPrepare(
           system.note(`the outputs of ${label} were not saved: ${asFailure(error).message}`);
         },
       );
-      return outputs.tops;
-    }
-    if (key === undefined) system.note(`${label} runs each time, as no file matches its "inputs"`);
-    let [cached, tops] = [find(), undefined as string[] | undefined];
-    // What a stranger's code has built must reach no other tree.
-    if (key !== undefined && !cached && !record.untrusted) {
-      system.progress(`waiting for ${step.run}`);
-      tops = await exclusive(
-        context,
-        `prepare ${key}`,
-        async () => (cached = find()) ? undefined : await buildAndSave(key),
-      );
-    }
-    if (cached && await restoreOutputs(worktree, cached)) tops = cached.details.tops;
-    tops ??= (await build()).tops;
-    done.push({ key: key ?? "", tops });
-    noteOutputs(worktree, tops);
+      return outputs;
+    });
+    if (outputs) return ran(outputs);
   }
-  await hideOutputs(worktree, done.map(({ key }) => key));
-  return hasRun;
+  const cached = find();
+  if (!cached || !await restoreOutputs(worktree, cached)) return ran(await run());
+  return { key, tops: cached.details.tops, changesMore: makeExecutable(worktree, cached) };
 }
 
-/** Runs the steps whose inputs have changed. The tree has been in use, so nothing is saved. */
-export async function prepareAgain(worktree: Worktree<Named>, steps: PrepareStep[]) {
-  const keys: string[] = [];
+/** Runs the steps from the first whose inputs have changed. The tree has been in use, so nothing is saved. */
+export async function prepareAgain(
+  worktree: Worktree<Named>,
+  steps: PrepareStep[],
+  hasMoved: boolean,
+) {
+  const [keys, earlier] = [[] as string[], worktree.record.preparedAs ?? []];
   for (const [index, step] of steps.entries()) {
     const key = await keyOf(worktree, steps, index) ?? "";
     keys.push(key);
-    if (worktree.record.preparedAs?.includes(key)) continue;
+    if (earlier[index] === key && (key || !hasMoved)) continue;
+    // This step may wipe what later ones have added to its outputs.
+    earlier.length = Math.min(earlier.length, index);
+    worktree.update({ preparedAs: earlier });
     noteOutputs(worktree, (await runStep(worktree, step, `prepare step ${index + 1}`)).tops);
   }
-  if (steps.length > 0) await hideOutputs(worktree, keys);
+  await hideOutputs(worktree, keys);
 }
 
 async function runStep(
@@ -87,8 +107,9 @@ async function runStep(
   label: string,
   session?: string,
 ) {
+  const before = await editsIn(worktree);
   await runInTree(worktree, "prepare", label, step.run, session);
-  return await findOutputs(worktree, step);
+  return await findOutputs(worktree, step, before);
 }
 
 function noteOutputs({ record, outputs }: Worktree<Named>, tops: string[]): void {

@@ -1,5 +1,6 @@
+import { Failure } from "../../errors.ts";
 import { ancestorsOf, at } from "../../files/paths.ts";
-import { namesIn } from "../../files/read.ts";
+import { isFolder, namesIn } from "../../files/read.ts";
 import { childrenOf } from "../../files/walk.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import { emptyStatus, type Status, type StatusReader, type Unversioned } from "../status.ts";
@@ -29,6 +30,13 @@ export function open(project: Project, context: BackendContext): StatusReader {
   const holders = new Set(members.all.flatMap(({ path }) => ancestorsOf(path)));
   return {
     async statusOf(tree) {
+      const gone = members.checkouts.find(({ path }) => !isFolder(at(tree.path, path)));
+      if (gone) {
+        throw new Failure(
+          `the checkout ${gone.path} is gone from ${tree.path}`,
+          "move it back, or copy your files out",
+        );
+      }
       const found = await eachOf(
         members.all,
         async ({ vcs, treeIn }) => (await vcs.status()).statusOf(treeIn(tree)),
@@ -67,7 +75,8 @@ export function open(project: Project, context: BackendContext): StatusReader {
       const root = tree?.path ?? project.checkout;
       const asked = members.all.filter(({ path }) => !path || names.includes(path.split("/")[0]!));
       const found = await eachOf(asked, async ({ path, vcs, isLoose, treeIn }) => {
-        if (isLoose && !tree) return { untracked: names, ignored: [] };
+        // What lies at the top comes only if it is included, even along with pending changes.
+        if (isLoose && !tree) return { untracked: [], ignored: names };
         const own = path
           ? namesIn(at(root, path)).filter((name) => !METADATA_FOLDERS.includes(name))
           : names;

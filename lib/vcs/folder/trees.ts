@@ -1,12 +1,12 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { Failure } from "../../errors.ts";
-import { deleteIfEmpty } from "../../files/delete.ts";
+import { deleteIfEmpty, deleteTree } from "../../files/delete.ts";
 import { at, child, isAtOrBelow, obstacleAbove } from "../../files/paths.ts";
 import { exists, namesIn } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
-import type { Plan, TreeRequest, Trees } from "../trees.ts";
+import { type Plan, requestNumberIn, type TreeRequest, type Trees } from "../trees.ts";
 import { below } from "./layout.ts";
 import { eachOf, jointBase, type Member, Members } from "./members.ts";
 
@@ -31,7 +31,7 @@ export function open(project: Project, context: BackendContext): Trees {
   });
 
   async function plan(request: TreeRequest): Promise<Plan> {
-    if (/^pr-\d+$/.test(request.name)) {
+    if (requestNumberIn(request.name)) {
       throw new Failure(
         `${request.name} could be a request of any of this folder's checkouts`,
         "start Claude Code in the one that you mean",
@@ -170,11 +170,13 @@ export function open(project: Project, context: BackendContext): Trees {
         ({ beforeMove }, inner, { path }) => beforeMove?.(inner, at(to, path)),
       ),
     afterMove: async (tree, from, into) =>
-      void await inEach(tree, ({ afterMove }, inner, { path }) => {
+      void await inEach(tree, async ({ afterMove }, inner, { path }) => {
         if (obstacleAbove(tree.path, child(path, "any"))) return;
-        // As for a whole tree, a member that was deleted by hand leaves an empty folder.
+        // A member that was deleted by hand still has to let go of its branch, and has to stay deleted.
+        const isGone = !exists(inner.path);
         ensureDirSync(inner.path);
-        return afterMove?.(inner, at(from, path), into);
+        await afterMove?.(inner, at(from, path), into);
+        if (isGone) deleteTree(inner.path);
       }),
     beforeDelete: async (tree, archive, hasVanished) =>
       (await inEach(

@@ -5,7 +5,13 @@ import type { RunResult } from "../../process.ts";
 import { DAY, lines } from "../../text.ts";
 import type { Base } from "../backend.ts";
 import { PROBE_MS, troubleIn, whyUnavailable } from "../probe.ts";
-import { baseOption, doWithoutServer, sourceOf, type TreeRequest } from "../trees.ts";
+import {
+  baseOption,
+  doWithoutServer,
+  requestNumberIn,
+  sourceOf,
+  type TreeRequest,
+} from "../trees.ts";
 import { type CallOptions, type Config, Git, type GitProject } from "./client.ts";
 import { defaultTips } from "./merged.ts";
 
@@ -16,8 +22,8 @@ export async function resolveBase(
   refs: Refs,
 ): Promise<{ base: Base; isCallers: boolean }> {
   const caller = git.checkout.at(request.caller);
-  const number = /^pr-(\d+)$/.exec(request.name)?.[1];
-  if (request.revision !== undefined && !(number && request.isSetting)) {
+  const number = requestNumberIn(request.name);
+  if (request.revision !== undefined) {
     await refresh(git, request, request.revision);
     const revision = await caller.commit(request.revision);
     if (revision) {

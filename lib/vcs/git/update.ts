@@ -1,15 +1,15 @@
 import { join } from "@std/path";
 import { Failure } from "../../errors.ts";
-import { at } from "../../files/paths.ts";
+import { at, obstacleAbove } from "../../files/paths.ts";
 import { rename } from "../../files/patience.ts";
-import { exists } from "../../files/read.ts";
+import { exists, infoOf } from "../../files/read.ts";
 import { inTheWayOf } from "../../files/walk.ts";
 import { required } from "../../process.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import { following, type TreeRequest, type Update } from "../trees.ts";
 import { DEFAULT_REFS, holdsRequest, readRefs, resolveBase } from "./base.ts";
-import { Git, GitProject } from "./client.ts";
+import { Git, GitProject, nulTerminated } from "./client.ts";
 import { basesOf, commitsOnlyIn } from "./commits.ts";
 import { commitOf } from "./merged.ts";
 import { missingSettings } from "./own_config.ts";
@@ -44,6 +44,22 @@ export async function planUpdate(
   const view = inTree.withIndex(index);
   const staged = await commitOf(view, (await view.run(["write-tree"])).trim(), head, "Staged");
   await view.run(["add", "-u"]);
+  // A new file that the base has gained too, as after an apply and a commit, is for git to merge.
+  const gained = await inTree.run([
+    "diff-tree",
+    "-r",
+    "-z",
+    "--name-only",
+    "--diff-filter=A",
+    from,
+    base.revision,
+  ]);
+  const twins = nulSeparated(gained).filter((path) =>
+    !obstacleAbove(tree.path, path) && infoOf(at(tree.path, path))?.isDirectory === false
+  );
+  await view.run(["update-index", "--add", "--replace", "-z", "--stdin"], {
+    input: nulTerminated(twins),
+  });
   const files = await commitOf(view, (await view.run(["write-tree"])).trim(), staged, "On disk");
 
   const trial = await openTrial(git, inTree, head);

@@ -27,11 +27,13 @@ export async function bringSecret(source: Hg, clone: Hg, node: string) {
   const [phase] = await source.log(node, "{phase}");
   if (phase === "public" || (await clone.log(anyOf([node]))).length > 0) return;
   const unshared = `::${node} and (secret() or hidden())`;
+  const nodes = await source.log(unshared);
+  if (nodes.length === 0) return;
   const bundle = join(source.context.scratch(), "secret.hg");
   const range = ["--rev", node, "--base", `null + parents(${unshared}) - (${unshared})`];
   await source.run(["bundle", "-q", "--hidden", "--type=none", ...range, bundle], NO_UPLOAD);
   await clone.run(["unbundle", "-q", bundle]);
-  await clone.runIfAny(["phase", "--force", "--secret", anyOf(await source.log(unshared))]);
+  await clone.runIfAny(["phase", "--force", "--secret", anyOf(nodes)]);
 }
 
 /** Makes the clone read the user's settings, and push where the user's checkout does. */

@@ -18,7 +18,8 @@ export const jj: Backend = {
   publishing: () =>
     "Use `jj`, as git does not work here. Your commits go into the repository that you share with " +
     "the user, so rewrite only your own, and never run `jj undo` or `jj op restore`. Only " +
-    "`jj git push` publishes. If jj calls the working copy stale, run `jj workspace update-stale`.",
+    "`jj git push` publishes. If jj calls the working copy stale, run `jj workspace update-stale`, " +
+    "and squash any divergent copy of your change back into @: it holds your latest edits.",
   projectAt(checkout) {
     const link = at(checkout, ".jj/repo");
     const info = infoOf(link);

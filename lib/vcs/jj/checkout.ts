@@ -1,7 +1,7 @@
 import { at, covers, inCone } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { replaceFile } from "../../files/write.ts";
-import { required, together } from "../../process.ts";
+import { required } from "../../process.ts";
 import { lines, SECOND } from "../../text.ts";
 import type { Project, Tree } from "../backend.ts";
 import { unversionedBy } from "../ignore_files.ts";
@@ -9,6 +9,7 @@ import { markAsOwn } from "../ownership.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
 import { Jj, type JjTree, literal, PARENT, versionedAt } from "./client.ts";
 import { resolveBase } from "./commits.ts";
+import { makeCurrent } from "./stale.ts";
 
 export async function planCheckout(
   user: Jj,
@@ -68,7 +69,8 @@ export async function planCheckout(
     async adopt(tree: JjTree, stamp) {
       const inTree = user.in(tree);
       if (stamp !== patterns.join("\0")) return false;
-      const [, versioned] = await together([inTree.sync([]), versionedAt(inTree, PARENT)]);
+      await makeCurrent(inTree);
+      const versioned = await versionedAt(inTree, PARENT);
       const { untracked, ignored } = unversionedBy(tree.path, { dialects: [], versioned });
       const [parent] = await inTree.log('(@ & empty() & description(exact:"") & visible_heads())-');
       if (!parent || untracked.length + ignored.length > 0) return false;

@@ -1,10 +1,8 @@
 import { Failure } from "../../errors.ts";
-import { at, foldersOf } from "../../files/paths.ts";
-import { exists, modifiedAt } from "../../files/read.ts";
+import { foldersOf } from "../../files/paths.ts";
 import { required, run, type RunOptions, type RunResult } from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
 import type { BackendContext, Tree } from "../backend.ts";
-import { GITIGNORE, walkUnignored } from "../ignore_files.ts";
 import { unattended } from "../systems.ts";
 
 export type JjTree = Tree<{
@@ -34,9 +32,17 @@ export const exactFiles = (paths: string[]): string[] =>
 /** For the files, a merge counts as its newest parent. */
 export const PARENT = "latest(@-)";
 
-export const isStale = ({ stderr }: RunResult): boolean => /workspace update-stale/.test(stderr);
+const isStale = ({ stderr }: RunResult): boolean => /workspace update-stale/.test(stderr);
 
-const FIXED = ["--no-pager", "--color=never", "--config=snapshot.auto-update-stale=false"];
+const FIXED = [
+  ...["--no-pager", "--color=never"],
+  ...["snapshot.auto-update-stale", "ui.quiet", "ui.log-word-wrap"].map((key) =>
+    `--config=${key}=false`
+  ),
+];
+
+/** For each stale tree, the operation at which its files were last recorded. It is read as of then. */
+const STALE_SINCE = new Map<string, string>();
 
 /** jj, aimed at one workspace. Unless it is asked to, it leaves the working copy alone. */
 export class Jj {
@@ -67,7 +73,15 @@ export class Jj {
 
   /** Runs a command on what was last snapshotted. */
   async read(args: string[], options?: Partial<RunOptions>): Promise<string> {
-    return required(`jj ${args[0]}`, await this.try(["--ignore-working-copy", ...args], options));
+    // The sparse patterns belong to the working copy, and to no operation.
+    const operation = args[0] !== "sparse" && STALE_SINCE.get(this.folder);
+    return required(
+      `jj ${args[0]}`,
+      await this.try(
+        [operation ? `--at-operation=${operation}` : "--ignore-working-copy", ...args],
+        options,
+      ),
+    );
   }
 
   async log(revset: string, template = "commit_id"): Promise<string[]> {
@@ -109,36 +123,22 @@ export class Jj {
   /** Does what `jj status` does. False if the working copy is stale. */
   async snapshot(): Promise<boolean> {
     const outcome = await this.try(["util", "snapshot", "--quiet"]);
-    if (!isStale(outcome)) required("jj util snapshot", outcome);
+    const operation = /(?:since|copy's) operation (\w+)/.exec(outcome.stderr)?.[1];
+    if (this.isTree && operation) STALE_SINCE.set(this.folder, operation);
+    else if (!isStale(outcome)) required("jj util snapshot", outcome);
+    else if (this.isTree) throw this.staleFailure();
     return outcome.code === 0;
   }
 
   staleFailure(): Failure {
     return new Failure(
       `the jj workspace ${this.folder} is stale`,
-      "run `jj workspace update-stale` there, then retry",
+      "run `jj workspace update-stale` there, squash any divergent commit that it makes back into @, and retry",
     );
   }
 
-  /**
-   * Snapshots a tree. One whose commit was rewritten from another workspace is brought up to date,
-   * but not if it has newer edits: jj would move those off the disk, into a divergent commit.
-   */
-  async sync(outputs: string[]): Promise<void> {
-    if (await this.snapshot()) return;
-    const recordedAt = modifiedAt(at(this.folder, ".jj/working_copy/tree_state"));
-    let isEdited = false;
-    walkUnignored(this.folder, {
-      dialects: [GITIGNORE],
-      versioned: await versionedAt(this, "@"),
-      // A deletion shows only in the time of its folder.
-      visit: ({ path }) =>
-        !outputs.includes(path) && !(isEdited ||= modifiedAt(at(this.folder, path)) > recordedAt),
-    });
-    const isShort = (await this.files("@")).some((path) =>
-      !path.includes("/") && !exists(at(this.folder, path))
-    );
-    if (isEdited || (isShort && modifiedAt(this.folder) > recordedAt)) throw this.staleFailure();
+  async updateStale(): Promise<void> {
+    STALE_SINCE.delete(this.folder);
     await this.run(["workspace", "update-stale"]);
   }
 }

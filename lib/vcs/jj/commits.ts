@@ -6,16 +6,18 @@ import type { Base } from "../backend.ts";
 import { baseOption, sourceOf, type TreeRequest } from "../trees.ts";
 import { Jj, type JjTree, literal, PARENT } from "./client.ts";
 
+export const madeSince = (date: string): string => `(mine() & author_date(after:${literal(date)}))`;
+
 /** The revset of the tree's commits that came from nowhere else, its working-copy commit among them. */
 export async function ownRevset(
   user: Jj,
   { state: { change, since }, project }: JjTree,
 ): Promise<string> {
-  const users = exists(at(project.checkout, ".jj")) ? await user.log("present(@)") : [];
+  const users = exists(at(project.checkout, ".jj"))
+    ? await user.log("present(@)", '"present(" ++ commit_id ++ ")"')
+    : [];
   // A bookmark on a commit that was made since may be where the agent has put its own work.
-  const foreign = `(bookmarks() | remote_bookmarks() | tags()) ~ (mine() & author_date(after:${
-    literal(since!)
-  }))::`;
+  const foreign = `(bookmarks() | remote_bookmarks() | tags()) ~ ${madeSince(since!)}::`;
   return `(::@ ~ ::(${
     ["trunk()", `change_id(${change})`, foreign, ...users].map((one) => `(${one})`).join(" | ")
   }) | @)`;
@@ -25,6 +27,12 @@ export async function ownRevset(
 export const basesRevset = (own: string): string => `heads(::@ ~ ${own})`;
 
 const BLANK = 'description(exact:"")';
+
+/** `jj workspace update-stale` moves the edits that it had not seen off the disk, into such a commit. */
+export async function divergentCopies(inTree: Jj): Promise<string[]> {
+  const [change] = await inTree.log("@", 'if(divergent, change_id, "")');
+  return change ? await inTree.log(`change_id(${change}) ~ @ ~ empty()`) : [];
+}
 
 /** The working-copy commit counts once it has a description, and an empty one never does without. */
 export const commitsRevset = (own: string): string =>

@@ -1,4 +1,5 @@
-import { at } from "../../files/paths.ts";
+import { Failure } from "../../errors.ts";
+import { at, foldersOf } from "../../files/paths.ts";
 import { isFolder } from "../../files/read.ts";
 import { batches, together } from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
@@ -7,6 +8,7 @@ import { type Changes, type Delivery, localHistory, MOST_COMMITS, noChanges } fr
 import { exactFiles, Jj, PARENT } from "./client.ts";
 import { basesRevset, ownRevset } from "./commits.ts";
 import { exported } from "./export.ts";
+import { sparseTest } from "./stale.ts";
 
 export function open(project: Project, context: BackendContext): Delivery {
   const user = new Jj(context, project.checkout);
@@ -14,12 +16,13 @@ export function open(project: Project, context: BackendContext): Delivery {
     if (!await user.snapshot()) throw user.staleFailure();
   }
   return {
-    async changes(tree, _, except) {
+    async changes(tree, { edited }, except) {
       const inTree = user.in(tree);
       return await changesIn(
         inTree,
         await inTree.log(basesRevset(await ownRevset(user, tree))),
         except,
+        edited,
       );
     },
     pending: () => snapshot().then(() => changesIn(user, [PARENT])),
@@ -31,7 +34,12 @@ export function open(project: Project, context: BackendContext): Delivery {
         user.diff(PARENT),
         user.conflicted("@"),
       ]);
-      const wanted = new Set(paths);
+      const [wanted, folders, isPresent] = [
+        new Set(paths),
+        foldersOf(paths),
+        await sparseTest(user),
+      ];
+      const away = paths.find((path) => path && !folders.has(path) && !isPresent(path));
       const among = (found: string[]) => found.filter((path) => wanted.has(path));
       return {
         versioned: new Set(among(files)),
@@ -39,6 +47,10 @@ export function open(project: Project, context: BackendContext): Delivery {
         unresolved: among(conflicted),
         restaged: [],
         branches: new Map(),
+        obstacle: away === undefined ? undefined : new Failure(
+          `${away} is outside the sparse patterns of ${user.folder}`,
+          "add it with `jj sparse set --add`, then retry",
+        ),
       };
     },
     committed: (paths) => exported(user, PARENT, paths),
@@ -74,8 +86,14 @@ export function open(project: Project, context: BackendContext): Delivery {
   };
 }
 
-async function changesIn(jj: Jj, bases: string[], except = new Set<string>()): Promise<Changes> {
-  const changes = noChanges();
+async function changesIn(
+  jj: Jj,
+  bases: string[],
+  except = new Set<string>(),
+  edited: string[] = [],
+): Promise<Changes> {
+  // In a stale tree, jj has not seen all of those.
+  const changes = { ...noChanges(), paths: [...edited] };
   for (
     const { status, from, path } of (await together(bases.map((base) => jj.diff(base)))).flat()
   ) {

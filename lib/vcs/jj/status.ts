@@ -6,7 +6,8 @@ import type { BackendContext, Project, Tree } from "../backend.ts";
 import { GITIGNORE, unversionedBy } from "../ignore_files.ts";
 import { emptyStatus, type StatusReader } from "../status.ts";
 import { Jj, PARENT, versionedAt } from "./client.ts";
-import { basesRevset, commitsRevset, ownRevset } from "./commits.ts";
+import { basesRevset, commitsRevset, divergentCopies, ownRevset } from "./commits.ts";
+import { unseenEdits } from "./stale.ts";
 
 export function open(project: Project, context: BackendContext): StatusReader {
   const user = new Jj(context, project.checkout);
@@ -15,12 +16,13 @@ export function open(project: Project, context: BackendContext): StatusReader {
   return {
     async statusOf(tree) {
       const inTree = user.in(tree);
-      await inTree.sync(tree.outputs);
-      const [changes, versioned, unresolved, commits] = await together([
+      const unseen = await unseenEdits(inTree) ?? [];
+      const [changes, versioned, unresolved, commits, aside] = await together([
         inTree.diff(PARENT),
         versionedAt(inTree, PARENT),
         inTree.conflicted("@"),
         ownLog(tree, commitsRevset),
+        divergentCopies(inTree),
       ]);
       // jj tracks a new file as soon as it sees it, so that says nothing of what the agent meant.
       const status = {
@@ -32,7 +34,16 @@ export function open(project: Project, context: BackendContext): StatusReader {
         if (word !== "added" && word !== "copied") status.edited.push(from);
         if (!versioned.has(path) && !listed.has(path)) status.scheduled.push(path);
       }
-      return { ...status, unresolved, commits: commits.length };
+      const edited = [
+        ...new Set([...status.edited, ...unseen.filter((path) => versioned.has(path))]),
+      ];
+      return {
+        ...status,
+        edited,
+        unresolved,
+        commits: commits.length + aside.length,
+        allOnDisk: aside.length === 0,
+      };
     },
     async baseOf(tree) {
       const { base } = tree;

@@ -1,14 +1,19 @@
 import { Failure } from "../../errors.ts";
+import { deleteTree } from "../../files/delete.ts";
+import { at } from "../../files/paths.ts";
+import { areSameSmallFiles } from "../../files/read.ts";
 import { inTheWayOf } from "../../files/walk.ts";
 import { required, together } from "../../process.ts";
 import { following, type TreeRequest, type Update } from "../trees.ts";
 import { Jj, type JjTree } from "./client.ts";
-import { basesRevset, ownRevset, resolveBase } from "./commits.ts";
+import { basesRevset, madeSince, ownRevset, resolveBase } from "./commits.ts";
+import { exported } from "./export.ts";
+import { makeCurrent } from "./stale.ts";
 
 /** jj would record a conflict and go on, so the rebase is first tried on duplicates. */
 export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Promise<Update> {
   const [inTree, request] = [user.in(tree), following(tree, asked)];
-  await inTree.sync(tree.outputs);
+  await makeCurrent(inTree);
   const followsServer = request.revision === undefined
     ? request.baseRef === "fresh"
     : /\w@\w|trunk\(/.test(request.revision);
@@ -22,7 +27,7 @@ export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Pr
         fetched.stderr,
       );
     }
-    await inTree.sync(tree.outputs);
+    await makeCurrent(inTree);
   }
   const { change, ...base } = await resolveBase(user, user, request);
   const own = await ownRevset(user, tree);
@@ -31,10 +36,21 @@ export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Pr
   );
   if (hasIt.length > 0) return { base, conflicts: [] };
 
+  const { since, change: former } = tree.state;
+  const [taken] = await inTree.log(
+    `(::@ ~ ${own} ~ ::(${base.revision} | change_id(${former}))) & ${madeSince(since!)}`,
+    "change_id.short()",
+  );
+  if (taken) {
+    throw new Failure(
+      `your working copy rests on the worktree's commit ${taken}, which would have to move`,
+      "move yours elsewhere, or rebase both with jj",
+    );
+  }
   const onto = [`--onto=${base.revision}`];
   const made = await inTree.try([
-    "duplicate",
     "--config=templates.commit_summary=commit_id",
+    "duplicate",
     ...onto,
     "--",
     own,
@@ -49,13 +65,18 @@ export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Pr
   const added = changes.filter(({ status }) => status !== "modified" && status !== "removed").map((
     { path },
   ) => path);
+  // A new file that the base has gained too, as after an apply and a commit, is no obstacle.
+  const inWay = inTheWayOf(tree.path, added, new Set(changes.map(({ from }) => from)));
+  const { folder } = await exported(inTree, base.revision, inWay);
+  const isTwin = (path: string) => areSameSmallFiles(at(folder, path), at(tree.path, path));
   return {
     base,
     conflicts: [
       ...conflicts,
-      ...inTheWayOf(tree.path, added, new Set(changes.map(({ from }) => from))),
+      ...inWay.filter((path) => !isTwin(path)),
     ],
     async carryOut() {
+      for (const path of inWay.filter(isTwin)) deleteTree(at(tree.path, path));
       await inTree.run(["rebase", `--source=roots(${own})`, ...onto]);
       tree.remember({ change });
     },

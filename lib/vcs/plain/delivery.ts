@@ -46,10 +46,13 @@ export function open({ checkout }: Project, context: BackendContext): Delivery {
     nextSteps(files) {
       if (!isWorkspace(checkout, context.system.env)) return [];
       // "-f" lets p4 add a name with one of these letters, which it otherwise takes only in escaped form.
-      const { plain = [], special = [] } = Object.groupBy(
+      const { plain = [], special = [], wild = [] } = Object.groupBy(
         files,
-        (path) => /[@#%*]/.test(path) ? "special" : "plain",
+        (path) => path.includes("...") ? "wild" : /[@#%*]/.test(path) ? "special" : "plain",
       );
+      for (const path of wild) {
+        context.system.note(`p4 cannot be given ${path}, as "..." is its wildcard`);
+      }
       const command = (flags: string[], paths: string[]) =>
         [...batches(paths.map((path) => at(checkout, path)))].map((batch) =>
           asCommand(["p4", "reconcile", ...flags, ...batch])

@@ -124,9 +124,7 @@ export function remember(
       for (const { path } of fresh.entries) {
         const info = infoOf(at(to, path));
         if (!info) lost.add(path);
-        else if (!((info.mode ?? 0) & 0o200)) {
-          Deno.chmodSync(at(to, path), (info.mode ?? 0) & 0o777 | 0o200);
-        }
+        else makeWritable(at(to, path), info);
       }
       return {
         entries: entries.filter(({ path, kind, stamp }) =>
@@ -161,4 +159,8 @@ export function rememberedBy({ sets }: BackendContext, { state, path }: PlainTre
   const set = state.remembered === undefined ? undefined : sets.find(state.remembered, Details);
   if (set || state.remembered === undefined) return set;
   throw new Failure(`what ${path} began as is no longer known`, "copy your files out of it");
+}
+
+export function makeWritable(file: string, { mode }: Deno.FileInfo): void {
+  if (!((mode ?? 0) & 0o200)) Deno.chmodSync(file, (mode ?? 0) & 0o777 | 0o200);
 }

@@ -1,8 +1,8 @@
 import { Failure } from "../../errors.ts";
 import { copyVersion } from "../../files/copy.ts";
 import { deleteIfEmpty, deleteTree } from "../../files/delete.ts";
-import { at } from "../../files/paths.ts";
-import { modifiedAt } from "../../files/read.ts";
+import { at, nameOf } from "../../files/paths.ts";
+import { infoOf, modifiedAt } from "../../files/read.ts";
 import { hasContent, type Version, versionAt } from "../../files/version.ts";
 import { inTheWayOf } from "../../files/walk.ts";
 import { moveTree } from "../../files/write.ts";
@@ -11,8 +11,16 @@ import { together } from "../../process.ts";
 import type { BackendContext, Base, Project } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
 import { baseOption, type TreeRequest, type Trees, type Update } from "../trees.ts";
-import { listFolder, type Listing, type PlainTree, remember, rememberedBy } from "./remembered.ts";
+import {
+  listFolder,
+  type Listing,
+  makeWritable,
+  type PlainTree,
+  remember,
+  rememberedBy,
+} from "./remembered.ts";
 import { statusOfCopy } from "./status.ts";
+import { configNames } from "./workspace.ts";
 
 export function open(project: Project, context: BackendContext): Trees {
   const { system } = context;
@@ -108,7 +116,14 @@ export function open(project: Project, context: BackendContext): Trees {
       const [listing, base] = await survey(request);
       return { base, ...await planMove(tree, listing) };
     },
-    // Nothing in the tree could commit a file.
-    ignore() {},
+    // Nothing in the tree could commit a file. But included files keep to the rules of the others.
+    ignore(tree, _, copies) {
+      const names = configNames(system.env);
+      for (const path of copies) {
+        const [file, info] = [at(tree.path, path), infoOf(at(tree.path, path))];
+        if (names.includes(nameOf(path))) deleteTree(file);
+        else if (info?.isFile) makeWritable(file, info);
+      }
+    },
   };
 }

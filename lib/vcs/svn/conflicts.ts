@@ -1,7 +1,8 @@
 import { toFileUrl } from "@std/path";
-import { deleteTree } from "../../files/delete.ts";
 import { at, nameOf, parentOf } from "../../files/paths.ts";
+import { rename } from "../../files/patience.ts";
 import { linesOf } from "../../files/version.ts";
+import { draftOf } from "../../files/write.ts";
 import { required, run } from "../../process.ts";
 import { asBytes, encode, randomId } from "../../text.ts";
 import type { MarkedFile } from "../delivery.ts";
@@ -46,8 +47,8 @@ export async function recordConflicts(svn: Svn, files: MarkedFile[]) {
     const file = at(svn.folder, path);
     const [marked, mode] = [Deno.readFileSync(file), Deno.lstatSync(file).mode ?? undefined];
     const put = (content: Uint8Array) => {
-      deleteTree(file);
-      Deno.writeFileSync(file, content, { mode });
+      Deno.writeFileSync(draftOf(file), content, { mode });
+      rename(draftOf(file), file);
     };
     try {
       // Where svn sees no clash with the real base, it does with an unrelated one.

@@ -89,11 +89,17 @@ function urlOf(branch: string, { repository }: Info, request: TreeRequest): stri
 }
 
 /** Brings a copy to the destination, which has a revision. */
-export async function moveTo(copy: Svn, { url, revision }: Destination, externals: string[]) {
-  if (!url) return await update(copy, revision!, externals);
+export async function moveTo(
+  copy: Svn,
+  { url, revision }: Destination,
+  externals: string[],
+  ...flags: string[]
+) {
+  if (!url) return await update(copy, revision!, externals, flags);
   await copy.run([
     "switch",
     "-q",
+    ...flags,
     "--accept",
     "postpone",
     "--ignore-ancestry",
@@ -103,7 +109,12 @@ export async function moveTo(copy: Svn, { url, revision }: Destination, external
 }
 
 /** Updates a copy. An external whose own server is out of reach stays as it is. */
-async function update(copy: Svn, revision: string, externals: string[]): Promise<void> {
+async function update(
+  copy: Svn,
+  revision: string,
+  externals: string[],
+  more: string[],
+): Promise<void> {
   const paths = externals.length > 0 ? ["", ...externals] : [];
   const entries = (await together(paths.map((path) => copy.at(at(copy.folder, path)).info([""]))))
     .flat();
@@ -113,7 +124,7 @@ async function update(copy: Svn, revision: string, externals: string[]): Promise
     [...others.values()].map(({ url, revision }) => serverOf(copy, url).trouble(revision)),
   );
   const trouble = troubles.find(Boolean);
-  const flags = ["--accept", "postpone", ...trouble ? ["--ignore-externals"] : []];
+  const flags = [...more, "--accept", "postpone", ...trouble ? ["--ignore-externals"] : []];
   const attempt = () => copy.try(["update", ...flags, "-r", revision, "."]);
   const skippedIn = ({ stdout }: RunResult) =>
     Array.from(stdout.matchAll(/^Skipped '(.+)'/gm), ([, path]) => withSlashes(path!));

@@ -1,8 +1,10 @@
 import { Failure } from "../../errors.ts";
+import { at, covers } from "../../files/paths.ts";
+import { namesIn } from "../../files/read.ts";
 import type { Tree } from "../backend.ts";
 import { trialCopy } from "../mirror.ts";
 import { sourceOf, type TreeRequest, type Update } from "../trees.ts";
-import { Svn } from "./client.ts";
+import { isChanged, Svn } from "./client.ts";
 import { ignorePaths, unhide } from "./ignore.ts";
 import { destinationOf, moveTo } from "./server.ts";
 import { rootsOf } from "./working_copy.ts";
@@ -36,13 +38,21 @@ export async function planUpdate(svn: Svn, tree: Tree, request: TreeRequest): Pr
     await copy.runOn(["delete", "-q"], pathsWith("missing"));
     const hidden = await unhide(copy, tree);
     try {
-      await moveTo(copy, destination, externals);
+      // A new file that the server has gained too, as after an apply and a commit, is no obstacle.
+      await moveTo(copy, destination, externals, "--force");
     } finally {
       if (copy === svn) await ignorePaths(copy, tree, hidden);
     }
   }
   const trial = svn.at(await trialCopy(svn.context, tree.path, pathsWith("ignored")), true);
   await move(trial);
-  const conflicts = (await trial.status()).filter(({ conflicted }) => conflicted);
-  return { base, conflicts: conflicts.map(({ path }) => path), carryOut: () => move(svn) };
+  const strangers = new Set([...pathsWith("unversioned"), ...pathsWith("ignored")]);
+  const conflicts = (await trial.status()).filter((status) =>
+    status.conflicted || (covers(strangers, status.path) && isChanged(status))
+  ).map(({ path }) => path);
+  // The copy has these empty, so it cannot tell what would clash inside.
+  conflicts.push(
+    ...pathsWith("ignored").filter((path) => namesIn(at(trial.folder, path)).length > 0),
+  );
+  return { base, conflicts, carryOut: () => move(svn) };
 }

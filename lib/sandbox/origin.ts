@@ -1,0 +1,100 @@
+// Which project a call is about.
+import { dirname, isAbsolute, join, resolve } from "@std/path";
+import type { Invocation } from "../cli/invocation.ts";
+import { at } from "../files/paths.ts";
+import { exists, realPath, upwards } from "../files/read.ts";
+import { isNetworkPath, isWithin } from "../platform.ts";
+import type { Machine } from "../project/layers.ts";
+import {
+  findOrigin,
+  folderOrigin,
+  nearestCheckout,
+  type Origin,
+  siteOf,
+} from "../project/locate.ts";
+import { hasRelativeRoot, resolveRoots } from "../project/roots.ts";
+
+export const mayBeInTree = (folder?: string) =>
+  folder !== undefined && [...upwards(resolve(folder))].some((one) => exists(join(one, ".wthook")));
+
+export async function originOf(invocation: Invocation): Promise<Origin | undefined> {
+  const { command, event, args: [argument], cwd, env, machine } = invocation;
+  const search = { locations: machine.locations, env };
+  const isPath = command === "remove" && isAbsolute(argument!);
+  const removed = event?.hook_event_name === "WorktreeRemove"
+    ? event.worktree_path
+    : isPath
+    ? argument
+    : undefined;
+  if (removed !== undefined) {
+    // A removal goes by its path alone. A relative root lies two levels up, in its project.
+    return hasRelativeRoot(machine)
+      ? await findOrigin(search, resolve(removed, "../../.."))
+      : undefined;
+  }
+  const folder = command === "background" ? argument : resolve(cwd, event?.cwd ?? ".");
+  if (folder === undefined) return undefined;
+  const hint = event && env.CLAUDE_PROJECT_DIR;
+  const recorded = async (path?: string) =>
+    mayBeInTree(path)
+      ? (await import("../state/store.ts")).recordedOrigin(
+        path!,
+        (root) => isUsableRoot(machine, root),
+      )
+      : undefined;
+  const inTree = await recorded(folder);
+  if (inTree) return inTree;
+  const isMaking = event ? event.hook_event_name === "WorktreeCreate" : MAKING.includes(command);
+  // A project that cannot be made out any more, as with a member missing, still has trees to look after.
+  const found = await findOrigin(search, folder, hint).catch((error) => {
+    if (isMaking || command === "apply" || isNetworkPath(folder)) throw error;
+    return undefined;
+  });
+  if (isMaking) {
+    const top = hint || (!found && folder);
+    const implied = top && await folderOrigin(search, top);
+    if (implied && isWithin(implied.caller, realPath(folder))) return implied;
+  } else if (!event && command !== "background") {
+    const around = await folderOfTrees(invocation, realPath(folder), found);
+    if (around) return around;
+  }
+  return found && (await recorded(found.caller) ?? found);
+}
+
+/** To other commands, a folder that just happens to hold checkouts is still outside any project. */
+const MAKING = ["create", "warm", "init", "trust", "doctor"];
+
+/** The folder of checkouts around the path that has trees, unless the nearer project has the one that is meant. */
+async function folderOfTrees(
+  { machine, args: [name] }: Invocation,
+  path: string,
+  nearer?: Origin,
+): Promise<Origin | undefined> {
+  if (nearer && isAbsolute(name ?? "")) return undefined;
+  const roots = resolveRoots(machine);
+  if (nearer?.project.members || !roots.known.some((root) => exists(join(root, ".wthook")))) {
+    return undefined;
+  }
+  const records = (await import("../state/store.ts")).storesOf(roots).flatMap((store) =>
+    store.records()
+  )
+    .filter((record) =>
+      record.name && (name === undefined || isAbsolute(name) || record.name.startsWith(name))
+    );
+  if (records.some(({ project }) => project.path === nearer?.project.path)) return undefined;
+  const { project } =
+    records.find(({ project: { members, checkout } }) =>
+      nearer
+        ? members?.some((member) => at(checkout, member.path) === nearer.caller)
+        : members && isWithin(checkout, path)
+    ) ?? {};
+  return project && { project, caller: project.checkout };
+}
+
+/** Whether records in that folder can be believed. */
+function isUsableRoot(machine: Machine, root: string): boolean {
+  const holder = hasRelativeRoot(machine) ? nearestCheckout(dirname(root)) : undefined;
+  return resolveRoots(machine, holder && siteOf(holder)).allowed.some((allowed) =>
+    isWithin(allowed, root)
+  );
+}
