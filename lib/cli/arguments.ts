@@ -52,6 +52,8 @@ function commandNamed(name: string): Command {
   const found = COMMAND_LIST.find(([known]) => known === name);
   if (found) return found[1];
   const names = [...COMMAND_LIST.map(([known]) => known), "--help", "--version"];
+  // Of two that are equally close, the first is taken.
+  names.sort((a, b) => Number(b[0] === name[0]) - Number(a[0] === name[0]));
   const habits = { rm: "remove", delete: "remove", ls: "list", add: "create", prune: "gc" };
   const guess = new Map(Object.entries(habits)).get(name) ?? closestString(name, names);
   throw usageFailure(

@@ -2,6 +2,8 @@ import { type Lock, lock } from "../files/lock.ts";
 import { namesIn } from "../files/read.ts";
 import { moveTree } from "../files/write.ts";
 import { isWithin } from "../platform.ts";
+import { together } from "../process.ts";
+import type { Settings } from "../project/effective.ts";
 import { checkRootSuits } from "../project/locate.ts";
 import { fillTree, givenTest } from "../setup/fill.ts";
 import { findCandidates } from "../setup/includes.ts";
@@ -73,12 +75,10 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
   let worktree: Worktree<"creating"> | undefined;
   let held: Lock | undefined;
   try {
-    const { plan, settings, trust } = await planFor(context, trees, request);
     const begin = ({ record }: Worktree) =>
       saveWithSlot(blank, {
         ...record,
-        ...trust,
-        ...{ name, base: plan.base, notes, transcript, startedIn },
+        ...{ name, notes, transcript, startedIn },
         state: "creating",
         slot: 0,
         createdAt: Date.now(),
@@ -86,15 +86,25 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
         sessions: session ? [session] : [],
         clients: client ? [client] : [],
       });
+    const wished = await wishedFor(context, request);
+    // A spare is checked while the base is being found.
+    const [{ plan, settings, trust }, claim] = await together([
+      planFor(context, trees, request, wished),
+      wished.spares === 0 ? undefined : claimSpare(context, project, begin).then(async (claim) => {
+        [worktree, held] = [claim?.worktree, claim?.held];
+        const check = (spare: Worktree) =>
+          trees.isUntouched(spare.at(spare.stage), request.sparsePaths).catch(() => false);
+        return claim && { ...claim.spare, isUntouched: await check(claim.worktree) };
+      }),
+    ]);
 
     system.progress("checking out");
-    const mayHaveSpares = plan.allowsSpares && settings.spares !== 0;
-    const claim = mayHaveSpares ? await claimSpare(context, project, begin) : undefined;
-    [worktree, held] = [claim?.worktree, claim?.held];
-    const isFit = claim &&
-      await plan.adopt(claim.worktree.at(claim.worktree.stage), claim.spare.stamp).catch(() =>
-        false
-      );
+    const planned = (one: Worktree<"creating">) => {
+      Object.assign(one.record, trust, { base: plan.base });
+      return one.at(one.stage);
+    };
+    const isFit = worktree && claim?.isUntouched && plan.allowsSpares &&
+      await plan.adopt(planned(worktree), claim.stamp).catch(() => false);
     const started = performance.now();
     if (!worktree || !isFit) {
       system.signal?.throwIfAborted();
@@ -103,7 +113,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
       [worktree, held] = [undefined, undefined];
       held = await lock(blank.lockFile, system);
       worktree = await begin(blank);
-      await plan.build(worktree.at(worktree.stage));
+      await plan.build(planned(worktree));
     }
     const wasSlow = performance.now() - started > SLOW_CREATE_MS;
 
@@ -118,7 +128,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     }
     // Secrets are copied while the tree is still in wthook's private folder.
     system.progress("copying included files");
-    const builtAt = isFit ? claim.spare.createdAt : undefined;
+    const builtAt = isFit ? claim.createdAt : undefined;
     const filling = { symlinkDirectories, prepare: settings.prepare, builtAt };
     const included = await fillTree(worktree, await candidates, filling);
     await trees.beforeMove?.(worktree.at(worktree.stage), place);
@@ -137,7 +147,8 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
 
     const jobs: Job[] = settings.notify.length > 0 ? [{ kind: "announce", record }] : [];
     if (wasSlow) jobs.push({ kind: "settle", id: record.id });
-    if (mayHaveSpares && (settings.spares || claim || wasSlow || worktree.outputs.length > 0)) {
+    const pays = settings.spares ?? (claim || wasSlow || worktree.outputs.length > 0);
+    if (plan.allowsSpares && pays) {
       jobs.push(warmingAfter(worktree, request, settings.spares));
     }
     enqueue(worktree, ...jobs);
@@ -154,12 +165,26 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
   }
 }
 
+/** The settings as they are before the base is known. */
+async function wishedFor(
+  context: Context,
+  { name, project, trustProject, overrides }: CreateRequest,
+): Promise<Settings> {
+  const { settings } = await settingsFor(context, project, {
+    name,
+    vouchedFor: trustProject || undefined,
+  });
+  return {
+    ...settings,
+    ...overrides,
+    ...requestNumberIn(name) && { withChanges: false, base: undefined },
+  };
+}
+
 /** The settings choose the base, and the base decides whose commands may run. */
-async function planFor(context: Context, trees: Trees, request: CreateRequest) {
+async function planFor(context: Context, trees: Trees, request: CreateRequest, wished: Settings) {
   const { name, project, overrides } = request;
   const subject = { name, vouchedFor: request.trustProject || undefined };
-  const wished = { ...(await settingsFor(context, project, subject)).settings, ...overrides };
-  if (requestNumberIn(name)) Object.assign(wished, { withChanges: false, base: undefined });
   const branch = wished.branch.replaceAll("{name}", name.replaceAll("/", "+")) || undefined;
   const plan = await trees.plan({ ...asSettingsHaveIt(request, wished), branch });
   const untrusted = plan.isUntrusted;

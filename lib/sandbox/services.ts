@@ -59,7 +59,8 @@ export function servicesFor(writable: string[], programs: Programs, env: Environ
     },
 
     async page(text) {
-      const pager = env.PAGER ?? (onPath("less", env) && "less");
+      const isCapable = platform.os === "windows" || (env.TERM ?? "dumb") !== "dumb";
+      const pager = env.PAGER ?? (isCapable && onPath("less", env) && "less");
       if (!pager || !programs.shell) return false;
       // less then shows colour, and ends at once if the text fits on the screen.
       const options = { cwd: topOf(programs.shell), env: { LESS: "FRX", ...env } };

@@ -38,6 +38,8 @@ export interface Changes {
   /** Those of `paths` that are gone, or no longer versioned. */
   deleted: string[];
   renames: Rename[];
+  /** Those of `deleted` that may have been renamed without the system's knowledge. */
+  maybeRenamed?: string[];
   copies: Copy[];
   /** The base versions of `paths`, once for each line of history that was taken in. */
   bases: Snapshot[];

@@ -35,7 +35,7 @@ export interface Plan {
   build(tree: Tree): Promise<void>;
   /** Describes a spare that `build` has just made, for a later `adopt`. */
   stamp(tree: Tree): Promise<string>;
-  /** Turns a spare into what `build` would give. False if that is in any doubt. */
+  /** Turns an untouched spare into what `build` would give. False if that is in any doubt. */
   adopt(tree: Tree, stamp: string): Promise<boolean>;
   /** The last steps, once the tree has moved into its place. Returns the base, if it is another. */
   finish?(tree: Tree, from: string): Promise<Base | void>;
@@ -83,6 +83,8 @@ export interface Trees {
   /** Starts what is slow to start, so that it is ready when it is needed. */
   prestart?(): void;
   plan(request: TreeRequest): Promise<Plan>;
+  /** Whether a spare is just as it was built. It is asked while the plan is being made. */
+  isUntouched(spare: Tree, sparsePaths: string[]): Promise<boolean>;
   planUpdate(tree: Tree, request: TreeRequest): Promise<Update>;
   /** Why the project's server cannot be used, if a create would ask one. */
   serverTrouble?(): Promise<string | undefined>;

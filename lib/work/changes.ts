@@ -1,13 +1,4 @@
-import {
-  at,
-  covers,
-  foldName,
-  isAtOrBelow,
-  isMisread,
-  nameOf,
-  parentOf,
-  topsOf,
-} from "../files/paths.ts";
+import { at, covers, isAtOrBelow, isMisread, nameOf, parentOf, topsOf } from "../files/paths.ts";
 import { exists, isFolder } from "../files/read.ts";
 import { type Version, versionAt, versionReader } from "../files/version.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
@@ -16,9 +7,10 @@ import { isDeviceName } from "../platform.ts";
 import { LOCAL_SETTINGS } from "../setup/includes.ts";
 import { scratchIn } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
-import type { Changes, Rename, Snapshot } from "../vcs/delivery.ts";
+import type { Changes, Snapshot } from "../vcs/delivery.ts";
 import { isPlainPath } from "../vcs/systems.ts";
 import type { Work } from "./find.ts";
+import { guessRenames, joinRenames } from "./renames.ts";
 import { fromStart } from "./start.ts";
 
 /** One path that the worktree has changed. */
@@ -131,6 +123,7 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
     } else unchanged.push(path);
   }
   joinRenames(changes, found.renames);
+  joinRenames(changes, guessRenames(changes, found.maybeRenamed));
   const garbled = await delivery.cannotSchedule?.(paths) ?? new Set();
   const stuck = [...changes.values()].filter((change) =>
     needsScheduling(change) && pathsOf([change]).some((path) => garbled.has(path))
@@ -187,22 +180,6 @@ async function barriersOf(treeWork: Work, base: Snapshot) {
       !isFolder(at(root, path)) && !exists(at(base.folder, path));
     return isIncluded ? "included" : undefined;
   };
-}
-
-/** Makes one change of each deleted file and the new one that it became. */
-export function joinRenames(changes: Map<string, Change>, renames: Rename[]): void {
-  // A name that changes only in letter case is one file on many disks, whatever the system says.
-  const gone = [...changes.values()].filter(({ work }) => work.kind === "absent");
-  const byName = new Map(gone.map(({ path }) => [foldName(path), path]));
-  const respelt = [...changes.keys()].map((to) => ({ from: byName.get(foldName(to)) ?? to, to }));
-  for (const { from, to } of [...respelt, ...renames]) {
-    const [source, target] = [changes.get(from), changes.get(to)];
-    const isMove = source?.work.kind === "absent" && target?.base.kind === "absent" &&
-      source.base.kind === target.work.kind && source.base.kind !== "folder";
-    if (!isMove) continue;
-    changes.delete(from);
-    changes.set(to, { ...target, from, base: source.base, baseProperties: source.baseProperties });
-  }
 }
 
 /** Where several lines of history were taken in, the base is their merge. */

@@ -306,14 +306,15 @@ export async function sideBySide(
   options: ProjectOptions = {},
 ): Promise<CheckoutFolder> {
   const members: Record<string, Checkout> = {};
-  Deno.mkdirSync(playground.path("side-by-side-project"));
+  const { name: top = "side-by-side-project" } = options;
+  Deno.mkdirSync(playground.path(top));
   for (const [name, vcs] of Object.entries(systems)) {
     members[name] = await makeProject(playground, vcs, files, {
       ...options,
-      name: `side-by-side-project/${name}`,
+      name: `${top}/${name}`,
     });
   }
-  return new CheckoutFolder(playground, playground.path("side-by-side-project"), members);
+  return new CheckoutFolder(playground, playground.path(top), members);
 }
 
 export function withServer(

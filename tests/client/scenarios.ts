@@ -1,7 +1,16 @@
 // Runs one scenario with the real Claude Code. client_test.ts starts this where only loopback exists.
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { sideBySide } from "../../scripts/playground/projects.ts";
 import { attempt } from "../../scripts/shell.ts";
-import { eventually, exists, snapshot, succeeded, World, writeFiles } from "../support/harness.ts";
+import {
+  eventually,
+  exists,
+  FILES,
+  snapshot,
+  succeeded,
+  World,
+  writeFiles,
+} from "../support/harness.ts";
 import { MockApi } from "./mock_api.ts";
 
 const DUMMY_KEY = "sk-ant-dummy-key-for-a-loopback-mock";
@@ -229,9 +238,10 @@ if (import.meta.main) {
       "CLAUDE.md": "Rule from above @more.md\n",
       "more.md": "Imported rule\n",
     });
-    const project = await world.project(vcs, { ".worktreeinclude": ".env\n" }, {
-      name: "org/project",
-    });
+    const project = vcs === "side by side"
+      ? await sideBySide(world, { api: "git", web: "svn" }, FILES, { name: "org/project" })
+      : await world.project(vcs, { ".worktreeinclude": ".env\n" }, { name: "org/project" });
+    project.write({ ".worktreeinclude": ".env\n" });
     project.write({ ".env": "TOKEN=1\n", "CLAUDE.local.md": "Local instructions\n" });
     const client = new Client(world, project, program);
     world.onClose(() => client.api.close());

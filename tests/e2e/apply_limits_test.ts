@@ -20,7 +20,7 @@ import {
 
 const apply = (world, project) => world.cli(project, "apply", "task");
 
-posix.each("a name of the greatest length is added and changed", async (world, project) => {
+posix.every("a name of the greatest length is added and changed", async (world, project) => {
   const tree = await world.create(project);
   for (const text of ["one\n", "two\n"]) {
     tree.write({ ["n".repeat(249)]: text, ["語".repeat(85)]: text });
@@ -29,7 +29,7 @@ posix.each("a name of the greatest length is added and changed", async (world, p
   }
 });
 
-linux.each(
+linux.except("none")(
   "however little room the checkout's disk has, all arrives or nothing",
   async (world, source) => {
     const { folder } = await mount(world, "-t", "tmpfs", "-o", "size=4m", "tmpfs");
@@ -87,7 +87,7 @@ linux.svn("a disk that fills up half way is no bar to the undo", async (world, s
   assertEquals(await stateOf(project), before);
 }, { files: { "big.txt": "big\n".repeat(250_000) } });
 
-linux.each("a folder that cannot be read stops neither apply nor gc", async (world, project) => {
+linux.every("a folder that cannot be read stops neither apply nor gc", async (world, project) => {
   const run = (...args) =>
     attempt([...UNPRIVILEGED, ...WTHOOK, ...args], world.options({ cwd: project.path }));
   for (const name of ["own", "foreign"]) {

@@ -21,7 +21,7 @@ const diff = async (world, project, ...flags) =>
   succeeded(await world.cli(project, "diff", "task", ...flags));
 const apply = (world, project, ...flags) => world.cli(project, "apply", "task", ...flags);
 
-test.each(
+test.except("none")(
   "two trees, the user and the server all change one file; one commit has it all",
   async (world, project) => {
     const [one, two] = [await world.create(project, "one"), await world.create(project, "two")];
@@ -71,7 +71,7 @@ const ORIGINALS = {
   "image.bin": "\0one",
 };
 
-posix.each(
+posix.except("folder")(
   "every kind of change is carried, scheduled, and applied only once",
   async (world, project) => {
     project.write({ ".worktreeinclude": ".env\n", ".env": "mine\n" });
@@ -128,7 +128,7 @@ posix.each(
   { files: ORIGINALS },
 );
 
-posix.each(
+posix.every(
   "diff is a patch of all the work, changes nothing, and works in the trash",
   async (world, project) => {
     project.write({ "CLAUDE.local.md": "included\n" });
@@ -162,39 +162,42 @@ posix.each(
   { files: ORIGINALS },
 );
 
-test.each("what the tree took in from upstream is not its work", async (world, project) => {
-  if (project.vcs !== "svn") await project.commit({ "users.txt": "" });
-  world.claudeSettings({ baseRef: "head" });
-  const tree = await world.create(project);
-  const colleague = await project.colleague("colleague");
-  editLine(colleague, 28, "server");
-  await colleague.publish({ "upstream.txt": "" });
-  editLine(tree, 2, "tree");
-  if (project.vcs === "svn") await tree.update();
-  else await tree.commit();
-  if (project.vcs === "git") {
-    await tree.run("pull", "-q", "--no-rebase", "--no-edit", "origin", "main");
-    await tree.run("push", "-q", "origin", "HEAD:review");
-  }
-  if (project.vcs === "hg") {
-    for (const step of [["pull", "-q"], ["merge", "-q"], ["commit", "-m", "Merge"]]) {
-      await tree.run(...step);
+test.except("none", "folder")(
+  "what the tree took in from upstream is not its work",
+  async (world, project) => {
+    if (project.vcs !== "svn") await project.commit({ "users.txt": "" });
+    world.claudeSettings({ baseRef: "head" });
+    const tree = await world.create(project);
+    const colleague = await project.colleague("colleague");
+    editLine(colleague, 28, "server");
+    await colleague.publish({ "upstream.txt": "" });
+    editLine(tree, 2, "tree");
+    if (project.vcs === "svn") await tree.update();
+    else await tree.commit();
+    if (project.vcs === "git") {
+      await tree.run("pull", "-q", "--no-rebase", "--no-edit", "origin", "main");
+      await tree.run("push", "-q", "origin", "HEAD:review");
     }
-  }
-  assertEquals((await diff(world, project)).match(/^[-+].*/gm), [
-    "--- a/src/main.txt",
-    "+++ b/src/main.txt",
-    "-line 2",
-    "+line 2 tree",
-  ]);
-  succeeded(await apply(world, project));
-  assertEquals([project.read("src/main.txt"), exists(project.file("upstream.txt"))], [
-    numbered(30).replace("line 2\n", "line 2 tree\n"),
-    false,
-  ]);
-});
+    if (project.vcs === "hg") {
+      for (const step of [["pull", "-q"], ["merge", "-q"], ["commit", "-m", "Merge"]]) {
+        await tree.run(...step);
+      }
+    }
+    assertEquals((await diff(world, project)).match(/^[-+].*/gm), [
+      "--- a/src/main.txt",
+      "+++ b/src/main.txt",
+      "-line 2",
+      "+line 2 tree",
+    ]);
+    succeeded(await apply(world, project));
+    assertEquals([project.read("src/main.txt"), exists(project.file("upstream.txt"))], [
+      numbered(30).replace("line 2\n", "line 2 tree\n"),
+      false,
+    ]);
+  },
+);
 
-test.each("a conflict changes nothing, unless markers are asked for", async (world, project) => {
+test.every("a conflict changes nothing, unless markers are asked for", async (world, project) => {
   const tree = await world.create(project);
   editLine(tree, 5, "tree");
   tree.write({ "new.txt": "", "image.bin": "\0tree" });
@@ -257,7 +260,7 @@ test.each(
   },
 );
 
-posix.each(
+posix.except("none")(
   "nothing is written through a link, and a file can become a folder or a link",
   async (world, project) => {
     const tree = await world.create(project);
@@ -280,7 +283,7 @@ posix.each(
 );
 
 for (const [how, trouble] of [["fails", "exit 1"], ["is killed", "kill -9 $PPID; exit 1"]]) {
-  posix.each(`an apply that ${how} half way is undone`, async (world, project) => {
+  posix.except("none")(`an apply that ${how} half way is undone`, async (world, project) => {
     const tree = await world.create(project);
     await changeEverything(tree);
     editLine(project, 30, "user");

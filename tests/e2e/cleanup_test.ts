@@ -20,7 +20,7 @@ import {
 
 const by = (client) => ({ env: { CLAUDE_PID: String(client.pid) } });
 
-test.each(
+test.every(
   "a subagent's tree goes by itself once its client has ended, unless it has work",
   async (world, project) => {
     const client = world.idler();
@@ -48,7 +48,7 @@ test.each(
   },
 );
 
-posix.each(
+posix.every(
   "an unused tree goes after keepDays, but not with work or a process inside",
   async (world, project) => {
     const [idle, busy, entered] = [
@@ -77,7 +77,7 @@ posix.each(
   },
 );
 
-posix.each("what a process writes into a trashed tree is not lost", async (world, project) => {
+posix.every("what a process writes into a trashed tree is not lost", async (world, project) => {
   const tree = await world.create(project);
   const writer = world.background([
     "sh",
@@ -92,7 +92,7 @@ posix.each("what a process writes into a trashed tree is not lost", async (world
   assertEquals((await world.restore(project)).read("late.txt"), "late\n");
 });
 
-test.each(
+test.every(
   "work waits keepDays in the trash, and new ignored files a day if the user named the tree",
   async (world, project) => {
     for (
@@ -165,7 +165,7 @@ test.hg("commits outlive the trash in a bundle that list shows", async (world, p
   await world.assertNothingLeft();
 });
 
-test.each(
+test.every(
   "a nested repository with commits of its own never expires; a mere clone does",
   async (world, project) => {
     const library = await world.project("git", {}, { name: "library" });
@@ -181,7 +181,7 @@ test.each(
   },
 );
 
-test.each(
+test.every(
   "a bare repository made in the tree is work, and never expires; a clone or a versioned one is not",
   async (world, project) => {
     const library = await world.project("git", {}, { name: "library" });
@@ -206,7 +206,7 @@ test.each(
   },
 );
 
-test.each(
+test.every(
   "a tree deleted by hand frees its record, its slot and only its own git entry",
   async (world, project) => {
     const tree = await world.create(project);
@@ -233,7 +233,7 @@ test.each(
   },
 );
 
-test.each("a damaged record and a newer one leave their trees alone", async (world, project) => {
+test.every("a damaged record and a newer one leave their trees alone", async (world, project) => {
   const trees = [await world.create(project, "a"), await world.create(project, "b")];
   await world.gc();
   const [damaged, newer] = world.recordFiles();
@@ -251,7 +251,7 @@ test.each("a damaged record and a newer one leave their trees alone", async (wor
   await world.create(project, "c");
 });
 
-test.each(
+test.every(
   "when the project has moved, work is still kept and can be restored",
   async (world, project) => {
     const tree = await world.create(project);
@@ -324,7 +324,7 @@ test.git("with keepDays 0 the background still leaves a new tree alone", async (
   assert(exists(tree.path));
 });
 
-posix.each("the background leaves an applied tree for a day", async (world, project) => {
+posix.every("the background leaves an applied tree for a day", async (world, project) => {
   const client = world.idler();
   const names = [AGENT, "task"];
   const trees = [];

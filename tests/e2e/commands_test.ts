@@ -23,7 +23,7 @@ function recorder(world, name) {
 const projectSettings = (project, values) =>
   project.write({ ".claude/wthook.json": JSON.stringify(values) });
 
-posix.each(
+posix.every(
   "onCreate runs once in the tree with its variables, and what it leaves is not work",
   async (world, project) => {
     const calls = recorder(world, "calls");
@@ -49,7 +49,7 @@ posix.each(
   },
 );
 
-posix.each(
+posix.every(
   "a failing onCreate shows the end of its output and rolls back",
   async (world, project) => {
     const calls = recorder(world, "calls");
@@ -65,7 +65,7 @@ posix.each(
   },
 );
 
-posix.each(
+posix.every(
   "onRemove runs once in the trash before anything is deleted, also for gc",
   async (world, project) => {
     const calls = recorder(world, "calls");
@@ -87,7 +87,7 @@ posix.each(
   },
 );
 
-posix.each(
+posix.every(
   "notify hears of creation, of a session's end with the tree kept, and of removal",
   async (world, project) => {
     const messages = recorder(world, "messages");
@@ -170,7 +170,7 @@ posix.git("rules change commands and the branch by name", async (world, project)
   assertEquals(await fix.run("branch", "--show-current"), "me/fix+a");
 });
 
-posix.each(
+posix.every(
   "a project's commands run only while approved, and never come from a worktree",
   async (world, project) => {
     projectSettings(project, { onCreate: ["touch first"] });

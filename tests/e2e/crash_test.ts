@@ -31,7 +31,7 @@ async function assertOnlyListedRemains(world, project) {
   );
 }
 
-test.each(
+test.every(
   "32 creates at once, among removes and gc, each give a whole tree",
   async (world, project) => {
     world.settings({ spares: 2 });
@@ -67,7 +67,7 @@ test.each(
 
 const ROUNDS = IS_STRESS ? 200 : 8;
 
-posix.each(
+posix.every(
   `SIGKILL at ${ROUNDS} seeded moments loses no work and hands out no half-made tree`,
   async (world, project) => {
     project.write({ ".worktreeinclude": ".env\n", ".env": "secret\n" });

@@ -24,7 +24,7 @@ import {
 } from "../support/harness.ts";
 
 for (const [size, files] of [["small", {}], ["large", MANY_FILES]]) {
-  test.each(
+  test.except("none")(
     `a ${size} tree is clean whatever is pending in the checkout, which is left alone`,
     async (world, project) => {
       const clean = snapshot(project.path);
@@ -53,7 +53,7 @@ for (const [size, files] of [["small", {}], ["large", MANY_FILES]]) {
   );
 }
 
-test.each("the same name gives the same tree with its work", async (world, project) => {
+test.every("the same name gives the same tree with its work", async (world, project) => {
   const tree = await world.create(project);
   tree.write({ "README.md": "work\n" });
   assertEquals(pathIn(await world.cli(project, "create", "task")), tree.path);
@@ -61,12 +61,15 @@ test.each("the same name gives the same tree with its work", async (world, proje
   failed(await world.tryCreate(project, "TASK"), /letter case/);
 });
 
-test.each("a subfolder and another worktree lead to the same project", async (world, project) => {
-  const first = await world.create(project.at(project.file("src")), "first");
-  const second = await world.create(first.at(first.file("docs")), "second");
-  assertEquals(dirname(second.path), dirname(first.path));
-  assertEquals((await world.list()).map((item) => item.project), [project.path, project.path]);
-});
+test.except("folder")(
+  "a subfolder and another worktree lead to the same project",
+  async (world, project) => {
+    const first = await world.create(project.at(project.file("src")), "first");
+    const second = await world.create(first.at(first.file("docs")), "second");
+    assertEquals(dirname(second.path), dirname(first.path));
+    assertEquals((await world.list()).map((item) => item.project), [project.path, project.path]);
+  },
+);
 
 test.each(
   "CLAUDE_PROJECT_DIR names a project below the git folder that cwd names",
@@ -82,7 +85,7 @@ test.each(
   { systems: ["svn", "hg"] },
 );
 
-test.each("awkward names give separate working trees", async (world, project) => {
+test.every("awkward names give separate working trees", async (world, project) => {
   const names = [
     "feat/a",
     "feat-a",
@@ -144,7 +147,7 @@ test.git("bad names and bad events are refused before any change", async (world,
   );
 });
 
-test.each(
+test.every(
   "an empty folder at the path is used, and a foreign one is refused",
   async (world, project) => {
     const siblings = dirname((await world.create(project)).path);
@@ -163,11 +166,14 @@ test("no project gives a cause and a next step", async (world) => {
   );
 });
 
-test.each("a missing program gives a cause and a next step", async (world, project) => {
-  const result = await world.tryCreate(project, "task", { env: { PATH: world.path("tmp") } });
-  failed(result, new RegExp(`the ${project.vcs} program was not found`));
-  if (project.vcs === "svn") assertStringIncludes(result.stderr, "TortoiseSVN");
-});
+test.except("none", "folder")(
+  "a missing program gives a cause and a next step",
+  async (world, project) => {
+    const result = await world.tryCreate(project, "task", { env: { PATH: world.path("tmp") } });
+    failed(result, new RegExp(`the ${project.vcs} program was not found`));
+    if (project.vcs === "svn") assertStringIncludes(result.stderr, "TortoiseSVN");
+  },
+);
 
 test.each("a root below a git checkout is refused", async (world, project) => {
   await world.sh(world.home, "git", "init", "-q");
@@ -176,7 +182,7 @@ test.each("a root below a git checkout is refused", async (world, project) => {
   assertEquals(dirname(dirname((await world.create(project)).path)), world.path("elsewhere"));
 }, { systems: ["svn", "hg"] });
 
-posix.each(
+posix.every(
   "inherited git variables, a foreign locale, aliases and LD_LIBRARY_PATH have no effect",
   async (world, project) => {
     const other = await world.project("git", {}, { name: "other" });
@@ -202,7 +208,7 @@ posix.each(
   { files: { "日本語 é.txt": "名前\n" } },
 );
 
-posix.each(
+posix.every(
   "SIGTERM undoes this create, with what it started, and no other",
   async (world, project) => {
     const other = await world.create(project, "other");
@@ -233,7 +239,7 @@ posix.each(
   },
 );
 
-posix.each(
+posix.except("none")(
   "projects of one name in different places do not collide, whatever their path holds",
   async (world, project) => {
     const twin = await project.colleague(`a b'$(x)%{y}é/${basename(project.path)}`);

@@ -26,7 +26,7 @@ const replace = (checkout, path, from, to) =>
 
 const SCRIPT = `echo "$URL: fetching into $dir"\n${numbered(6)}echo "$URL: failed with $code"\n`;
 
-test.each("what only looks like a keyword is merged as text", async (world, project) => {
+test.every("what only looks like a keyword is merged as text", async (world, project) => {
   replace(await world.create(project), "run.sh", "failed", "gave up");
   replace(project, "run.sh", "failed", "stopped");
   const before = await stateOf(project);
@@ -34,26 +34,30 @@ test.each("what only looks like a keyword is merged as text", async (world, proj
   assertEquals(await stateOf(project), before);
 }, { files: { "run.sh": SCRIPT } });
 
-test.each("a keyword that the system expands is no conflict", async (world, project) => {
-  if (project.vcs === "svn") await project.run("propset", "-q", "svn:keywords", "Id", "id.txt");
-  if (project.vcs === "hg") {
-    project.write({
-      ".hg/hgrc": `${project.read(".hg/hgrc")}\n[extensions]\nkeyword=\n[keyword]\nid.txt=\n`,
-    });
-  }
-  await project.publish({ ".gitattributes": "id.txt ident\n", "id.txt": `$Id$\n${numbered(9)}` });
-  editLine(await world.create(project), 1, "tree", "id.txt");
-  editLine(project, 9, "user", "id.txt");
-  await project.publish();
-  deleteTree(project.file("id.txt"));
-  await revert(project);
-  const before = project.read("id.txt");
-  assertMatch(before, /^\$Id: /);
-  succeeded(await apply(world, project));
-  assertEquals(project.read("id.txt"), before.replace("line 1\n", "line 1 tree\n"));
-}, { files: { "id.txt": "" } });
+test.except("jj", "none")(
+  "a keyword that the system expands is no conflict",
+  async (world, project) => {
+    if (project.vcs === "svn") await project.run("propset", "-q", "svn:keywords", "Id", "id.txt");
+    if (project.vcs === "hg") {
+      project.write({
+        ".hg/hgrc": `${project.read(".hg/hgrc")}\n[extensions]\nkeyword=\n[keyword]\nid.txt=\n`,
+      });
+    }
+    await project.publish({ ".gitattributes": "id.txt ident\n", "id.txt": `$Id$\n${numbered(9)}` });
+    editLine(await world.create(project), 1, "tree", "id.txt");
+    editLine(project, 9, "user", "id.txt");
+    await project.publish();
+    deleteTree(project.file("id.txt"));
+    await revert(project);
+    const before = project.read("id.txt");
+    assertMatch(before, /^\$Id: /);
+    succeeded(await apply(world, project));
+    assertEquals(project.read("id.txt"), before.replace("line 1\n", "line 1 tree\n"));
+  },
+  { files: { "id.txt": "" } },
+);
 
-test.each(
+test.except("none")(
   "reverted work is not mistaken for applied beside a new commit",
   async (world, project) => {
     const tree = await world.create(project);
@@ -67,7 +71,7 @@ test.each(
   },
 );
 
-test.each("work is applied only while the checkout has it", async (world, project) => {
+test.except("none")("work is applied only while the checkout has it", async (world, project) => {
   const tree = await world.create(project);
   for (const line of [5, 25]) editLine(tree, line, "tree");
   succeeded(await apply(world, project));
@@ -95,28 +99,34 @@ test.each("work is applied only while the checkout has it", async (world, projec
   assertEquals(await isApplied(world), false);
 });
 
-test.each("a new file that a revert leaves on disk is scheduled again", async (world, project) => {
-  (await world.create(project)).write({ "new/file.txt": "new\n" });
-  succeeded(await apply(world, project));
-  const status = await project.status();
-  await (project.vcs === "git" ? project.run("reset", "-q") : project.revert());
-  assertEquals(await isApplied(world), false);
-  assertMatch(succeeded(await apply(world, project)), /^A new\/file.txt$/m);
-  assertEquals([await project.status(), await isApplied(world)], [status, true]);
-});
+test.except("none", "folder")(
+  "a new file that a revert leaves on disk is scheduled again",
+  async (world, project) => {
+    (await world.create(project)).write({ "new/file.txt": "new\n" });
+    succeeded(await apply(world, project));
+    const status = await project.status();
+    await (project.vcs === "git" ? project.run("reset", "-q") : project.revert());
+    assertEquals(await isApplied(world), false);
+    assertMatch(succeeded(await apply(world, project)), /^A new\/file.txt$/m);
+    assertEquals([await project.status(), await isApplied(world)], [status, true]);
+  },
+);
 
-test.each("a second round that is reverted to the first is work again", async (world, project) => {
-  const tree = await world.create(project);
-  tree.write({ "new.txt": numbered(20) });
-  succeeded(await apply(world, project));
-  await project.commit();
-  tree.write({ "new.txt": numbered(21) });
-  succeeded(await apply(world, project));
-  await revert(project);
-  assertEquals(await isApplied(world), false);
-  succeeded(await apply(world, project));
-  assertEquals(project.read("new.txt"), numbered(21));
-});
+test.except("none")(
+  "a second round that is reverted to the first is work again",
+  async (world, project) => {
+    const tree = await world.create(project);
+    tree.write({ "new.txt": numbered(20) });
+    succeeded(await apply(world, project));
+    await project.commit();
+    tree.write({ "new.txt": numbered(21) });
+    succeeded(await apply(world, project));
+    await revert(project);
+    assertEquals(await isApplied(world), false);
+    succeeded(await apply(world, project));
+    assertEquals(project.read("new.txt"), numbered(21));
+  },
+);
 
 test.each(
   "markers stop a commit and the next apply, until they are resolved",
@@ -161,13 +171,16 @@ async function commitThenRemove(world, project) {
   return tree;
 }
 
-test.each("what the user committed and then removed stays removed", async (world, project) => {
-  const tree = await commitThenRemove(world, project);
-  assertEquals(await isApplied(world), true);
-  editLine(tree, 20, "more");
-  assertEquals(succeeded(await apply(world, project)), "M src/main.txt\n");
-  assertEquals(project.read("src/main.txt"), numbered(30).replace("line 20", "$& more"));
-});
+test.except("none")(
+  "what the user committed and then removed stays removed",
+  async (world, project) => {
+    const tree = await commitThenRemove(world, project);
+    assertEquals(await isApplied(world), true);
+    editLine(tree, 20, "more");
+    assertEquals(succeeded(await apply(world, project)), "M src/main.txt\n");
+    assertEquals(project.read("src/main.txt"), numbered(30).replace("line 20", "$& more"));
+  },
+);
 
 test.svn("with the history out of reach, that is a conflict", async (world, project) => {
   await commitThenRemove(world, project);
@@ -292,7 +305,7 @@ test.svn("a switched folder is a branch too, for the changes in it", async (worl
   );
 });
 
-test.each(
+test.except("none")(
   "a path is applied in any checkout of the repository, and in no other",
   async (world, project) => {
     const tree = await world.create(project);

@@ -4,7 +4,7 @@ import { attempt } from "../../scripts/shell.ts";
 import { mount } from "../support/disks.ts";
 import { eventually, failed, linux, MANY_FILES, snapshot, succeeded } from "../support/harness.ts";
 
-linux.each(
+linux.every(
   "a root on another filesystem works, and a full or read-only one loses nothing",
   async (world, project) => {
     const { folder, run } = await mount(world, "-t", "tmpfs", "-o", "size=12m", "tmpfs");

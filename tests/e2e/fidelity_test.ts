@@ -164,7 +164,7 @@ test.svn("sparsePaths needs no server", async (world, project) => {
   ], ""]);
 }, { svnserve: true });
 
-linux.each(
+linux.except("none")(
   "a tree from a spare does not keep output built from a pending edit",
   async (world, project) => {
     world.settings({ spares: 1 });
@@ -202,7 +202,7 @@ test.hg(
   },
 );
 
-test.each("a checkout inside an included folder is named as left out", async (world, project) => {
+test.every("a checkout inside an included folder is named as left out", async (world, project) => {
   project.write({ ".worktreeinclude": "build\n", "build/a": "" });
   await world.sh(project.path, "git", "init", "-q", "build/tool");
   assertMatch(
@@ -235,7 +235,7 @@ test.git(
   },
 );
 
-test.each(
+test.every(
   "a bare clone that was pushed to is work, and one that was only fetched to is not",
   async (world, project) => {
     const library = await world.project("git", {}, { name: "library" });
@@ -311,7 +311,7 @@ for (const how of ["squashed", "rebased"]) {
   );
 }
 
-test.each(
+test.every(
   "a tool's new files in an included folder are no work, and ! patterns hold",
   async (world, project) => {
     project.write({
@@ -357,7 +357,7 @@ test.git(
   },
 );
 
-test.each(
+test.every(
   "work in the trash is pointed out when its name is used again",
   async (world, project) => {
     const tree = await world.create(project);
@@ -384,7 +384,7 @@ test.each("doctor says when new worktrees cannot start from the server", async (
   assertMatch(await doctor(), new RegExp(`warn +server +the server ${why}.*\\n +fix`));
 }, { svnserve: true });
 
-test.each("a file written by hand beside an autoload.php is work", async (world, project) => {
+test.every("a file written by hand beside an autoload.php is work", async (world, project) => {
   project.write({ "build/autoload.php": "<?php\n", ".worktreeinclude": "build/\n" });
   const tree = await world.create(project, AGENT);
   tree.write({ "build/keys.php": "precious\n" });

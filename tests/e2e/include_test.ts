@@ -50,7 +50,7 @@ test.each(
   },
 );
 
-test.each(
+test.except("none")(
   "CRLF and a byte order mark make no difference; UTF-16 is named as the cause",
   async (world, project) => {
     const versioned = snapshot(project.path);
@@ -66,7 +66,7 @@ test.each(
   },
 );
 
-posix.each(
+posix.every(
   "links stay links, modes are kept, and any name arrives under LC_ALL=C",
   async (world, project) => {
     const names = ["build/é è.txt", "build/日本語/-設定@2.txt", "build/[a]*.txt", "-x@y.log"];
@@ -124,7 +124,7 @@ test.each("a file that is versioned on the base is not overwritten", async (worl
   assertEquals([tree.read("shared.log"), await tree.status()], ["versioned\n", ""]);
 });
 
-posix.each("nothing is written through a versioned link", async (world, project) => {
+posix.except("none")("nothing is written through a versioned link", async (world, project) => {
   Deno.mkdirSync(world.path("outside"));
   const colleague = await project.colleague("colleague");
   Deno.symlinkSync(world.path("outside"), colleague.file("conf"));
@@ -135,7 +135,7 @@ posix.each("nothing is written through a versioned link", async (world, project)
   assertEquals(snapshot(world.path("outside")), {});
 });
 
-test.each(
+test.except("none")(
   "all 600 matches in an ignored folder arrive; nested checkouts and virtualenvs do not",
   async (world, project) => {
     const versioned = snapshot(project.path);
@@ -155,7 +155,7 @@ test.each(
   { ignored: [...IGNORED, "data", ".venv"] },
 );
 
-test.each(
+test.except("none")(
   "Claude's own files come unlisted, and are ignored where that can be private",
   async (world, project) => {
     const versioned = snapshot(project.path);
@@ -201,7 +201,7 @@ test.git(
   { ignored: [] },
 );
 
-posix.each(
+posix.except("none")(
   "symlinkDirectories links what exists, wins over an include, and is not work",
   async (world, project) => {
     world.claudeSettings({ symlinkDirectories: ["node_modules/", "absent", "src"] });
@@ -230,7 +230,7 @@ test.git("a checkout of the home folder does not bring Claude's credentials", as
   }
 });
 
-posix.each("a linked .claude comes along as a link", async (world, project) => {
+posix.except("folder")("a linked .claude comes along as a link", async (world, project) => {
   writeFiles(world.folder, { "shared/settings.json": "{}" });
   Deno.symlinkSync(world.path("shared"), project.file(".claude"));
   assertEquals(
@@ -239,7 +239,7 @@ posix.each("a linked .claude comes along as a link", async (world, project) => {
   );
 });
 
-linux.each("a folder or a file that cannot be read fails no create", async (world, project) => {
+linux.every("a folder or a file that cannot be read fails no create", async (world, project) => {
   project.write({
     ".worktreeinclude": ".env\n*.log\nbuild\n",
     ".env": "",

@@ -15,10 +15,20 @@ import {
   WTHOOK,
 } from "../support/harness.ts";
 
-const EVENTS = ["WorktreeCreate", "WorktreeRemove", "SessionEnd"];
+const EVENTS = [
+  "WorktreeCreate",
+  "WorktreeRemove",
+  "SessionEnd",
+  "SessionStart",
+  "SubagentStart",
+  "UserPromptSubmit",
+];
 const entry = (command, args) => [{ hooks: [{ type: "command", command, args }] }];
-const hooksOf = (command, args) =>
-  Object.fromEntries(EVENTS.map((event) => [event, entry(command, args)]));
+const hooksOf = (command, args) => ({
+  ...Object.fromEntries(EVENTS.map((event) => [event, entry(command, args)])),
+  WorktreeCreate: [{ hooks: [{ type: "command", command, args, timeout: 3600 }] }],
+  PostToolUse: [{ matcher: "EnterWorktree|Agent", ...entry(command, args)[0] }],
+});
 const OWN = hooksOf(WTHOOK[0], [...WTHOOK.slice(1), "hook"]);
 const userFile = (world) => join(world.config, "settings.json");
 const readUser = (world) => Deno.readTextFileSync(userFile(world));
@@ -194,3 +204,17 @@ test("the project scope is refused where it would be the user's own file", async
   writeUser(world, { hooks: hooksOf(WTHOOK[0], ["hook", "--trust-project"]) });
   assertMatch((await world.wthook(["doctor"])).stdout, /fail .*--trust-project/);
 });
+
+test.git(
+  "doctor notices the hooks and the timeout that a hand-made entry lacks",
+  async (world, project) => {
+    const own = entry(WTHOOK[0], [...WTHOOK.slice(1), "hook"]);
+    writeUser(world, { hooks: { WorktreeCreate: own, WorktreeRemove: own, SessionEnd: own } });
+    assertMatch(
+      succeeded(await world.cli(project, "doctor")),
+      /warn .*not registered for SessionStart[^]*warn .*no "timeout"/,
+    );
+    succeeded(await world.cli(project, "install"));
+    assertEquals(JSON.parse(readUser(world)).hooks, OWN);
+  },
+);

@@ -91,7 +91,7 @@ test.git(
   { ignored: ["!a.key"] },
 );
 
-posix.each("links back into the project lead to the tree's own code", async (world, project) => {
+posix.every("links back into the project lead to the tree's own code", async (world, project) => {
   world.claudeSettings({ symlinkDirectories: ["node_modules", "one.log", "absent"] });
   project.write({
     "node_modules/other/index.js": "other",

@@ -20,7 +20,7 @@ import {
 
 const apply = (world, project, name = "task") => world.cli(project, "apply", name);
 
-test.each("what the user has committed is not taken back", async (world, project) => {
+test.except("none")("what the user has committed is not taken back", async (world, project) => {
   const tree = await world.create(project);
   editLine(tree, 2, "first");
   tree.write({ "new.txt": "new\n" });
@@ -33,15 +33,18 @@ test.each("what the user has committed is not taken back", async (world, project
   assertMatch(project.read("src/main.txt"), /line 2 first[^]*line 20 second/);
 });
 
-test.each("a rename can be applied, renamed again and reversed", async (world, project) => {
-  const tree = await world.create(project);
-  for (const [from, to] of [["README.md", "b.md"], ["b.md", "c.md"], ["c.md", "README.md"]]) {
-    await tree.move(from, to);
-    editLine(tree, 2, to);
-    succeeded(await apply(world, project));
-    assertEquals(snapshot(project.path), snapshot(tree.path), to);
-  }
-});
+test.except("none")(
+  "a rename can be applied, renamed again and reversed",
+  async (world, project) => {
+    const tree = await world.create(project);
+    for (const [from, to] of [["README.md", "b.md"], ["b.md", "c.md"], ["c.md", "README.md"]]) {
+      await tree.move(from, to);
+      editLine(tree, 2, to);
+      succeeded(await apply(world, project));
+      assertEquals(snapshot(project.path), snapshot(tree.path), to);
+    }
+  },
+);
 
 test.svn(
   "applying again brings nothing that the tree took in from upstream",
@@ -56,7 +59,7 @@ test.svn(
   },
 );
 
-test.each(
+test.except("none")(
   "what only the user's own list ignores is work, but is not carried",
   async (world, project) => {
     writeFiles(world.home, {
@@ -88,13 +91,16 @@ test.each("an unresolved conflict in the tree stops an apply", async (world, pro
   assertEquals(await project.status(), "");
 });
 
-test.each("a new file that the user has too is scheduled all the same", async (world, project) => {
-  for (const checkout of [project, await world.create(project)]) {
-    checkout.write({ "same.txt": "same\n" });
-  }
-  succeeded(await apply(world, project));
-  assertMatch(await project.status(), /^A +same.txt$/);
-});
+test.except("none")(
+  "a new file that the user has too is scheduled all the same",
+  async (world, project) => {
+    for (const checkout of [project, await world.create(project)]) {
+      checkout.write({ "same.txt": "same\n" });
+    }
+    succeeded(await apply(world, project));
+    assertMatch(await project.status(), /^A +same.txt$/);
+  },
+);
 
 test.git(
   "line endings that git converts make no conflict, and the user's stay",
@@ -202,7 +208,7 @@ test.svn(
 
 const marks = (copy, path = "src/main.txt") => copy.read(path).match(/(?<=^line \d+ ).+/gm) ?? [];
 
-test.each(
+test.except("none")(
   "what the tree takes back goes, beside others' edits but not once committed",
   async (world, project) => {
     const tree = await world.create(project);
@@ -301,7 +307,7 @@ test.svn("a new folder is taken back though ignored files stay in it", async (wo
   assertEquals(await project.run("status", "-q"), "");
 });
 
-test.each(
+test.every(
   "after random rounds the checkout has the tree's work, and its own",
   async (world, project) => {
     const tree = await world.create(project);
@@ -350,17 +356,20 @@ test.each(
   },
 );
 
-test.each("a file that gets its name back after a commit is not lost", async (world, project) => {
-  const tree = await world.create(project);
-  for (const [from, to] of [["README.md", "b.md"], ["b.md", "c.md"], ["c.md", "README.md"]]) {
-    await tree.move(from, to);
-    succeeded(await apply(world, project));
-    assertEquals(snapshot(project.path), snapshot(tree.path), to);
-    if (to === "b.md") await project.commit();
-  }
-});
+test.except("none")(
+  "a file that gets its name back after a commit is not lost",
+  async (world, project) => {
+    const tree = await world.create(project);
+    for (const [from, to] of [["README.md", "b.md"], ["b.md", "c.md"], ["c.md", "README.md"]]) {
+      await tree.move(from, to);
+      succeeded(await apply(world, project));
+      assertEquals(snapshot(project.path), snapshot(tree.path), to);
+      if (to === "b.md") await project.commit();
+    }
+  },
+);
 
-test.each(
+test.except("none")(
   "committed work that moves is moved; what is only taken back is named",
   async (world, project) => {
     const tree = await world.create(project);
@@ -378,7 +387,7 @@ test.each(
   },
 );
 
-posix.each(
+posix.except("folder")(
   "copies and links that move with their folder are not carried",
   async (world, project) => {
     world.claudeSettings({ symlinkDirectories: ["src/deps"] });
@@ -393,7 +402,7 @@ posix.each(
   },
 );
 
-test.each("ignored files in a new folder are not carried", async (world, project) => {
+test.every("ignored files in a new folder are not carried", async (world, project) => {
   (await world.create(project)).write({
     "app/index.js": "",
     "app/node_modules/p/a.js": "",
@@ -416,18 +425,21 @@ posix.git("a mode that is only in the index is named as left behind", async (wor
   );
 });
 
-test.each("a file or a folder can move below its own name", async (world, project) => {
-  const tree = await world.create(project);
-  for (const name of ["README.md", "src"]) {
-    await tree.move(name, "between");
-    if (project.vcs === "svn") await tree.run("mkdir", name);
-    else Deno.mkdirSync(tree.file(name));
-    await tree.move("between", `${name}/old`);
-  }
-  succeeded(await apply(world, project));
-  await project.publish();
-  assertEquals(snapshot((await project.colleague("result")).path), snapshot(tree.path));
-});
+test.except("none", "folder")(
+  "a file or a folder can move below its own name",
+  async (world, project) => {
+    const tree = await world.create(project);
+    for (const name of ["README.md", "src"]) {
+      await tree.move(name, "between");
+      if (project.vcs === "svn") await tree.run("mkdir", name);
+      else Deno.mkdirSync(tree.file(name));
+      await tree.move("between", `${name}/old`);
+    }
+    succeeded(await apply(world, project));
+    await project.publish();
+    assertEquals(snapshot((await project.colleague("result")).path), snapshot(tree.path));
+  },
+);
 
 test.svn(
   "a rename inside a moved folder takes the user's edit along, and none of wthook's lines",

@@ -11,7 +11,7 @@ import {
   writeFiles,
 } from "../support/harness.ts";
 
-test.each(
+test.every(
   "a tree without work goes whole, and removing it again is success",
   async (world, project) => {
     const config = project.vcs === "git" && project.read(".git/config");
@@ -32,46 +32,49 @@ test.each(
   },
 );
 
-posix.each("anything but a recorded tree is refused and untouched", async (world, project) => {
-  const tree = await world.create(project);
-  const handMade = await project.colleague(
-    join(dirname(tree.path), "by-hand").slice(world.folder.length),
-  );
-  writeFiles(world.folder, {
-    "outside/file": "keep\n",
-    "home/.claude/worktrees-2/a/b/file": "keep\n",
-  });
-  Deno.symlinkSync(world.path("outside"), join(dirname(tree.path), "link"));
-  await world.gc();
-  const visible = () =>
-    Object.entries(snapshot(world.folder)).filter(([path]) => !/\.wthook|\.cache/.test(path));
-  const before = visible();
-  for (
-    const path of [
-      ...[
-        "/",
-        world.home,
-        world.root,
-        world.state(),
-        dirname(tree.path),
-        project.path,
-        handMade.path,
-        tree.file("src"),
-      ],
-      ...[
-        world.path("outside"),
-        `${tree.path}/../../../../../outside`,
-        join(dirname(tree.path), "link"),
-        `${world.root}-2/a/b`,
-        "task",
-      ],
-    ]
-  ) failed(await world.tryRemove({ path }), /refusing to remove/);
-  await world.gc();
-  assertEquals(visible(), before);
-});
+posix.except("none")(
+  "anything but a recorded tree is refused and untouched",
+  async (world, project) => {
+    const tree = await world.create(project);
+    const handMade = await project.colleague(
+      join(dirname(tree.path), "by-hand").slice(world.folder.length),
+    );
+    writeFiles(world.folder, {
+      "outside/file": "keep\n",
+      "home/.claude/worktrees-2/a/b/file": "keep\n",
+    });
+    Deno.symlinkSync(world.path("outside"), join(dirname(tree.path), "link"));
+    await world.gc();
+    const visible = () =>
+      Object.entries(snapshot(world.folder)).filter(([path]) => !/\.wthook|\.cache/.test(path));
+    const before = visible();
+    for (
+      const path of [
+        ...[
+          "/",
+          world.home,
+          world.root,
+          world.state(),
+          dirname(tree.path),
+          project.path,
+          handMade.path,
+          tree.file("src"),
+        ],
+        ...[
+          world.path("outside"),
+          `${tree.path}/../../../../../outside`,
+          join(dirname(tree.path), "link"),
+          `${world.root}-2/a/b`,
+          "task",
+        ],
+      ]
+    ) failed(await world.tryRemove({ path }), /refusing to remove/);
+    await world.gc();
+    assertEquals(visible(), before);
+  },
+);
 
-posix.each(
+posix.every(
   "a link in the tree goes, and a link in its place is not followed",
   async (world, project) => {
     writeFiles(world.folder, { "outside/file": "keep\n" });
@@ -89,7 +92,7 @@ posix.each(
   },
 );
 
-test.each(
+test.except("none")(
   "a checkout that someone made in a deleted tree's place is not wthook's",
   async (world, project) => {
     const tree = await world.create(project);
@@ -176,7 +179,7 @@ test.each("restore brings back the same files, status and history", async (world
   failed(await world.cli(project, "restore", "task"), /no worktree named "task" in the trash/);
 });
 
-test.each("restore takes the newest entry of a name", async (world, project) => {
+test.every("restore takes the newest entry of a name", async (world, project) => {
   for (const content of ["older", "newer"]) {
     const tree = await world.create(project);
     tree.write({ "note.txt": content });
@@ -186,7 +189,7 @@ test.each("restore takes the newest entry of a name", async (world, project) => 
   assertEquals((await world.restore(project)).read("note.txt"), "older");
 });
 
-posix.each("long paths, read-only files and open files are deleted", async (world, project) => {
+posix.every("long paths, read-only files and open files are deleted", async (world, project) => {
   world.settings({ keepDays: 0.0001 });
   const tree = await world.create(project);
   tree.write({ [`build/${"long-name/".repeat(32)}file`]: "", "build/locked/file": "" });

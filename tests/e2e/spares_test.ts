@@ -6,7 +6,7 @@ import { AGENT, exists, MANY_FILES, posix, snapshot, succeeded, test } from "../
 const spares = async (world) => (await world.list()).filter(({ state }) => state === "spare");
 const inodeOf = (path) => Deno.statSync(path).ino;
 
-posix.each(
+posix.every(
   "a spare holds no secret and no branch, is claimed once, and is replaced",
   async (world, project) => {
     world.settings({ spares: 2, onCreate: ["touch made"] });
@@ -40,7 +40,7 @@ posix.each(
   },
 );
 
-test.each("a damaged spare is not handed out", async (world, project) => {
+test.every("a damaged spare is not handed out", async (world, project) => {
   world.settings({ spares: 1 });
   for (const [name, files] of [["edited", { "README.md": "" }], ["stray", { "build/stray": "" }]]) {
     succeeded(await world.cli(project, "warm"));
@@ -153,7 +153,7 @@ test.each(
   { files: MANY_FILES },
 );
 
-posix.each(
+posix.except("none")(
   "a checkout that is being edited and updated meanwhile still gives a correct tree",
   async (world, project) => {
     const first = await project.revision();

@@ -127,7 +127,7 @@ test.every("--undo refuses when what it brought was edited", async (world, proje
   assertEquals(await stateOf(project), before);
 });
 
-test.each(
+test.except("none")(
   "--undo takes back markers and only the last round, and refuses after a commit",
   async (world, project) => {
     const tree = await world.create(project);

@@ -92,7 +92,7 @@ test.each("update never writes over an ignored file", async (world, project) => 
   assertEquals(tree.read(".env"), "mine\n");
 });
 
-test.each(
+test.except("none", "folder")(
   "list shows the true base after the agent's own update, and update needs the server",
   async (world, project) => {
     const tree = await world.create(project);
@@ -153,7 +153,7 @@ posix.git("update runs the steps whose inputs have changed", async (world, proje
   ]);
 });
 
-test.each(
+test.except("none", "folder")(
   "the base setting beats baseRef, a rule beats it, and --base beats all",
   async (world, project) => {
     const revisions = [];

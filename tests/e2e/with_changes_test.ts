@@ -105,7 +105,7 @@ test.each(
   },
 );
 
-test.each(
+test.except("none")(
   "the setting serves hooks, leaves secrets included, and passes changes on to a subagent",
   async (world, project) => {
     world.settings({ rules: [{ name: "with-*", withChanges: true }] });
@@ -126,25 +126,31 @@ test.each(
   },
 );
 
-test.each("edits that the user has dropped since stay in the trash", async (world, project) => {
-  project.write({ "README.md": "only copy\n" });
-  const tree = await createWith(world, project);
-  await project.revert();
-  await world.remove(tree);
-  await world.gc();
-  assertEquals((await world.restore(project)).read("README.md"), "only copy\n");
-});
+test.except("none")(
+  "edits that the user has dropped since stay in the trash",
+  async (world, project) => {
+    project.write({ "README.md": "only copy\n" });
+    const tree = await createWith(world, project);
+    await project.revert();
+    await world.remove(tree);
+    await world.gc();
+    assertEquals((await world.restore(project)).read("README.md"), "only copy\n");
+  },
+);
 
-test.each("changes that do not fit the base make no tree", async (world, project) => {
-  const first = await project.revision();
-  await project.publish({ "README.md": "second\n" });
-  project.write({ "README.md": "third\n" });
-  failed(
-    await world.cli(project, "create", "task", "--with-changes", "--base", first),
-    /do not fit the base\n +README.md/,
-  );
-  await world.assertNothingLeft();
-});
+test.except("none", "folder")(
+  "changes that do not fit the base make no tree",
+  async (world, project) => {
+    const first = await project.revision();
+    await project.publish({ "README.md": "second\n" });
+    project.write({ "README.md": "third\n" });
+    failed(
+      await world.cli(project, "create", "task", "--with-changes", "--base", first),
+      /do not fit the base\n +README.md/,
+    );
+    await world.assertNothingLeft();
+  },
+);
 
 test.svn("pending properties come along, and are no work", async (world, project) => {
   await project.run("propset", "-q", "owner", "me", "README.md", ".");

@@ -17,7 +17,7 @@ const edit = (tree) => tree.write({ "README.md": "README\n" });
 const mayFail = (tree, ...args) =>
   attempt([tree.vcs, ...args], tree.playground.options({ cwd: tree.path }));
 
-test.each(
+test.except("none", "folder")(
   "edits, new files and edited included files are work; other ignored files are not",
   async (world, project) => {
     project.write({ ".worktreeinclude": ".env\nkeep*.log\n", ".env": "A=1\n" });
@@ -47,7 +47,7 @@ test.each(
   },
 );
 
-test.each("the user's own ignore list hides nothing", async (world, project) => {
+test.every("the user's own ignore list hides nothing", async (world, project) => {
   writeFiles(world.home, {
     ".config/git/ignore": "*.txt\n",
     ".subversion/config": "[miscellany]\nglobal-ignores = *.txt\n",
@@ -59,7 +59,7 @@ test.each("the user's own ignore list hides nothing", async (world, project) => 
   });
 });
 
-linux.each("a file whose name is not valid Unicode is work", async (world, project) => {
+linux.except("none")("a file whose name is not valid Unicode is work", async (world, project) => {
   const tree = await world.create(project);
   await world.sh(tree.path, "sh", "-c", "echo x > \"$(printf 'caf\\351')\"");
   assertEquals((await world.list())[0].hasWork === false, false);

@@ -18,7 +18,7 @@ const SHELLS = {
   zsh: (file, line) => [
     "zsh",
     "-fc",
-    `autoload compinit; compinit -uD; . ${file}; words=(${line}''); CURRENT=$#words; compadd() { shift; print -r -- \${(M)@:#$words[-1]*} }; $_comps[wthook]`,
+    `autoload compinit; compinit -uD; . ${file}; words=(${line}''); CURRENT=$#words; _files() { : }; compadd() { shift; print -r -- \${(M)@:#$words[-1]*} }; $_comps[wthook]`,
   ],
   fish: (
     file,
@@ -57,6 +57,9 @@ for (const [shell, completing] of Object.entries(SHELLS)) {
       "wthook apply --m": "--markers",
       "wthook install --scope pr": "project",
       "wthook diff fi": "fix/login",
+      "wthook update fi": "fix/login",
+      "wthook remove fix/login --pu": "--purge",
+      "wthook apply fix/login --u": "--undo",
     };
     for (const [line, offered] of Object.entries(cases)) {
       assertEquals(

@@ -103,7 +103,7 @@ posix.each(
       "spare",
       "trashed",
     ]);
-    assertEquals(await world.list(), before);
+    assertEquals(await world.list(), before.map((item) => ({ ...item, title: null })));
     assertEquals([await world.workOf("idle"), await world.workOf("applied")], [
       "none",
       "1 changed (applied)",

@@ -191,6 +191,8 @@ function define(place) {
   };
   /** The same, for every kind of project. */
   test.every = (name, body, options) => test.each(name, body, { systems: KINDS, ...options });
+  test.except = (...kinds) => (name, body, options) =>
+    test.each(name, body, { systems: KINDS.filter((kind) => !kinds.includes(kind)), ...options });
   for (const vcs of KINDS) {
     test[vcs] = (name, body, options = {}) => test.each(name, body, { ...options, systems: [vcs] });
   }

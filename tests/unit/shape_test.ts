@@ -48,7 +48,9 @@ Deno.test("no module loads itself by way of others", () => {
 
 Deno.test("outside its folder, a system is named only in the one list", () => {
   for (const { name } of SYSTEMS) {
-    const outside = [...SOURCES].filter(([path]) => !path.startsWith(`lib/vcs/${name}/`));
+    const outside = [...SOURCES].filter(([path]) => !path.startsWith(`lib/vcs/${name}/`))
+      // jj keeps its history in git.
+      .filter(([path]) => name !== "git" || !path.startsWith("lib/vcs/jj/"));
     const naming = outside.filter(([, text]) => new RegExp(`"\\.?${name}"|/${name}/`).test(text));
     assertEquals(naming.map(([path]) => path), ["lib/vcs/systems.ts"], name);
   }

@@ -68,6 +68,7 @@ export async function jointChanges(
   return {
     paths: joined(({ paths }, full) => paths.map(full)),
     deleted: joined(({ deleted }, full) => deleted.map(full)),
+    maybeRenamed: joined(({ maybeRenamed = [] }, full) => maybeRenamed.map(full)),
     renames: joined(({ renames }, full) =>
       renames.map(({ from, to }) => ({ from: full(from), to: full(to) }))
     ),

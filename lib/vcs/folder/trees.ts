@@ -10,6 +10,9 @@ import { type Plan, requestNumberIn, type TreeRequest, type Trees } from "../tre
 import { below } from "./layout.ts";
 import { eachOf, jointBase, type Member, Members } from "./members.ts";
 
+const coneOf = (member: string, cone: string[]) =>
+  cone.some((wanted) => isAtOrBelow(wanted, member)) ? [] : below(member, cone);
+
 export function open(project: Project, context: BackendContext): Trees {
   const members = new Members(project, context);
   const { checkouts } = members;
@@ -24,10 +27,16 @@ export function open(project: Project, context: BackendContext): Trees {
   const requestFor = ({ path }: Member, request: TreeRequest): TreeRequest => ({
     ...request,
     caller: at(request.caller, path),
-    sparsePaths: request.sparsePaths.some((wanted) => isAtOrBelow(wanted, path))
-      ? []
-      : below(path, request.sparsePaths),
+    sparsePaths: coneOf(path, request.sparsePaths),
     comesLater: (inner, isFolder) => request.comesLater?.(child(path, inner), isFolder) ?? false,
+  });
+
+  const hasLooseTop = members.all[0]!.isLoose;
+  // Each is built beside the others, in a folder that is named after its id, as git needs. It stays
+  // there for as long as the tree is a spare.
+  const apart = (tree: Tree, inner: Tree) => ({
+    ...inner,
+    path: inner.id === tree.id ? tree.path : at(tree.extras, inner.id),
   });
 
   async function plan(request: TreeRequest): Promise<Plan> {
@@ -43,19 +52,12 @@ export function open(project: Project, context: BackendContext): Trees {
         async (member) => (await member.vcs.trees()).plan(requestFor(member, request)),
       ),
     );
-    // Each is built beside the others, in a folder that is named after its id, as git needs. It stays
-    // there for as long as the tree is a spare.
-    const apart = (tree: Tree, inner: Tree) => ({
-      ...inner,
-      path: inner.id === tree.id ? tree.path : at(tree.extras, inner.id),
-    });
     const withPlans = <T>(
       tree: Tree,
       act: (plan: Plan, inner: Tree, member: Member) => T | Promise<T>,
     ) => inEach(tree, (_, inner, member) => act(plans.get(member)!, inner, member));
     const noteBases = (tree: Tree) =>
       withPlans(tree, ({ base }, inner) => inner.remember({ base }));
-    const hasLooseTop = members.all[0]!.isLoose;
 
     async function assemble(tree: Tree): Promise<void> {
       if (hasLooseTop) Deno.writeTextFileSync(at(tree.path, MARKER), tree.id);
@@ -94,7 +96,6 @@ export function open(project: Project, context: BackendContext): Trees {
       },
 
       async adopt(tree, text) {
-        if (hasLooseTop && namesIn(tree.path).length > 0) return false;
         await noteBases(tree);
         const stamps: string[] = JSON.parse(text);
         const fits = await withPlans(
@@ -122,6 +123,14 @@ export function open(project: Project, context: BackendContext): Trees {
     prestart: () =>
       checkouts.forEach(({ vcs }) => vcs.trees().then(({ prestart }) => prestart?.(), () => {})),
     plan,
+    async isUntouched(spare, cone) {
+      const answers = await inEach(
+        spare,
+        (trees, inner, { path }) => trees.isUntouched(apart(spare, inner), coneOf(path, cone)),
+      );
+      return answers.every(([, answer]) => answer) &&
+        (!hasLooseTop || namesIn(spare.path).length === 0);
+    },
     async planUpdate(tree, request) {
       const updates = await inEach(
         tree,

@@ -74,8 +74,6 @@ export async function planCheckout(git: GitProject, request: TreeRequest): Promi
       const [built = "", builtUnder] = stamp.split(" ");
       if (builtUnder !== await conditions()) return false;
       const inTree = git.in(tree);
-      const status = ["--no-optional-locks", "status", "--porcelain", "-unormal", "--ignored"];
-      if (await inTree.answer(status) !== "") return false;
       if (built === commit) return await fillParts(tree).then(() => true);
       // New attributes can change how an otherwise unchanged file is checked out.
       const attributes = [":(glob)**/.gitattributes", ".lfsconfig"];

@@ -15,6 +15,14 @@ export function open(project: Project, context: BackendContext): Trees {
   const git = new GitProject(project, context);
   return {
     plan: (request) => planCheckout(git, request),
+    isUntouched: async (spare) =>
+      await git.in(spare).answer([
+        "--no-optional-locks",
+        "status",
+        "--porcelain",
+        "-unormal",
+        "--ignored",
+      ]) === "",
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(git, tree, request),
     async serverTrouble() {

@@ -73,7 +73,6 @@ export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan
     const stamp = parseStored(text, Stamp);
     if (stamp?.conditions !== await conditions()) return false;
     const spare = user.at(tree.path);
-    if ((await spare.status("-mardui")).length > 0) return false;
     const isCurrent = stamp.history === history && (await spare.log(anyOf([node]))).length > 0;
     if (!isCurrent && !await catchUp(source, spare, node)) {
       // The files are still good: give them a new clone, as a cold create does.

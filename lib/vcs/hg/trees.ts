@@ -13,6 +13,7 @@ export function open(project: Project, context: BackendContext): Trees {
   return {
     prestart: () => startHg(context.system),
     plan: (request) => planCheckout(user, request),
+    isUntouched: async ({ path }) => (await user.at(path).status("-mardui")).length === 0,
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(user, tree, request),
     serverTrouble: async () => troubleIn(await probeServer(user, "null")),

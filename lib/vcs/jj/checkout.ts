@@ -1,7 +1,7 @@
 import { at, covers, inCone } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { replaceFile } from "../../files/write.ts";
-import { required } from "../../process.ts";
+import { required, together } from "../../process.ts";
 import { lines, SECOND } from "../../text.ts";
 import type { Project, Tree } from "../backend.ts";
 import { unversionedBy } from "../ignore_files.ts";
@@ -69,12 +69,7 @@ export async function planCheckout(
     async adopt(tree: JjTree, stamp) {
       const inTree = user.in(tree);
       if (stamp !== patterns.join("\0")) return false;
-      await makeCurrent(inTree);
-      const versioned = await versionedAt(inTree, PARENT);
-      const { untracked, ignored } = unversionedBy(tree.path, { dialects: [], versioned });
-      const [parent] = await inTree.log('(@ & empty() & description(exact:"") & visible_heads())-');
-      if (!parent || untracked.length + ignored.length > 0) return false;
-      if (parent !== base.revision) await inTree.run(["new", base.revision]);
+      if ((await inTree.log("@-"))[0] !== base.revision) await inTree.run(["new", base.revision]);
       await inTree.run(["workspace", "rename", "--", nameFor(tree)]);
       tree.remember({ workspace: nameFor(tree) });
       begin(tree);
@@ -101,4 +96,14 @@ export async function neverTrack(inTree: Jj, paths: string[]): Promise<void> {
   const tracked = (await inTree.read(["config", "get", "snapshot.auto-track"])).trim();
   const rest = `(${tracked}) ~ (${paths.map((path) => `root:${literal(path)}`).join(" | ")})`;
   await inTree.read(["config", "set", "--workspace", "snapshot.auto-track", JSON.stringify(rest)]);
+}
+
+export async function isUntouched(spare: Jj): Promise<boolean> {
+  await makeCurrent(spare);
+  const [versioned, blank] = await together([
+    versionedAt(spare, PARENT),
+    spare.log('@ & empty() & description(exact:"") & visible_heads()'),
+  ]);
+  return blank.length > 0 &&
+    unversionedBy(spare.folder, { dialects: [], versioned }).untracked.length === 0;
 }

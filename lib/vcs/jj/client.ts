@@ -1,6 +1,6 @@
 import { Failure } from "../../errors.ts";
 import { foldersOf } from "../../files/paths.ts";
-import { required, run, type RunOptions, type RunResult } from "../../process.ts";
+import { batches, required, run, type RunOptions, type RunResult } from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
 import type { BackendContext, Tree } from "../backend.ts";
 import { unattended } from "../systems.ts";
@@ -118,6 +118,13 @@ export class Jj {
       fields,
       (status) => ({ status, from: fields.next().value!, path: fields.next().value! }),
     );
+  }
+
+  /** By itself, jj would pass over a file that is large or ignored. */
+  async track(paths: string[]): Promise<void> {
+    for (const batch of batches(exactFiles(paths))) {
+      await this.run(["file", "track", "--include-ignored", "--", ...batch]);
+    }
   }
 
   /** Does what `jj status` does. False if the working copy is stale. */

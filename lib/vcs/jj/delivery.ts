@@ -1,11 +1,11 @@
 import { Failure } from "../../errors.ts";
 import { at, foldersOf } from "../../files/paths.ts";
-import { isFolder } from "../../files/read.ts";
-import { batches, together } from "../../process.ts";
+import { infoOf, isFolder } from "../../files/read.ts";
+import { together } from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import { type Changes, type Delivery, localHistory, MOST_COMMITS, noChanges } from "../delivery.ts";
-import { exactFiles, Jj, PARENT } from "./client.ts";
+import { Jj, PARENT } from "./client.ts";
 import { basesRevset, ownRevset } from "./commits.ts";
 import { exported } from "./export.ts";
 import { sparseTest } from "./stale.ts";
@@ -72,15 +72,12 @@ export function open(project: Project, context: BackendContext): Delivery {
       return new Map(paths.map((path) => [path, { keywords: [], lineEndings }]));
     },
     position: async () => (await user.log("@-")).join(),
-    // By itself, jj would pass over a file that is large or ignored.
-    async afterWriting({ added, renames }) {
-      const come = [...added, ...renames.map(({ to }) => to)].filter((path) =>
-        !isFolder(at(user.folder, path))
-      );
-      for (const batch of batches(exactFiles(come))) {
-        await user.run(["file", "track", "--include-ignored", "--", ...batch]);
-      }
-    },
+    afterWriting: ({ added, renames }) =>
+      user.track(
+        [...added, ...renames.map(({ to }) => to)].filter((path) =>
+          !isFolder(at(user.folder, path))
+        ),
+      ),
     // The next snapshot sees the files as they are put back.
     undo: () => Promise.resolve(),
   };
@@ -111,5 +108,6 @@ async function changesIn(
       changes.paths,
     );
   }
-  return changes;
+  const deleted = changes.deleted.filter((path) => !infoOf(at(jj.folder, path))?.isFile);
+  return { ...changes, deleted, maybeRenamed: deleted };
 }

@@ -1,11 +1,12 @@
 import { join, resolve } from "@std/path";
-import { textOf, topOf } from "../../files/read.ts";
+import { at } from "../../files/paths.ts";
+import { infoOf, textOf, topOf } from "../../files/read.ts";
 import { platform } from "../../platform.ts";
 import { run, together } from "../../process.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { GITIGNORE, unversionedBy } from "../ignore_files.ts";
 import { emptyStatus, type StatusReader } from "../status.ts";
-import { Jj, PARENT, versionedAt } from "./client.ts";
+import { type FileChange, Jj, PARENT, versionedAt } from "./client.ts";
 import { basesRevset, commitsRevset, divergentCopies, ownRevset } from "./commits.ts";
 import { unseenEdits } from "./stale.ts";
 
@@ -16,9 +17,19 @@ export function open(project: Project, context: BackendContext): StatusReader {
   return {
     async statusOf(tree) {
       const inTree = user.in(tree);
-      const unseen = await unseenEdits(inTree) ?? [];
+      const unseen = await unseenEdits(inTree);
+      const read = () => inTree.diff(PARENT);
+      // A file that was once seen to be gone, and is back, is to jj a new one.
+      async function withReturned(changes: FileChange[]): Promise<FileChange[]> {
+        const back = changes.filter(({ status, from }) =>
+          ["removed", "renamed"].includes(status) && infoOf(at(tree.path, from))?.isFile
+        );
+        if (unseen || back.length === 0) return changes;
+        await inTree.track(back.map(({ from }) => from));
+        return await read();
+      }
       const [changes, versioned, unresolved, commits, aside] = await together([
-        inTree.diff(PARENT),
+        read().then(withReturned),
         versionedAt(inTree, PARENT),
         inTree.conflicted("@"),
         ownLog(tree, commitsRevset),
@@ -35,7 +46,7 @@ export function open(project: Project, context: BackendContext): StatusReader {
         if (!versioned.has(path) && !listed.has(path)) status.scheduled.push(path);
       }
       const edited = [
-        ...new Set([...status.edited, ...unseen.filter((path) => versioned.has(path))]),
+        ...new Set([...status.edited, ...unseen?.filter((path) => versioned.has(path)) ?? []]),
       ];
       return {
         ...status,

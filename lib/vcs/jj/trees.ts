@@ -3,7 +3,7 @@ import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import type { Trees } from "../trees.ts";
-import { neverTrack, planCheckout } from "./checkout.ts";
+import { isUntouched, neverTrack, planCheckout } from "./checkout.ts";
 import { Jj, type JjTree } from "./client.ts";
 import { commitsRevset, forgetWorkspace, ownRevset } from "./commits.ts";
 
@@ -13,6 +13,7 @@ export function open(project: Project, context: BackendContext): Trees {
   const repository = new Jj(context, dirname(dirname(project.repository!)));
   return {
     plan: (request) => planCheckout(user, project, request),
+    isUntouched: (spare) => isUntouched(user.in(spare)),
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(user, tree, request),
     ignore: (tree, paths) => neverTrack(user.in(tree), paths),

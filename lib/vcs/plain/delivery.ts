@@ -17,7 +17,7 @@ export function open({ checkout }: Project, context: BackendContext): Delivery {
       const paths = edited.filter((path) => !except.has(path));
       const deleted = paths.filter((path) => !exists(at(tree.path, path)));
       const folder = rememberedBy(context, tree)?.files ?? context.scratch();
-      return { ...noChanges(), paths, deleted, bases: [{ folder }] };
+      return { ...noChanges(), paths, deleted, maybeRenamed: deleted, bases: [{ folder }] };
     },
     // A copy has the pending changes already.
     pending: nothing(noChanges()),

@@ -104,13 +104,15 @@ export function open(project: Project, context: BackendContext): Trees {
         },
         stamp: () => Promise.resolve(""),
         async adopt(tree) {
-          const { edited, untracked, ignored } = await statusOfCopy(context, tree);
-          if (edited.length + untracked.length + ignored.length > 0) return false;
           const { conflicts, carryOut } = await planMove(tree, listing);
           if (conflicts.length === 0) await carryOut?.();
           return conflicts.length === 0;
         },
       };
+    },
+    async isUntouched(spare) {
+      const { edited, untracked, ignored } = await statusOfCopy(context, spare);
+      return edited.length + untracked.length + ignored.length === 0;
     },
     async planUpdate(tree, request) {
       const [listing, base] = await survey(request);

@@ -9,7 +9,7 @@ import type { Base } from "../backend.ts";
 import { markAsOwn } from "../ownership.ts";
 import { type Plan, sourceOf, type TreeRequest } from "../trees.ts";
 import { Svn, UPDATE } from "./client.ts";
-import { type Copied, copyWorkingCopy, flawsIn, type Obstacle } from "./local_copy.ts";
+import { type Copied, copyWorkingCopy, type Obstacle } from "./local_copy.ts";
 import { destinationOf, moveTo } from "./server.ts";
 import { checkOutLike } from "./server_copy.ts";
 import { exclude, excludeOffline, foldersOutside } from "./sparse.ts";
@@ -94,7 +94,7 @@ export async function planCheckout(
         (revision !== undefined && isPlain(stamp.summary) && stamp.roots.length === 1 &&
           isPlain(await source.summary()));
       const copy = source.at(tree.path, true);
-      if (!fits || (await flawsIn(copy, omitted)).length > 0) return false;
+      if (!fits) return false;
       await complete(copy, stamp.roots, stamp.summary === revision && !stamp.hasExternals);
       return true;
     },

@@ -1,14 +1,23 @@
+import { at, inCone } from "../../files/paths.ts";
+import { isFolder } from "../../files/read.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import type { Trees } from "../trees.ts";
 import { planCheckout } from "./checkout.ts";
 import { Svn } from "./client.ts";
 import { ignorePaths } from "./ignore.ts";
+import { flawsIn } from "./local_copy.ts";
 import { serverOf } from "./server.ts";
 
 export function open(project: Project, context: BackendContext): Trees {
   const checkout = new Svn(context, project.checkout);
   return {
     plan: (request) => planCheckout(checkout, request),
+    // The folders outside the cone are missing until the server has been told.
+    isUntouched: async ({ path }, cone) =>
+      (await flawsIn(checkout.at(path, true), new Set())).every((flaw) =>
+        flaw.item === "missing" &&
+        !inCone(cone, flaw.path, isFolder(at(project.checkout, flaw.path)))
+      ),
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(checkout.at(tree.path), tree, request),
     serverTrouble: async () =>
