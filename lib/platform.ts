@@ -5,7 +5,7 @@ import { lines } from "./text.ts";
 export type Environment = Record<string, string>;
 
 /** The system tools that wthook may run, by purpose. */
-export type Tool = "shell" | "copy" | "processes" | "descendants" | "priority" | "space";
+export type Tool = "shell" | "copy" | "processes" | "descendants" | "priority" | "space" | "search";
 
 export interface RunningProcess {
   pid: number;
@@ -84,6 +84,7 @@ const linux: Platform = {
     descendants: "ps",
     priority: "nice",
     space: "df",
+    search: "find",
   },
   processListing: {
     // Deno keeps /proc closed to any program that lacks a permission.
@@ -114,7 +115,14 @@ const darwin: Platform = {
     "held": [],
     "denied": [13],
   },
-  tools: { shell: "sh", processes: "lsof", descendants: "ps", priority: "nice", space: "df" },
+  tools: {
+    shell: "sh",
+    processes: "lsof",
+    descendants: "ps",
+    priority: "nice",
+    space: "df",
+    search: "find",
+  },
   processListing: {
     arguments: ["-w", "-n", "-d", "cwd", "-Fpn"],
     parse: (output) =>

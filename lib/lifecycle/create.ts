@@ -87,15 +87,13 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
         clients: client ? [client] : [],
       });
     const wished = await wishedFor(context, request);
-    // A spare is checked while the base is being found.
-    const [{ plan, settings, trust }, claim] = await together([
+    const claim = wished.spares === 0 ? undefined : await claimSpare(context, project, begin);
+    [worktree, held] = [claim?.worktree, claim?.held];
+    // The spare is checked while the base is being found.
+    const [isUntouched, { plan, settings, trust }] = await together([
+      worktree &&
+      trees.isUntouched(worktree.at(worktree.stage), request.sparsePaths).catch(() => false),
       planFor(context, trees, request, wished),
-      wished.spares === 0 ? undefined : claimSpare(context, project, begin).then(async (claim) => {
-        [worktree, held] = [claim?.worktree, claim?.held];
-        const check = (spare: Worktree) =>
-          trees.isUntouched(spare.at(spare.stage), request.sparsePaths).catch(() => false);
-        return claim && { ...claim.spare, isUntouched: await check(claim.worktree) };
-      }),
     ]);
 
     system.progress("checking out");
@@ -103,8 +101,8 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
       Object.assign(one.record, trust, { base: plan.base });
       return one.at(one.stage);
     };
-    const isFit = worktree && claim?.isUntouched && plan.allowsSpares &&
-      await plan.adopt(planned(worktree), claim.stamp).catch(() => false);
+    const isFit = claim && isUntouched && plan.allowsSpares &&
+      await plan.adopt(planned(claim.worktree), claim.spare.stamp).catch(() => false);
     const started = performance.now();
     if (!worktree || !isFit) {
       system.signal?.throwIfAborted();
@@ -128,7 +126,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     }
     // Secrets are copied while the tree is still in wthook's private folder.
     system.progress("copying included files");
-    const builtAt = isFit ? claim.createdAt : undefined;
+    const builtAt = isFit ? claim.spare.createdAt : undefined;
     const filling = { symlinkDirectories, prepare: settings.prepare, builtAt };
     const included = await fillTree(worktree, await candidates, filling);
     await trees.beforeMove?.(worktree.at(worktree.stage), place);
@@ -185,8 +183,9 @@ async function wishedFor(
 async function planFor(context: Context, trees: Trees, request: CreateRequest, wished: Settings) {
   const { name, project, overrides } = request;
   const subject = { name, vouchedFor: request.trustProject || undefined };
+  const isCrowded = () => runningCreates(context) >= navigator.hardwareConcurrency;
   const branch = wished.branch.replaceAll("{name}", name.replaceAll("/", "+")) || undefined;
-  const plan = await trees.plan({ ...asSettingsHaveIt(request, wished), branch });
+  const plan = await trees.plan({ ...asSettingsHaveIt(request, wished), branch, isCrowded });
   const untrusted = plan.isUntrusted;
   const { settings, vouchedFor, unapproved, remarks } = await settingsFor(context, project, {
     ...subject,

@@ -19,6 +19,8 @@ export interface TreeRequest {
   sparsePaths: string[];
   /** Whether the tree gets a path by other means: from `prepare`, or as a link. */
   comesLater?(path: string, isFolder: boolean): boolean;
+  /** Whether other creates keep every core busy just now. */
+  isCrowded?(): boolean;
   /** Whether the `spares` setting asks for some. */
   wantsSpares?: boolean;
   /** A spare is built with no network, no credentials and no branch. */

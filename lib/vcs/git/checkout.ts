@@ -38,12 +38,12 @@ export async function planCheckout(git: GitProject, request: TreeRequest): Promi
   const keys = join(git.common, "git-crypt");
   const encrypted = isFolder(keys);
   const conditions = () => checkoutConditions(git, request, callerDir);
-  const writing: CallOptions = {
+  const writing = (): CallOptions => ({
     config: [
-      ...config.has("checkout.workers") ? [] : ["checkout.workers=0"],
+      ...config.has("checkout.workers") || request.isCrowded?.() ? [] : ["checkout.workers=0"],
       ...request.forSpare ? OFFLINE.config : [],
     ],
-  };
+  });
   return {
     base,
     isUntrusted,
@@ -63,7 +63,7 @@ export async function planCheckout(git: GitProject, request: TreeRequest): Promi
         type: platform.folderLinkType,
       };
       if (encrypted) await git.system.launcher.symlink([link]);
-      await git.in(tree).run(["read-tree", "-u", "--reset", "HEAD"], writing);
+      await git.in(tree).run(["read-tree", "-u", "--reset", "HEAD"], writing());
       await fillParts(tree);
     },
     async stamp(tree) {
@@ -82,7 +82,7 @@ export async function planCheckout(git: GitProject, request: TreeRequest): Promi
       ) {
         return false;
       }
-      await inTree.run(["read-tree", "-u", "-m", built, commit], writing);
+      await inTree.run(["read-tree", "-u", "-m", built, commit], writing());
       await inTree.run(["update-ref", "--no-deref", "-m", "wthook: base", "HEAD", commit]);
       await fillParts(tree);
       return true;

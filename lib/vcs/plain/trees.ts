@@ -7,7 +7,7 @@ import { hasContent, type Version, versionAt } from "../../files/version.ts";
 import { inTheWayOf } from "../../files/walk.ts";
 import { moveTree } from "../../files/write.ts";
 import { versionMerger } from "../../merge/versions.ts";
-import { together } from "../../process.ts";
+import { delay, run, together } from "../../process.ts";
 import type { BackendContext, Base, Project } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
 import { baseOption, type TreeRequest, type Trees, type Update } from "../trees.ts";
@@ -31,6 +31,8 @@ export function open(project: Project, context: BackendContext): Trees {
         `leave out ${baseOption(request)}`,
       );
     }
+    // The pause lets the check of a spare start.
+    await delay(0);
     const source = request.baseRef === "head" ? request.caller : project.checkout;
     const listing = await listFolder(context, project, source, request);
     return [listing, { label: "copy", revision: listing.key, source: request.baseRef }];
@@ -111,6 +113,20 @@ export function open(project: Project, context: BackendContext): Trees {
       };
     },
     async isUntouched(spare) {
+      // It runs beside the listing of the user's folder. The marker was written last.
+      const { search } = system.programs;
+      if (search) {
+        const { code, stdout } = await run(system, [
+          search,
+          ".",
+          "-mindepth",
+          "1",
+          "-cnewer",
+          MARKER,
+        ], { cwd: spare.path });
+        return code === 0 && stdout === "" &&
+          modifiedAt(spare.path) <= modifiedAt(at(spare.path, MARKER));
+      }
       const { edited, untracked, ignored } = await statusOfCopy(context, spare);
       return edited.length + untracked.length + ignored.length === 0;
     },
