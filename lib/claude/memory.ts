@@ -8,8 +8,10 @@ import { pathInside } from "../setup/links.ts";
 import { Manifest } from "../setup/manifest.ts";
 import { isAutomaticName } from "../state/names.ts";
 import { Worktree } from "../state/worktree.ts";
+import { BACKENDS } from "../vcs/systems.ts";
 import { append } from "./json_edit.ts";
 import { editSettingsFile, readSettings, type SettingsPath } from "./settings.ts";
+import { transcriptsOf } from "./transcripts.ts";
 
 const KEY = "autoMemoryDirectory";
 
@@ -22,7 +24,7 @@ export async function shareMemory(
   transcript: string,
   settings: SettingsPath[],
 ) {
-  const { vcs, place, record: { name }, context: { machine: { locations } } } = worktree;
+  const { vcs, place, record: { name, project }, context: { machine: { locations } } } = worktree;
   const file = at(place, LOCAL_SETTINGS);
   // A subagent has its parent's.
   if (vcs.knownToClient || isAutomaticName(name) || obstacleAbove(place, LOCAL_SETTINGS)) return;
@@ -31,7 +33,14 @@ export async function shareMemory(
   if (
     (exists(file) && !isCopy) || [...settings, { scope: "local", file } as const].some(isChosen)
   ) return;
-  const folder = join(dirname(transcript), "memory");
+  // A checkout that has a git beside its own system is keyed by its top.
+  const hasGit = BACKENDS.some(({ knownToClient, metadata }) =>
+    knownToClient && exists(at(project.checkout, metadata))
+  );
+  const folder = join(
+    hasGit ? transcriptsOf(project.checkout, transcript) : dirname(transcript),
+    "memory",
+  );
   const inHome = pathInside(locations.home, folder);
   ensureDirSync(dirname(file));
   editSettingsFile(

@@ -1,5 +1,5 @@
 import { basename } from "@std/path";
-import { titleOf } from "../claude/titles.ts";
+import { titleOf } from "../claude/transcripts.ts";
 import type { Item } from "../gc/inventory.ts";
 import type { Environment } from "../platform.ts";
 import { describeBase, describeWork, hasWork } from "../state/summary.ts";

@@ -166,3 +166,12 @@ test.jj(
     failed(await world.cli(project, "apply", "task"), /jj sparse set/);
   },
 );
+
+test.jj("a burst from spares leaves the operation log in one line", async (world, project) => {
+  world.settings({ spares: 4 });
+  succeeded(await world.cli(project, "warm"));
+  await project.publish({ "newer.txt": "" });
+  await Promise.all(["a", "b", "c", "d", "e"].map((name) => world.create(project, name)));
+  await world.gc();
+  assertNotMatch(await project.run("op", "log"), /reconcile divergent/);
+});

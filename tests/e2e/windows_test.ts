@@ -203,3 +203,37 @@ test.git("commands run in the platform's shell, in the background too", async (w
   await world.remove(tree);
   await eventually(() => exists(mark), "onRemove");
 });
+
+windows.git(
+  "prepare runs once in cmd, rewrites a script's path, and earns a spare",
+  async (world, project) => {
+    const run = `mkdir deps\\bin & (echo cd %CD%\\src)> deps\\bin\\go.cmd & echo x>> ${
+      world.path("runs")
+    }`;
+    world.settings({
+      spares: undefined,
+      prepare: [{ run, inputs: ["/README.md"], outputs: ["/deps"] }],
+    });
+    await world.create(project, "first");
+    await world.gc();
+    assertEquals(await world.states(), ["first active", "spare"]);
+    world.settings({ spares: 0, prepare: [{ run, inputs: ["/README.md"], outputs: ["/deps"] }] });
+    const tree = await world.create(project);
+    assertEquals([
+      tree.read("deps/bin/go.cmd").trim(),
+      Deno.readTextFileSync(world.path("runs")).trim(),
+      await world.workOf(),
+    ], [`cd ${tree.file("src")}`, "x", "none"]);
+  },
+);
+
+windows.none(
+  "a read-only file is writable in a plain copy, and after apply",
+  async (world, project) => {
+    Deno.chmodSync(project.file("README.md"), 0o444);
+    (await world.create(project)).write({ "README.md": "agent\n" });
+    assertMatch((await world.cli(project, "apply", "task")).stderr, /p4 reconcile .*README.md/);
+    project.write({ "README.md": `${project.read("README.md")}mine\n` });
+    assertEquals(project.read("README.md"), "agent\nmine\n");
+  },
+);

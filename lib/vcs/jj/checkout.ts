@@ -16,11 +16,10 @@ export async function planCheckout(
   project: Project,
   request: TreeRequest,
 ): Promise<Plan> {
-  const { context } = user;
   const caller = request.caller === user.folder ? user : user.in({ path: request.caller });
   // This also takes in what git has done in a colocated repository. There is no fetch, as that can
   // rewrite the user's own commits.
-  const isFresh = await context.exclusive("workspaces", () => user.snapshot().catch(() => false));
+  const isFresh = await user.snapshot().catch(() => false);
   if (caller !== user) await caller.snapshot();
   const { change, ...base } = await resolveBase(user, caller, request);
   const patterns = await sparsePatterns(caller, base.revision, request.sparsePaths);
@@ -48,10 +47,7 @@ export async function planCheckout(
         "--",
         tree.path,
       ];
-      const added = await context.exclusive(
-        "workspaces",
-        () => user.try(isFresh ? add : ["--ignore-working-copy", ...add]),
-      );
+      const added = await user.try(isFresh ? add : ["--ignore-working-copy", ...add]);
       // Where it cannot snapshot, as in a stale workspace, jj gets only as far as an empty one at the root.
       if (isFresh || !exists(at(tree.path, ".jj"))) required("jj workspace add", added);
       // jj writes a relative path, and the tree is going to move.

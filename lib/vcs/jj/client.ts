@@ -34,6 +34,12 @@ export const PARENT = "latest(@-)";
 
 const isStale = ({ stderr }: RunResult): boolean => /workspace update-stale/.test(stderr);
 
+/** Whether a command may add to the operation log. Writing the files of a new tree does not. */
+function isOperation([first = "", second = ""]: string[]): boolean {
+  const isReading = /^--(ignore-working-copy|at-operation)/.test(first);
+  return isReading ? ["workspace", "abandon"].includes(second) : first !== "sparse";
+}
+
 const FIXED = [
   ...["--no-pager", "--color=never"],
   ...["snapshot.auto-update-stale", "ui.quiet", "ui.log-word-wrap"].map((key) =>
@@ -64,7 +70,10 @@ export class Jj {
       ? ["--config=snapshot.auto-track='none()'"]
       : [];
     const argv = [system.programs.jj!, "-R", this.folder, ...FIXED, ...untracking, ...args];
-    return run(system, argv, { ...options, cwd: this.folder, env: unattended(system.env) });
+    const start = () =>
+      run(system, argv, { ...options, cwd: this.folder, env: unattended(system.env) });
+    // After it has merged operations that ran side by side, jj can refuse a workspace that is fine.
+    return isOperation(args) ? this.context.exclusive("operations", start) : start();
   }
 
   async run(args: string[]): Promise<string> {

@@ -25,7 +25,7 @@ export function open(project: Project, context: BackendContext): Trees {
     },
     async forget({ state: { workspace } }: JjTree) {
       if (!workspace || !exists(project.repository!)) return;
-      await context.exclusive("workspaces", () => forgetWorkspace(repository, workspace));
+      await forgetWorkspace(repository, workspace);
     },
   };
 }

@@ -27,7 +27,7 @@ export function titleOf({ record, place }: Worktree): string | undefined {
   const files = isAutomaticName(name)
     ? [join(transcript.replace(/\.jsonl$/, ""), "subagents", `${name}.meta.json`)]
     : [
-      join(dirname(transcript), "..", place.replace(/[^a-zA-Z0-9]/g, "-"), basename(transcript)),
+      join(transcriptsOf(place, transcript), basename(transcript)),
       transcript,
     ];
   const found = files.flatMap(firstLinesOf).flatMap((line) => parseStored(line, Line) ?? []);
@@ -65,3 +65,7 @@ function firstLinesOf(file: string): string[] {
     return [];
   }
 }
+
+/** Where Claude Code keeps the sessions that begin in a folder, found from any other transcript. */
+export const transcriptsOf = (folder: string, other: string): string =>
+  join(dirname(dirname(other)), folder.replace(/[^a-zA-Z0-9]/g, "-"));
