@@ -88,6 +88,18 @@ function assertBriefed({ vcs }, { api }, name) {
   );
 }
 
+async function assertResumes(world, project, client) {
+  const { title, resume, path } = JSON.parse(
+    succeeded(await world.cli(project, "show", "demo", "--json")),
+  );
+  assertMatch(title, /^Work in a worktree/);
+  client.api.heard = "";
+  const prompt = client.api.promptFor([bash("pwd")]);
+  await client.run("sh", "-c", resume.replace("claude ", `${client.program} -p '${prompt}' `));
+  assertStringIncludes(client.api.heard, "(script 0)");
+  assertEquals([...client.api.results.values()].at(-1).text.trim(), path);
+}
+
 export const SCENARIOS = {
   async "--worktree works in a tree that has .env and the instructions"(world, project, client) {
     const [output] = await client.play([bash("pwd; cat .env"), writeNote], "--worktree", "demo");
@@ -104,18 +116,7 @@ export const SCENARIOS = {
     assertBriefed(project, client, "demo");
     assertStringIncludes(client.api.heard, `${project.path.replace(/[^a-zA-Z0-9]/g, "-")}/memory`);
 
-    const { title, resume } = JSON.parse(
-      succeeded(await world.cli(project, "show", "demo", "--json")),
-    );
-    assertMatch(title, /^Work in a worktree/);
-    client.api.heard = "";
-    const again = resume.replace(
-      "claude ",
-      `${client.program} -p '${client.api.promptFor([bash("pwd")])}' `,
-    );
-    await client.run("sh", "-c", again);
-    assertStringIncludes(client.api.heard, "(script 0)");
-    assertEquals([...client.api.results.values()].at(-1).text.trim(), path);
+    await assertResumes(world, project, client);
   },
 
   async "EnterWorktree and ExitWorktree remove a tree without work"(world, project, client) {
@@ -162,6 +163,11 @@ export const SCENARIOS = {
 };
 
 export const SVN_SCENARIOS = {
+  async "show resumes a session that entered its tree later"(world, project, client) {
+    await client.play([["EnterWorktree", { name: "demo" }], writeNote]);
+    await assertResumes(world, project, client);
+  },
+
   async "with only the two hooks, --worktree is still briefed"(world, project, client) {
     const settings = JSON.parse(Deno.readTextFileSync(`${world.config}/settings.json`));
     const { WorktreeCreate, WorktreeRemove } = settings.hooks;

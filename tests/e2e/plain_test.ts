@@ -74,7 +74,7 @@ test.none(".p4ignore is read as Perforce reads it, beside .gitignore", async (wo
   project.write({
     ...Object.fromEntries([...kept, ...left].map((path) => [path, ""])),
     ".p4ignore":
-      "# Comment\r\n*.obj\r\n!keep.obj\r\n/top.txt\r\nGame/\r\n!*.cpp\r\ntest/**.txt\r\nout\\\r\n!readme.html\r\n\\#note\r\n",
+      "# Comment\r\n*.obj\r!keep.obj\r\n/top.txt\r\nGame/\r\n!*.cpp\r\ntest/**.txt\r\nout\\\r\n!readme.html\r\n\\#note\r\n",
     "src/.gitignore": "/*.tmp\n",
     "lib/.p4ignore": "gen/\n",
   });

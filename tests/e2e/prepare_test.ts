@@ -414,3 +414,29 @@ posix.git("outputs that move with their folder are not applied", async (world, p
   await (await world.create(project)).move("docs", "manual");
   assertEquals(succeeded(await world.cli(project, "apply", "task")).match(/.*out.*/), null);
 });
+
+linux.every("only the last check of a tree looks into its outputs", async (world, project) => {
+  // jj's own snapshot looks into all that the project does not ignore.
+  const name = project.vcs === "jj" ? "build" : "deps";
+  world.settings({
+    prepare: [{
+      run: `mkdir -p src/${name}/lib; touch src/${name}/lib/a`,
+      inputs: [],
+      outputs: [name],
+    }],
+  });
+  await world.create(project, "first");
+  const tree = await world.create(project);
+  await world.gc();
+  // Reading a folder moves its access time on, once that lies before its last change.
+  const folder = tree.file(`src/${name}/lib`);
+  Deno.utimeSync(folder, 1, new Date());
+  const wasRead = () => Deno.statSync(folder).atime.getTime() !== 1000;
+  tree.write({ "src/new.txt": "", "README.md": "agent\n" });
+  for (const args of [["list"], ["diff", "task"], ["apply", "task"]]) {
+    succeeded(await world.cli(project, ...args));
+    assert(!wasRead(), args[0]);
+  }
+  namesIn(folder);
+  assert(wasRead());
+});

@@ -3,7 +3,6 @@ import { at } from "../../files/paths.ts";
 import { Patterns } from "../../files/patterns.ts";
 import { textOf } from "../../files/read.ts";
 import { type Environment, platform } from "../../platform.ts";
-import { lines } from "../../text.ts";
 import { type Dialect, GITIGNORE, matcherFor, type Rules } from "../ignore_files.ts";
 import { configNames, valueIn, variable } from "./workspace.ts";
 
@@ -29,7 +28,11 @@ export function dialectsOf(checkout: string, env: Environment): Dialect[] {
 /** Unlike in git, only a leading "/" ties a rule to its folder, and "!" reaches into ignored folders. */
 export function parseP4Ignore(text: string): Rules {
   const runs: { isNegative: boolean; patterns: string[] }[] = [];
-  for (const line of lines(text).map((line) => line.trim()).filter((line) => /^[^#]/.test(line))) {
+  for (
+    const line of text.split(/[\r\n]+/).map((line) => line.trim()).filter((line) =>
+      /^[^#]/.test(line)
+    )
+  ) {
     const isNegative = line.startsWith("!");
     const rule = line.replace(/^!|^\\(?=#)/, "").replaceAll("\\", "/").replace(/[[?]/g, "\\$&")
       // "**" spans folders in the middle of a name too.
