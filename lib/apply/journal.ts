@@ -153,7 +153,7 @@ export function interruptedApplies(context: Context, { checkout }: Project) {
 }
 
 /** Undoes an apply that was cut short, unless the user has committed or updated since. */
-export async function recoverApply(target: Target, name: string, journal: Journal) {
+async function recoverApply(target: Target, name: string, journal: Journal) {
   const folder = target.store.path("saved", name);
   const hasMoved = journal.position !== await target.delivery.position();
   if (hasMoved) {

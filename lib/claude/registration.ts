@@ -69,7 +69,7 @@ export function describeHook({ handler }: Hook): string {
 }
 
 /** A first install of dependencies can pass Claude Code's own ten minutes. */
-export const CREATE_TIMEOUT_SECONDS = 3600;
+const CREATE_TIMEOUT_SECONDS = 3600;
 
 export function hookSettings(call: Call) {
   const groupFor = (event: string) => ({

@@ -49,7 +49,7 @@ export function noteDemand(
   });
 }
 
-export function largestBurst(times: number[]): number {
+function largestBurst(times: number[]): number {
   const sizeFrom = (first: number) =>
     times.filter((time) => time >= first && time < first + BURST_MS).length;
   return Math.max(1, ...times.map(sizeFrom));

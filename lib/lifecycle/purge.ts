@@ -8,9 +8,7 @@ import { deleteWorktree } from "./delete.ts";
 import { recover } from "./recover.ts";
 import { remove } from "./remove.ts";
 
-/**
- * Deletes a tree now, with all that was saved of it. Its `onRemove` still runs.
- */
+/** Deletes a tree now, with all that was saved of it. Its `onRemove` still runs. */
 export async function purge(found: Worktree): Promise<void> {
   const { context, store, place, record: { id, name } } = found;
   if (found.is("active")) await remove(context, place, { attended: true });

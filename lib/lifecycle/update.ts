@@ -87,7 +87,8 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
 /** A new base may have another lock file. */
 export async function prepareAnew(worktree: Worktree<"active">, hasMoved = true): Promise<void> {
   const { prepare } = (await settingsOf(worktree)).settings;
-  if (prepare.length > 0) {
+  // In a tree from before the steps, their outputs may be links to the user's own.
+  if (prepare.length > 0 && worktree.record.preparedAs) {
     await (await import("../setup/prepare/steps.ts")).prepareAgain(worktree, prepare, hasMoved);
   }
 }

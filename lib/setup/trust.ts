@@ -23,7 +23,7 @@ export const UNAPPROVED_NOTE =
 const approvalName = async (project: Project) => `${await projectFolderOf(project.path)}.json`;
 
 /** Changes whenever a command does, or the names that it runs for. */
-export function commandsDigest({ values }: Layer): Promise<string> {
+function commandsDigest({ values }: Layer): Promise<string> {
   return digest(JSON.stringify(commandsIn(values)));
 }
 

@@ -256,3 +256,14 @@ test.each(
     assertEquals(await world.workOf(), "none");
   },
 );
+
+posix.git("update runs no step in a tree that was made without them", async (world, project) => {
+  project.write({ "node_modules/mine": "" });
+  world.claudeSettings({ symlinkDirectories: ["node_modules"] });
+  await world.create(project);
+  world.settings({
+    prepare: [{ run: "rm -f node_modules/*", inputs: [], outputs: ["node_modules"] }],
+  });
+  succeeded(await world.cli(project, "update", "task"));
+  assert(exists(project.file("node_modules/mine")));
+});

@@ -13,7 +13,7 @@ export const BACKUPS = ".hg/strip-backup";
 export const inheritedBy = ({ state }: Tree<{ inherited: string[] }>): string[] =>
   state.inherited ?? [];
 
-export const inheritedHeads = (inherited: string[]) =>
+const inheritedHeads = (inherited: string[]) =>
   inherited.filter((entry) => /^[0-9a-f]{40}$/.test(entry));
 
 export const isRepository = (folder: string) => exists(at(folder, ".hg/requires"));

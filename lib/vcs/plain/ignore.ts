@@ -26,7 +26,7 @@ export function dialectsOf(checkout: string, env: Environment): Dialect[] {
 }
 
 /** Unlike in git, only a leading "/" ties a rule to its folder, and "!" reaches into ignored folders. */
-export function parseP4Ignore(text: string): Rules {
+function parseP4Ignore(text: string): Rules {
   const runs: { isNegative: boolean; patterns: string[] }[] = [];
   for (
     const line of text.split(/[\r\n]+/).map((line) => line.trim()).filter((line) =>

@@ -22,8 +22,8 @@ export type PlainTree = Tree<{ remembered: string; copiedAt: number }>;
 
 const Details = v.object({ project: v.string(), command: v.optional(v.never()) });
 
-export const MOST_FILES = 1_000_000;
-export const MOST_BYTES = 500e9;
+const MOST_FILES = 1_000_000;
+const MOST_BYTES = 500e9;
 
 /** Through these a program in the tree would act on the user's workspace, or commit to their server. */
 export function staysBehind(root: string, env: Environment): (entry: Entry) => boolean {
