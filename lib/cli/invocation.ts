@@ -14,6 +14,8 @@ export interface Invocation extends CommandLine {
   env: Environment;
   cwd: string;
   host: string;
+  /** Before the grant was worked out. */
+  startedAt: number;
   /** The words that start this wthook. */
   self: string[];
   wthookOnPath?: string;

@@ -16,11 +16,14 @@ import { announceKept, awaitClientEnd } from "./session.ts";
 import { expireSets } from "./sets.ts";
 import { sweep, type SweepOptions, type Swept } from "./sweep.ts";
 
-/** Does the waiting jobs. Background processes run side by side. */
-export async function workInBackground(context: Context): Promise<void> {
+/**
+ * Does the jobs that were waiting when it started. A later one may be about a tree that this process
+ * was not granted, and brings a process of its own. Background processes run side by side.
+ */
+export async function workInBackground(context: Context, startedAt: number): Promise<void> {
   const stores = context.stores.filter((store) => namesIn(store.path("jobs")).length > 0);
   await withStores(context, stores, true, async () => {
-    const lists = jobsIn(stores);
+    const lists = jobsIn(stores, startedAt);
     if (lists.length > 0) await work(context, lists.flat(), {});
   });
 }
@@ -66,8 +69,10 @@ async function withStores<T>(
 
 type StoredJob = Job & { store: Store };
 
-const jobsIn = (stores: Store[]): StoredJob[][] =>
-  stores.flatMap((store) => takeJobs(store).map((jobs) => jobs.map((job) => ({ ...job, store }))));
+const jobsIn = (stores: Store[], until = Infinity): StoredJob[][] =>
+  stores.flatMap((store) =>
+    takeJobs(store, until).map((jobs) => jobs.map((job) => ({ ...job, store })))
+  );
 
 async function work(context: Context, jobs: StoredJob[], options: SweepOptions): Promise<Swept[]> {
   const logged = (store: Store, event: string, action: () => unknown) =>

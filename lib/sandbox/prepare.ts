@@ -34,6 +34,7 @@ export async function prepare(line: CommandLine): Promise<Invocation | "nothing 
     cwd,
     machine,
     host: Deno.hostname(),
+    startedAt: Date.now(),
     self: ownCommand(),
     settingsFiles: [],
     newId: newTreeId(),

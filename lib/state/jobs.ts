@@ -52,8 +52,10 @@ export function enqueue({ context, store }: Pick<Worktree, "context" | "store">,
 }
 
 /** The waiting lists of jobs, oldest first. Whoever deletes a list's file has its jobs. */
-export function takeJobs(store: Store): Job[][] {
-  return namesIn(store.path("jobs")).filter((name) => name.endsWith(".json")).sort().flatMap(
+export function takeJobs(store: Store, until: number): Job[][] {
+  return namesIn(store.path("jobs")).filter((name) =>
+    name.endsWith(".json") && !(parseInt(name) > until)
+  ).sort().flatMap(
     (name) => {
       const file = store.read("jobs", name, v.object({ jobs: v.array(Job) }));
       return file && deleteTree(store.path("jobs", name)) ? [file.jobs] : [];

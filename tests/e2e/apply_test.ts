@@ -78,7 +78,7 @@ posix.except("folder")(
     const tree = await world.create(project);
     await changeEverything(tree);
     tree.write({ "image.bin": "\0two", ".env": "theirs\n" });
-    Deno.removeSync(project.file(".worktreeinclude"));
+    if (project.server) Deno.removeSync(project.file(".worktreeinclude"));
     editLine(project, 30, "user");
     project.write({ "sjis.txt": asBytes("a\r\nb\r\nc\r\nd\r\n\x8c\xea\r\n") });
     Deno.chmodSync(project.file("sjis.txt"), 0o600);
@@ -109,6 +109,7 @@ posix.except("folder")(
 
     const after = await stateOf(project);
     assertEquals([succeeded(await apply(world, project)), await stateOf(project)], ["", after]);
+    if (!project.server) return;
     await project.publish();
     assertEquals(
       { ...snapshot((await project.colleague("result")).path), ".env": "mine\n" },
@@ -119,6 +120,8 @@ posix.except("folder")(
       svn: ["log", "-q"],
       hg: ["log", "-qf"],
     }[project.vcs];
+    // jj follows no renames in its log.
+    if (!log) return;
     const history = await project.run(
       ...log,
       "src/renamed @1.txt" + (project.vcs === "svn" ? "@" : ""),
@@ -128,7 +131,7 @@ posix.except("folder")(
   { files: ORIGINALS },
 );
 
-posix.every(
+posix.except("none")(
   "diff is a patch of all the work, changes nothing, and works in the trash",
   async (world, project) => {
     project.write({ "CLAUDE.local.md": "included\n" });

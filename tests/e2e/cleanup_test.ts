@@ -16,6 +16,7 @@ import {
   snapshot,
   succeeded,
   test,
+  writeFiles,
 } from "../support/harness.ts";
 
 const by = (client) => ({ env: { CLAUDE_PID: String(client.pid) } });
@@ -346,3 +347,18 @@ posix.every("the background leaves an applied tree for a day", async (world, pro
     assertEquals(await world.states(), names.map((name) => `${name} ${state}`));
   }
 });
+
+test.git(
+  "a background process leaves a later job to the one that comes with it",
+  async (world, project) => {
+    await world.create(project);
+    await world.gc();
+    const [earlier, later] = [-1, 1].map((hours) => `${Date.now() + hours * 3_600_000}-job.json`);
+    writeFiles(
+      world.state("jobs"),
+      Object.fromEntries([earlier, later].map((name) => [name, '{"format":2,"jobs":[]}'])),
+    );
+    succeeded(await world.wthook(["background"]));
+    assertEquals(namesIn(world.state("jobs")), [later]);
+  },
+);

@@ -1,4 +1,4 @@
 import { workInBackground } from "../../gc/background.ts";
 import type { Handler } from "../invocation.ts";
 
-export const run: Handler = (_, context) => workInBackground(context);
+export const run: Handler = ({ startedAt }, context) => workInBackground(context, startedAt);
