@@ -34,7 +34,7 @@ export interface Origin {
 }
 
 /** Deno opens a network share only for a program that is not confined at all. */
-function localPath(folder: string): string {
+export function localPath(folder: string): string {
   // A mapped drive shows what it is in its real path.
   const real = isNetworkPath(folder) ? folder : realPath(folder);
   if (!isNetworkPath(real)) return real;

@@ -2,20 +2,28 @@
 import { dirname, isAbsolute, join, resolve } from "@std/path";
 import type { Invocation } from "../cli/invocation.ts";
 import { at } from "../files/paths.ts";
-import { exists, realPath, upwards } from "../files/read.ts";
-import { isNetworkPath, isWithin } from "../platform.ts";
+import { exists, upwards } from "../files/read.ts";
+import { isWithin } from "../platform.ts";
 import type { Machine } from "../project/layers.ts";
 import {
   findOrigin,
   folderOrigin,
+  localPath,
   nearestCheckout,
   type Origin,
   siteOf,
 } from "../project/locate.ts";
 import { hasRelativeRoot, resolveRoots } from "../project/roots.ts";
 
-export const mayBeInTree = (folder?: string) =>
-  folder !== undefined && [...upwards(resolve(folder))].some((one) => exists(join(one, ".wthook")));
+export function mayBeInTree(folder?: string): boolean {
+  try {
+    return folder !== undefined &&
+      [...upwards(resolve(folder))].some((one) => exists(join(one, ".wthook")));
+  } catch {
+    // Such as a network share, on which there is no root.
+    return false;
+  }
+}
 
 export async function originOf(invocation: Invocation): Promise<Origin | undefined> {
   const { command, event, args: [argument], cwd, env, machine } = invocation;
@@ -34,6 +42,7 @@ export async function originOf(invocation: Invocation): Promise<Origin | undefin
   }
   const folder = command === "background" ? argument : resolve(cwd, event?.cwd ?? ".");
   if (folder === undefined) return undefined;
+  const real = localPath(folder);
   const hint = event && env.CLAUDE_PROJECT_DIR;
   const recorded = async (path?: string) =>
     mayBeInTree(path)
@@ -47,15 +56,15 @@ export async function originOf(invocation: Invocation): Promise<Origin | undefin
   const isMaking = event ? event.hook_event_name === "WorktreeCreate" : MAKING.includes(command);
   // A project that cannot be made out any more, as with a member missing, still has trees to look after.
   const found = await findOrigin(search, folder, hint).catch((error) => {
-    if (isMaking || command === "apply" || isNetworkPath(folder)) throw error;
+    if (isMaking || command === "apply") throw error;
     return undefined;
   });
   if (isMaking) {
     const top = hint || (!found && folder);
     const implied = top && await folderOrigin(search, top);
-    if (implied && isWithin(implied.caller, realPath(folder))) return implied;
+    if (implied && isWithin(implied.caller, real)) return implied;
   } else if (!event && command !== "background") {
-    const around = await folderOfTrees(invocation, realPath(folder), found);
+    const around = await folderOfTrees(invocation, real, found);
     if (around) return around;
   }
   return found && (await recorded(found.caller) ?? found);
