@@ -12,7 +12,12 @@ export const LITTER = [".DS_Store", "Thumbs.db", "desktop.ini"];
 export type Depth = "before deletion";
 
 /** The files and links below a folder of a tree, the metadata of other checkouts, and closed folders. */
-export function contentsOf({ vcs, outputs }: Worktree, root: string, folder = "", depth?: Depth) {
+export function contentsOf(
+  { vcs, outputs }: Pick<Worktree, "vcs" | "outputs">,
+  root: string,
+  folder = "",
+  depth?: Depth,
+) {
   const skipped = new Set(depth === "before deletion" ? [] : outputs);
   const [files, markers, closed]: [string[], string[], string[]] = [[], [], []];
   walk(root, folder, ({ path, name, kind }) => {

@@ -1,4 +1,10 @@
-import { assert, assertEquals, assertMatch, assertNotEquals } from "@std/assert";
+import {
+  assert,
+  assertEquals,
+  assertMatch,
+  assertNotEquals,
+  assertStringIncludes,
+} from "@std/assert";
 import { namesIn, textOf } from "../../lib/files/read.ts";
 import { delay } from "../../lib/process.ts";
 import { attempt } from "../../scripts/shell.ts";
@@ -440,3 +446,14 @@ linux.every("only the last check of a tree looks into its outputs", async (world
   namesIn(folder);
   assert(wasRead());
 });
+
+posix.every("what a step makes beside its outputs is in every tree", async (world, project) => {
+  for (const made of ["src/client.gen", "made.log"]) {
+    world.settings({ prepare: [step(world, `touch ${made}`)] });
+    for (const name of [`${made}-1`, `${made}-2`]) {
+      assert(exists((await world.create(project, name)).file(made)), name);
+      assertEquals(await world.workOf(name), "none");
+    }
+    assertStringIncludes((await world.cli(project, "doctor")).stdout, `as it also makes ${made}`);
+  }
+}, { files });

@@ -9,7 +9,9 @@ import { scratchIn } from "../../state/context.ts";
 import { Worktree } from "../../state/worktree.ts";
 import type { Status } from "../../vcs/status.ts";
 import { METADATA_FOLDERS } from "../../vcs/systems.ts";
+import { contentsOf, contentsWithStatus } from "../contents.ts";
 import { pathInside } from "../links.ts";
+import { DISPENSABLE } from "./relocate.ts";
 
 /** What a step has left in a tree. */
 export interface Outputs {
@@ -24,29 +26,26 @@ export interface Outputs {
   unfit?: string;
 }
 
-async function statusOf(worktree: Worktree): Promise<Status> {
-  return await (await worktree.vcs.status()).statusOf(worktree.at(worktree.place));
+/** The fingerprints of the versioned files that are not as they were checked out. */
+async function editsIn({ place }: Worktree, { edited }: Status): Promise<Map<string, string>> {
+  const edits = new Map<string, string>();
+  for (const path of edited) edits.set(path, await fingerprint(at(place, path)));
+  return edits;
 }
 
-/** The fingerprints of the versioned files that are not as they were checked out. */
-export async function editsIn(worktree: Worktree, status?: Status): Promise<Map<string, string>> {
-  const edits = new Map<string, string>();
-  for (const path of (status ?? await statusOf(worktree)).edited) {
-    edits.set(path, await fingerprint(at(worktree.place, path)));
-  }
-  return edits;
+/** What a tree holds apart from outputs, to tell later what else a step has done. */
+export async function surroundingsIn(worktree: Worktree) {
+  const { status, files } = await contentsWithStatus(worktree, worktree.place);
+  return { edits: await editsIn(worktree, status), files: new Set(files) };
 }
 
 export async function findOutputs(
   worktree: Worktree,
   step: PrepareStep,
-  editsBefore: Map<string, string>,
+  before: Awaited<ReturnType<typeof surroundingsIn>>,
 ): Promise<Outputs> {
-  const [{ place }, patterns, status] = [
-    worktree,
-    new Patterns(step.outputs),
-    await statusOf(worktree),
-  ];
+  const [{ place, vcs }, patterns] = [worktree, new Patterns(step.outputs)];
+  const status = await (await vcs.status()).statusOf(worktree.at(place));
   const unversioned = new Set([...status.untracked, ...status.ignored]);
   function topsAt(entry: Entry): Entry[] {
     const { path, name, kind } = entry;
@@ -74,10 +73,14 @@ export async function findOutputs(
     return target && !covers(made, target) ? target : [];
   });
   const [edited] = [...await editsIn(worktree, status)]
-    .find(([path, now]) => editsBefore.get(path) !== now && !programs.includes(path)) ?? [];
+    .find(([path, now]) => before.edits.get(path) !== now && !programs.includes(path)) ?? [];
+  const stray = contentsOf({ vcs, outputs: [...made] }, place).files
+    .find((path) => !before.files.has(path) && !DISPENSABLE.test(path));
   const { bytes, tied } = await unshare(worktree, entries, made);
   const unfit = edited !== undefined
     ? `it changes ${edited}, which is versioned`
+    : stray !== undefined && tops.length > 0
+    ? `it also makes ${stray}, which is not among its "outputs"`
     : tied && `${tied} is a hard link to one of the project's own files`;
   return { tops: paths, entries, bytes, programs, unfit };
 }

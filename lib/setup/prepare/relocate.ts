@@ -36,7 +36,7 @@ const REWRITABLE = [
   /(^|\/)node_modules\/\.(modules\.yaml|pnpm-workspace-state[^/]*\.json)$/,
 ];
 /** Python writes these again when it needs them. */
-const DISPENSABLE = /(^|\/)__pycache__\/[^/]+\.pyc$/;
+export const DISPENSABLE = /(^|\/)__pycache__\/[^/]+\.pyc$/;
 
 /** A path that no shell, JSON or URL would quote or escape, apart from its separators. */
 const isSimple = (path: string) => /^[\w/\\:.+-]+$/.test(path);

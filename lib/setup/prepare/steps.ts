@@ -7,7 +7,7 @@ import { Worktree } from "../../state/worktree.ts";
 import { runInTree } from "../commands.ts";
 import { CachedStep, makeExecutable, restoreOutputs, saveOutputs } from "./cache.ts";
 import { keyOf } from "./key.ts";
-import { editsIn, findOutputs, type Outputs } from "./outputs.ts";
+import { findOutputs, type Outputs, surroundingsIn } from "./outputs.ts";
 
 /**
  * Gives the tree the outputs of each step: from the cache, or else by running it. Returns whether
@@ -107,7 +107,7 @@ async function runStep(
   label: string,
   session?: string,
 ) {
-  const before = await editsIn(worktree);
+  const before = await surroundingsIn(worktree);
   await runInTree(worktree, "prepare", label, step.run, session);
   return await findOutputs(worktree, step, before);
 }
