@@ -3,6 +3,8 @@
 import { join } from "@std/path";
 import { deleteTree } from "../lib/files/delete.ts";
 import { textOf } from "../lib/files/read.ts";
+import { lines } from "../lib/text.ts";
+import { elements, rootOf } from "../lib/vcs/svn/client.ts";
 import { REPOSITORY } from "./compile.ts";
 
 const e2e = (...names: string[]) => names.map((name) => `tests/e2e/${name}_test.ts`);
@@ -27,7 +29,8 @@ const rounds = isStress
   ];
 
 const folder = Deno.makeTempDirSync({ prefix: "wthook-results-" });
-const totals = { passed: 0, failed: 0, skipped: 0 };
+const totals = { passed: 0, skipped: 0 };
+const failures: string[] = [];
 for (const { paths, subject } of rounds) {
   console.log(`\nTesting the ${subject}`);
   const report = join(folder, `${subject}.xml`);
@@ -40,15 +43,29 @@ for (const { paths, subject } of rounds) {
       WTHOOK_TEST_TEMPLATES: folder,
     },
   }).spawn().status;
-  const count = (pattern: RegExp) => textOf(report)?.match(pattern)?.length ?? 0;
-  const [failed, skipped] = [count(/<(failure|error)\b/g), count(/<skipped\b/g)];
-  totals.passed += count(/<testcase\b/g) - failed - skipped;
+  const cases = casesIn(report);
+  const failed = cases.flatMap((one) =>
+    [...elements(one, "failure"), ...elements(one, "error")].slice(0, 1).map(({ text }) =>
+      [`FAILED on the ${subject}: ${one.attributes.name}`, ...lines(text).slice(0, 30)].join("\n  ")
+    )
+  );
+  const skipped = cases.filter((one) => elements(one, "skipped").length > 0).length;
+  totals.passed += cases.length - failed.length - skipped;
   totals.skipped += skipped;
+  failures.push(...failed);
   // A test file that cannot even be loaded reports no case.
-  totals.failed += success ? failed : Math.max(1, failed);
+  if (!success && failed.length === 0) failures.push(`FAILED on the ${subject}: see above`);
 }
 deleteTree(folder);
-const { passed, failed, skipped } = totals;
+const { passed, skipped } = totals;
+// Said again, as a CI may keep only the end of the output.
+for (const failure of failures) console.log(`${failure}\n`);
 if (skipped > 0) console.log(`Skipped, as they are for another platform, shell or git: ${skipped}`);
-console.log(`${passed} passed, ${failed} failed`);
-Deno.exit(failed > 0 || passed === 0 ? 1 : 0);
+console.log(`${passed} passed, ${failures.length} failed`);
+Deno.exit(failures.length > 0 || passed === 0 ? 1 : 0);
+
+function casesIn(report: string) {
+  // Deno passes on the control characters in a failure, which XML forbids.
+  const xml = textOf(report)?.replace(/\p{Cc}\[[\d;]*m|(?![\t\n])\p{Cc}/gu, "");
+  return xml ? elements(rootOf(xml)).flatMap((suite) => elements(suite, "testcase")) : [];
+}
