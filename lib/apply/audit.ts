@@ -4,8 +4,8 @@ import { at, covers, nameOf } from "../files/paths.ts";
 import { isFolder } from "../files/read.ts";
 import { hasContent } from "../files/version.ts";
 import { contentsOf, LITTER } from "../setup/contents.ts";
-import { LOCAL_SETTINGS } from "../setup/includes.ts";
 import type { Delivery } from "../vcs/delivery.ts";
+import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
 import { type ChangeSet, pathsOf } from "../work/changes.ts";
 import type { ApplyPlan } from "./plan.ts";
 

@@ -3,11 +3,12 @@ import { dirname } from "@std/path";
 import { Failure } from "../errors.ts";
 import { copyVersion } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
-import { rename } from "../files/patience.ts";
 import { at, child, obstacleAbove } from "../files/paths.ts";
+import { rename } from "../files/patience.ts";
 import { exists, isFolder, namesIn } from "../files/read.ts";
 import type { Version } from "../files/version.ts";
 import type { System } from "../system.ts";
+import { STAGING_FOLDER } from "../vcs/delivery.ts";
 import { METADATA_FOLDERS } from "../vcs/systems.ts";
 
 const RESERVE_BYTES = 256 * 1024;
@@ -22,7 +23,7 @@ export class Staging {
   constructor(private readonly checkout: string) {
     // No commit can pick up what lies among the system's own files.
     const metadata = METADATA_FOLDERS.find((name) => isFolder(at(checkout, name))) ?? "";
-    this.#folder = at(checkout, child(metadata, ".wthook-apply"));
+    this.#folder = at(checkout, child(metadata, STAGING_FOLDER));
   }
 
   open(): void {

@@ -2,6 +2,8 @@
 import { infoOf } from "./read.ts";
 import { platform } from "../platform.ts";
 
+export type PathTest = (path: string, isFolder: boolean) => boolean;
+
 export const child = (folder: string, name: string): string => folder ? `${folder}/${name}` : name;
 
 export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));

@@ -1,3 +1,4 @@
+import type { PathTest } from "../files/paths.ts";
 import type { Settings } from "../project/effective.ts";
 import { laterTest } from "../setup/links.ts";
 import { Client } from "../state/record.ts";
@@ -22,7 +23,7 @@ export interface CreateRequest extends Omit<TreeRequest, "branch" | "forSpare"> 
   bringChanges?(
     worktree: Worktree,
     caller: string,
-    comesAnyway: (path: string, isFolder: boolean) => boolean,
+    comesAnyway: PathTest,
   ): Promise<void>;
   /** The tree is made only to fill the cache, and is deleted at once. */
   isRehearsal?: boolean;

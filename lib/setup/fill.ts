@@ -2,7 +2,7 @@ import { ensureDirSync } from "@std/fs/ensure-dir";
 import { dirname, relative } from "@std/path";
 import { copyTree } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
-import { ancestorsOf, at, covers } from "../files/paths.ts";
+import { ancestorsOf, at, covers, type PathTest } from "../files/paths.ts";
 import { Patterns } from "../files/patterns.ts";
 import { infoOf, textOf } from "../files/read.ts";
 import { withSlashes } from "../platform.ts";
@@ -10,7 +10,8 @@ import type { PrepareStep } from "../project/schema.ts";
 import type { Context } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import { DAY } from "../text.ts";
-import { type Candidates, LOCAL_SETTINGS, selectIncluded } from "./includes.ts";
+import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
+import { type Candidates, selectIncluded } from "./includes.ts";
 import { type Filling, laterTest, linkShared } from "./links.ts";
 
 export interface FillOptions {
@@ -94,8 +95,8 @@ function backdate(root: string, paths: string[], builtAt: number): void {
 export function givenTest(
   context: Context,
   candidates: Candidates,
-  comesLater: Filling["isOutput"],
-): Filling["isOutput"] {
+  comesLater: PathTest,
+): PathTest {
   // Filling the tree will make the same notes.
   const included = new Set(
     selectIncluded({ ...context, system: { ...context.system, note() {} } }, candidates).tops,

@@ -1,19 +1,17 @@
 import { basename, dirname, isAbsolute, join, resolve } from "@std/path";
 import { linkLike, Selection } from "../files/copy.ts";
-import { readEditedFile } from "../files/edited.ts";
 import { at, obstacleAbove, parentOf } from "../files/paths.ts";
-import { literalPattern, patternFrom, Patterns } from "../files/patterns.ts";
-import { exists, infoOf, namesIn, realPath } from "../files/read.ts";
+import { literalPattern, Patterns } from "../files/patterns.ts";
+import { exists, infoOf, realPath } from "../files/read.ts";
 import { type Entry, entryAt, readableChildrenOf } from "../files/walk.ts";
 import { isSamePath, platform } from "../platform.ts";
 import { type Context, vcsOf } from "../state/context.ts";
 import type { Link } from "../system.ts";
 import type { Project } from "../vcs/backend.ts";
+import { listedPatterns, LOCAL_SETTINGS } from "../vcs/include_list.ts";
 import type { Unversioned } from "../vcs/status.ts";
-import { METADATA_FOLDERS } from "../vcs/systems.ts";
+import { METADATA_FOLDERS, workingNamesIn } from "../vcs/systems.ts";
 import { type Filling, inwardLink, pathInside } from "./links.ts";
-
-export const LOCAL_SETTINGS = ".claude/settings.local.json";
 
 /** Claude's own files, apart from `.mcp.json`. The first two patterns take a linked `.claude`. */
 export const CLAUDE_PATTERNS = [
@@ -24,15 +22,6 @@ export const CLAUDE_PATTERNS = [
   "/CLAUDE.local.md",
 ];
 export const MCP_PATTERN = "/.mcp.json";
-
-export function listedPatterns({ checkout, members = [] }: Project): string[] {
-  const listIn = (folder: string) =>
-    new Patterns(readEditedFile(at(folder, ".worktreeinclude"))?.split(/\r\n?|\n/) ?? []).lines;
-  const inner = members.filter(({ path }) => path).flatMap(({ path }) =>
-    listIn(at(checkout, path)).map((line) => patternFrom(path, line))
-  );
-  return [...inner, ...listIn(checkout)];
-}
 
 /** Whether Claude Code, in a worktree of a system that it knows, reads the checkout's own. */
 function readsLocalSettingsOf(checkout: string): boolean {
@@ -70,7 +59,7 @@ export async function findCandidates(context: Context, project: Project): Promis
     ]),
   };
   const names = patterns.ignored.reachable(
-    namesIn(checkout).filter((name) => !METADATA_FOLDERS.includes(name)),
+    workingNamesIn(checkout),
   );
   const found = names.length > 0
     ? await (await vcs.status()).unversioned(names)

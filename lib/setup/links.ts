@@ -1,6 +1,6 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { dirname, relative } from "@std/path";
-import { ancestorsOf, at, child, obstacleAbove } from "../files/paths.ts";
+import { ancestorsOf, at, child, obstacleAbove, type PathTest } from "../files/paths.ts";
 import { Patterns } from "../files/patterns.ts";
 import { exists, infoOf, isFolder, realPath, unlessAbsent } from "../files/read.ts";
 import { childrenOf, walk } from "../files/walk.ts";
@@ -17,7 +17,7 @@ export interface Filling {
   /** The paths that are linked, and so not copied. */
   linked: string[];
   /** Whether `prepare` makes the path, which then does not come from the checkout. */
-  isOutput(path: string, isFolder: boolean): boolean;
+  isOutput: PathTest;
 }
 
 /** A link like the checkout's at `path`, which leads to the tree's own `target`. */
@@ -97,7 +97,7 @@ function inwardLinksIn(checkout: string, top: string, real: string): Map<string,
 }
 
 /** Tells the paths that a tree gets as outputs or as links. */
-export function laterTest(steps: PrepareStep[], linked: string[] = []): Filling["isOutput"] {
+export function laterTest(steps: PrepareStep[], linked: string[] = []): PathTest {
   const lists = steps.map(({ outputs }) => new Patterns(outputs));
   return (path, isFolder) =>
     linked.includes(path) || lists.some((list) => list.matches(path, isFolder));

@@ -1,11 +1,11 @@
 // The first settings for a project, from the files that it holds.
 import { at, nameOf } from "../files/paths.ts";
 import { literalPattern, Patterns } from "../files/patterns.ts";
-import { exists, isFolder, namesIn, textOf } from "../files/read.ts";
+import { exists, isFolder, textOf } from "../files/read.ts";
 import type { PrepareStep } from "../project/schema.ts";
 import { type Context, vcsOf } from "../state/context.ts";
 import type { Project } from "../vcs/backend.ts";
-import { isPlainPath, METADATA_FOLDERS } from "../vcs/systems.ts";
+import { isPlainPath, workingNamesIn } from "../vcs/systems.ts";
 
 interface Tool extends PrepareStep {
   /** The files that show that it is in use. They are inputs too. */
@@ -41,7 +41,7 @@ const TOOLS: Tool[] = [
     marks: ["uv.lock"],
     run: "uv sync --frozen",
     inputs: ["**/pyproject.toml", "/.python-version"],
-    outputs: ["/.venv"],
+    outputs: ["/.venv", "*.egg-info"],
   },
   {
     marks: ["composer.lock"],
@@ -97,7 +97,7 @@ ${written.join(",\n") || example}
 const SECRETS = new Patterns([".env", ".env.*", "!*.example", "!*.sample", "!*.template"]);
 
 export async function starterIncludes(context: Context, project: Project): Promise<string> {
-  const names = namesIn(project.checkout).filter((name) => !METADATA_FOLDERS.includes(name));
+  const names = workingNamesIn(project.checkout);
   const { ignored, untracked } = await (await vcsOf(context, project).status()).unversioned(names);
   const found = [...ignored, ...untracked].filter((path) =>
     SECRETS.matches(nameOf(path)) && !isFolder(at(project.checkout, path))

@@ -4,7 +4,7 @@ import { at } from "../files/paths.ts";
 import { exists, isFolder, realPath } from "../files/read.ts";
 import { isSamePath } from "../platform.ts";
 import type { Project, Tree } from "../vcs/backend.ts";
-import { METADATA_FOLDERS, type Vcs } from "../vcs/systems.ts";
+import { hasMetadata, type Vcs } from "../vcs/systems.ts";
 import { type Context, vcsOf } from "./context.ts";
 import { newTreeId, projectFolderOf } from "./names.ts";
 import { PLACED, type RecordIn, type State, TreeRecord, UNFINISHED } from "./record.ts";
@@ -84,7 +84,7 @@ export class Worktree<out S extends State = State> {
       !PLACED.some((state) => state === record.state) || exists(this.stage) || exists(this.trash)
     ) return false;
     if (!isFolder(place) || !isSamePath(realPath(place), place)) return false;
-    const isBare = !METADATA_FOLDERS.some((name) => exists(at(place, name)));
+    const isBare = !hasMetadata(place);
     // An unfinished tree is deleted unchecked, so a bare folder must never pass for one.
     if (record.state === "creating" && (isBare || !record.movingIntoPlace)) return false;
     return isBare || this.vcs.idAt(place) === record.id;

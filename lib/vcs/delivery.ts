@@ -7,6 +7,9 @@ import { once } from "../process.ts";
 import type { Tree } from "./backend.ts";
 import type { Status } from "./status.ts";
 
+/** Where an apply keeps its drafts, in the checkout or its metadata. */
+export const STAGING_FOLDER = ".wthook-apply";
+
 /** A folder with some paths as one revision has them. */
 export interface Snapshot {
   folder: string;

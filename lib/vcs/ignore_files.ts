@@ -38,15 +38,19 @@ export interface Survey {
   versioned?: { has(path: string): boolean };
   /** Called for all that is versioned or not ignored. A folder is entered if it returns true. */
   visit(entry: Entry): boolean;
+  /** Called for a folder that was to be entered, but cannot be read. */
+  onClosed?(folder: string): void;
 }
 
 /** Walks a folder by its ignore files. Returns the outermost ignored paths. */
-export function walkUnignored(root: string, { dialects, versioned, visit }: Survey): string[] {
+export function walkUnignored(root: string, survey: Survey): string[] {
+  const { dialects, versioned, visit, onClosed } = survey;
   const ignored: string[] = [];
   /** For each dialect, the rules of the folders above, the innermost first. */
   type Stacks = { skip: number; rules: Rules }[][];
   function enter(folder: string, outer: Stacks): void {
-    const children = readableChildrenOf(root, folder) ?? [];
+    const children = readableChildrenOf(root, folder);
+    if (!children) return onClosed?.(folder);
     const stacks = dialects.map(({ names, parse }, index) => {
       const files = children.filter(({ name, kind }) => kind !== "folder" && names.includes(name));
       if (files.length === 0) return outer[index]!;
@@ -76,7 +80,7 @@ export function walkUnignored(root: string, { dialects, versioned, visit }: Surv
 /** What is not versioned below these top-level names. `outputs` count as ignored. */
 export function unversionedBy(
   root: string,
-  survey: Required<Omit<Survey, "visit">>,
+  survey: Required<Pick<Survey, "dialects" | "versioned">>,
   names?: string[],
   outputs: string[] = [],
 ): Unversioned {

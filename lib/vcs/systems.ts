@@ -1,4 +1,6 @@
 import { Failure } from "../errors.ts";
+import { at } from "../files/paths.ts";
+import { exists, namesIn } from "../files/read.ts";
 import { type Environment, platform } from "../platform.ts";
 import { once } from "../process.ts";
 import type { System } from "../system.ts";
@@ -21,6 +23,13 @@ export const VCS_TITLES = SYSTEMS.map(({ title }) => title);
 /** What a project's settings may choose. */
 export const VCS_CHOICES = [...SYSTEMS, plain].map(({ name }) => name);
 export const METADATA_FOLDERS = [...new Set(BACKENDS.map(({ metadata }) => metadata))];
+
+export const hasMetadata = (folder: string): boolean =>
+  METADATA_FOLDERS.some((name) => exists(at(folder, name)));
+
+/** The names at the top of a checkout, apart from its metadata. */
+export const workingNamesIn = (folder: string): string[] =>
+  namesIn(folder).filter((name) => !METADATA_FOLDERS.includes(name));
 
 export const backendOf = ({ vcs }: Pick<Project, "vcs">): Backend =>
   BACKENDS.find(({ name }) => name === vcs)!;

@@ -1,5 +1,6 @@
 // The part of a backend that makes trees and follows their moves.
 import { Failure } from "../errors.ts";
+import type { PathTest } from "../files/paths.ts";
 import type { System } from "../system.ts";
 import type { Base, Tree } from "./backend.ts";
 
@@ -18,7 +19,7 @@ export interface TreeRequest {
   branch?: string;
   sparsePaths: string[];
   /** Whether the tree gets a path by other means: from `prepare`, or as a link. */
-  comesLater?(path: string, isFolder: boolean): boolean;
+  comesLater?: PathTest;
   /** Whether other creates keep every core busy just now. */
   isCrowded?(): boolean;
   /** Whether the `spares` setting asks for some. */

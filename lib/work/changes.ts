@@ -4,10 +4,10 @@ import { type Version, versionAt, versionReader } from "../files/version.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
 import { versionMerger } from "../merge/versions.ts";
 import { isDeviceName } from "../platform.ts";
-import { LOCAL_SETTINGS } from "../setup/includes.ts";
 import { scratchIn } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Changes, Snapshot } from "../vcs/delivery.ts";
+import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
 import { isPlainPath } from "../vcs/systems.ts";
 import type { Work } from "./find.ts";
 import { guessRenames, joinRenames } from "./renames.ts";
@@ -107,17 +107,16 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
       workProperties,
     });
     const { base } = change;
-    const differs = base.fingerprint !== work.fingerprint ||
-      !sameProperties(change.baseProperties, change.workProperties);
+
     // As after `git rm --cached`. Only a new file by the same name is an edit.
     const isUntracked = deleted.has(path) && work.kind !== "absent" && work.kind === base.kind &&
-      !(added.has(path) && differs);
+      !(added.has(path) && differs(change));
     if (work.kind === "absent" && !deleted.has(path) && !edited.has(path)) {
       leftBehind.push(left("absent", path));
     } else if (work.fingerprint.startsWith("version:")) leftBehind.push(left("special", path));
     else if (isUntracked) {
       leftBehind.push(left("untracked", path, `the removal of ${path} from version control`));
-    } else if (differs) changes.set(path, change);
+    } else if (differs(change)) changes.set(path, change);
     else if (status.restaged.includes(path)) {
       leftBehind.push(left("hidden", path, `the staged ${path}`));
     } else unchanged.push(path);
@@ -150,6 +149,9 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
     unchanged,
   };
 }
+
+export const differs = ({ base, work, baseProperties, workProperties }: Change): boolean =>
+  base.fingerprint !== work.fingerprint || !sameProperties(baseProperties, workProperties);
 
 const needsScheduling = ({ from, base, work, baseProperties, workProperties }: Change) =>
   from !== undefined || base.kind !== work.kind || !sameProperties(baseProperties, workProperties);

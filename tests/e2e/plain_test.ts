@@ -1,3 +1,4 @@
+import { attempt } from "../../scripts/shell.ts";
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { namesIn } from "../../lib/files/read.ts";
 import { delay } from "../../lib/process.ts";
@@ -6,11 +7,14 @@ import {
   failed,
   linux,
   modeOf,
+  pathIn,
   posix,
   snapshot,
   succeeded,
   test,
+  UNPRIVILEGED,
   writeFiles,
+  WTHOOK,
 } from "../support/harness.ts";
 
 test.none(
@@ -168,3 +172,29 @@ test.git(
   },
   { files: { "tools/p4config": "P4PORT=x\n" } },
 );
+
+linux.none("each create names what it cannot read", async (world, project) => {
+  await delay(50);
+  for (const path of ["docs", "README.md"]) Deno.chmodSync(project.file(path), 0);
+  await delay(50);
+  for (const name of ["first", "second"]) {
+    const result = await attempt(
+      [...UNPRIVILEGED, ...WTHOOK, "create", name],
+      world.options({ cwd: project.path }),
+    );
+    pathIn(result);
+    assertEquals(result.stderr.match(/\S+(?= was not copied)/g), ["docs", "README.md"]);
+  }
+});
+
+test.none("a listed file is the user's own, even if nothing ignores it", async (world, project) => {
+  project.write({ ".worktreeinclude": "*.pem\n", "src/key.pem": "secret\n" });
+  world.settings({ spares: 1 });
+  succeeded(await world.cli(project, "warm"));
+  assertEquals(Object.keys(snapshot(world.root)).filter((path) => path.endsWith(".pem")), []);
+  const tree = await world.create(project);
+  tree.write({ "src/key.pem": `${tree.read("src/key.pem")}agent\n` });
+  const result = await world.cli(project, "apply", "task");
+  assertMatch(result.stderr, /left in the worktree alone: src\/key.pem/);
+  assertEquals([succeeded(result), project.read("src/key.pem")], ["", "secret\n"]);
+});

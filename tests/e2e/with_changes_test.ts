@@ -1,3 +1,4 @@
+import { namesIn } from "../../lib/files/read.ts";
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import {
   editLine,
@@ -5,6 +6,7 @@ import {
   failed,
   numbered,
   pathIn,
+  posix,
   snapshot,
   stateOf,
   succeeded,
@@ -192,3 +194,14 @@ test.each(
     ]);
   },
 );
+
+posix.each("a scheduled file among a step's outputs comes along", async (world, project) => {
+  world.settings({
+    prepare: [{ run: "mkdir -p deps; touch deps/made", inputs: [], outputs: ["/deps"] }],
+  });
+  project.write({ "deps/patch.txt": "mine\n" });
+  await project.addAll();
+  project.write({ "deps/stale": "" });
+  const tree = await createWith(world, project);
+  assertEquals(namesIn(tree.file("deps")).sort(), ["made", "patch.txt"]);
+});

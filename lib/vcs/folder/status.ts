@@ -1,10 +1,10 @@
 import { Failure } from "../../errors.ts";
 import { ancestorsOf, at } from "../../files/paths.ts";
-import { isFolder, namesIn } from "../../files/read.ts";
+import { isFolder } from "../../files/read.ts";
 import { childrenOf } from "../../files/walk.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import { emptyStatus, type Status, type StatusReader, type Unversioned } from "../status.ts";
-import { METADATA_FOLDERS } from "../systems.ts";
+import { workingNamesIn } from "../systems.ts";
 import { eachOf, jointBase, type Member, Members } from "./members.ts";
 
 const PATH_LISTS = [
@@ -77,9 +77,7 @@ export function open(project: Project, context: BackendContext): StatusReader {
       const found = await eachOf(asked, async ({ path, vcs, isLoose, treeIn }) => {
         // What lies at the top comes only if it is included, even along with pending changes.
         if (isLoose && !tree) return { untracked: [], ignored: names };
-        const own = path
-          ? namesIn(at(root, path)).filter((name) => !METADATA_FOLDERS.includes(name))
-          : names;
+        const own = path ? workingNamesIn(at(root, path)) : names;
         return await (await vcs.status()).unversioned(own, tree && treeIn(tree));
       });
       const joined = (list: keyof Unversioned) =>

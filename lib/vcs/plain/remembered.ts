@@ -5,36 +5,47 @@ import * as v from "valibot";
 import { Failure } from "../../errors.ts";
 import { copyTree, linkLike, Selection } from "../../files/copy.ts";
 import { at, inCone, isMisread } from "../../files/paths.ts";
+import { Patterns } from "../../files/patterns.ts";
 import { exists, infoOf, isExecutable, realPath, unlessAbsent } from "../../files/read.ts";
-import type { SetEntry } from "../../files/sets.ts";
+import { SavedSet, type SetEntry } from "../../files/sets.ts";
 import type { Entry } from "../../files/walk.ts";
 import { type Environment, isWithin } from "../../platform.ts";
 import { together } from "../../process.ts";
-import type { Link } from "../../system.ts";
+import type { Link, System } from "../../system.ts";
 import { digest, randomId, SECOND } from "../../text.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
+import { STAGING_FOLDER } from "../delivery.ts";
 import { walkUnignored } from "../ignore_files.ts";
+import { listedPatterns, LOCAL_SETTINGS } from "../include_list.ts";
 import type { TreeRequest } from "../trees.ts";
 import { dialectsOf } from "./ignore.ts";
 import { configNames } from "./workspace.ts";
 
 export type PlainTree = Tree<{ remembered: string; copiedAt: number }>;
 
-const Details = v.object({ project: v.string(), command: v.optional(v.never()) });
+const Details = v.object({
+  project: v.string(),
+  command: v.optional(v.never()),
+  /** The files that were there, but could not be copied. */
+  unreadable: v.array(v.string()),
+});
 
 const MOST_FILES = 1_000_000;
 const MOST_BYTES = 500e9;
 
 /** Through these a program in the tree would act on the user's workspace, or commit to their server. */
 export function staysBehind(root: string, env: Environment): (entry: Entry) => boolean {
-  const names = new Set([...configNames(env), "$tf", ".tf", ".wthook-apply"]);
+  const names = new Set([...configNames(env), "$tf", ".tf", STAGING_FOLDER]);
   return ({ name, path }) =>
     names.has(name) || path === ".claude/worktrees" ||
     (name === "CVS" && exists(at(root, `${path}/Root`)));
 }
 
-/** Claude Code writes here by itself, so this is an included file and never a remembered one. */
-export const LOCAL_SETTINGS_PATH = ".claude/settings.local.json";
+/** Nothing says what is versioned, so a listed file is taken to be the user's own: included, and never remembered. */
+export function privateTest(project: Project): (file: string) => boolean {
+  const listed = new Patterns(listedPatterns(project));
+  return (file) => file === LOCAL_SETTINGS || (listed.matches(file) && !listed.excludes(file));
+}
 
 /** What a copy has in common with its original. */
 export const looksOf = (info: Deno.FileInfo): string =>
@@ -55,12 +66,13 @@ export interface Listing {
 }
 
 export async function listFolder(
-  { system }: BackendContext,
+  { system, sets }: BackendContext,
   project: Project,
   source: string,
   request: TreeRequest,
 ): Promise<Listing> {
   const [entries, isLeft] = [[] as SetEntry[], staysBehind(source, system.env)];
+  const isPrivate = privateTest(project);
   const tooLarge = (limit: string) =>
     new Failure(
       `${source} has more than ${limit}, which is too much to copy`,
@@ -70,13 +82,14 @@ export async function listFolder(
     dialects: dialectsOf(project.checkout, system.env),
     visit(entry) {
       const [{ path, kind }, isFolder] = [entry, entry.kind === "folder"];
-      const isWanted = kind !== "special" && path !== LOCAL_SETTINGS_PATH && !isLeft(entry) &&
+      const isWanted = kind !== "special" && (isFolder || !isPrivate(path)) && !isLeft(entry) &&
         inCone(request.sparsePaths, path, isFolder) && !request.comesLater?.(path, isFolder);
       if (isWanted && entries.push(entry) > MOST_FILES) {
         throw tooLarge(`${MOST_FILES.toLocaleString("en-US")} files`);
       }
       return isWanted;
     },
+    onClosed: (folder) => system.note(`${folder} was not copied, as it cannot be read`),
   });
   let bytes = 0;
   for (const entry of entries.filter(({ kind }) => kind !== "folder")) {
@@ -90,50 +103,65 @@ export async function listFolder(
   const key = await digest(
     source + entries.map(({ path, stamp }) => `\0${path}\0${stamp}`).join(""),
   );
-  return { source, key, entries, bytes };
+  // A file that another program held then may be free now.
+  const hasGaps = sets.find(key, Details)?.details.unreadable.length;
+  return { source, key: hasGaps ? await digest(key + randomId()) : key, entries, bytes };
 }
 
-/** Saves the listed files, unless that was done. A file that is as in the last set is a hard link to it. */
-export function remember(
-  context: BackendContext,
-  project: Project,
-  { source, key, entries, bytes }: Listing,
-) {
+/** Saves the listed files, unless that was done. */
+export async function remember(context: BackendContext, project: Project, listing: Listing) {
   const { system, sets } = context;
-  return context.exclusive("remember", async () => {
-    const known = sets.find(key, Details);
+  const set = await context.exclusive("remember", async () => {
+    const known = sets.find(listing.key, Details);
     known?.markUsed();
-    const last = known ?? sets.all(Details).find(({ details }) => details.project === project.path);
-    return known ?? await sets.save(key, { project: project.path }, async (to) => {
-      const stamps = new Map(last?.entries().map(({ path, stamp }) => [path, stamp]));
-      const [fresh, links] = [new Selection(), [] as Link[]];
-      for (const entry of entries) {
-        const { path, kind, stamp } = entry;
-        if (kind === "folder") Deno.mkdirSync(at(to, path));
-        else if (kind === "link") {
-          links.push(...unlessAbsent(() => [linkWithin(source, path, to)]) ?? []);
-        } else if (
-          stamp && (stamps.get(path) !== stamp || !linked(at(last!.files, path), at(to, path)))
-        ) fresh.entries.push(entry);
-      }
-      await together([
-        copyTree(system, { from: source, to, selection: fresh }),
-        system.launcher.symlink(links),
-      ]);
-      const lost = new Set<string>();
-      for (const { path } of fresh.entries) {
-        const info = infoOf(at(to, path));
-        if (!info) lost.add(path);
-        else makeWritable(at(to, path), info);
-      }
-      return {
-        entries: entries.filter(({ path, kind, stamp }) =>
-          kind === "folder" || (stamp && !lost.has(path))
-        ),
-        bytes,
-      };
+    if (known) return known;
+    const last = sets.all(Details).find(({ details }) => details.project === project.path);
+    const details = { project: project.path, unreadable: [] as string[] };
+    return await sets.save(listing.key, details, async (to) => {
+      const lost = await copyListed({ ...system, note() {} }, listing, to, last);
+      details.unreadable = [...lost].filter((path) => exists(at(listing.source, path)));
+      const isThere = ({ path, kind, stamp }: SetEntry) =>
+        kind === "folder" || (stamp && !lost.has(path));
+      return { entries: listing.entries.filter(isThere), bytes: listing.bytes };
     });
   });
+  for (const path of set.details.unreadable) {
+    system.note(`${path} was not copied, as another program holds it, or it cannot be read`);
+  }
+  return set;
+}
+
+/** A file that is as in the last set becomes a hard link to it. Returns those that did not arrive. */
+async function copyListed(
+  system: System,
+  { source, entries }: Listing,
+  to: string,
+  last?: SavedSet,
+) {
+  const stamps = new Map(last?.entries().map(({ path, stamp }) => [path, stamp]));
+  const [fresh, links] = [new Selection(), [] as Link[]];
+  for (const entry of entries) {
+    const { path, kind, stamp } = entry;
+    if (kind === "folder") Deno.mkdirSync(at(to, path));
+    else if (kind === "link") {
+      links.push(...unlessAbsent(() => [linkWithin(source, path, to)]) ?? []);
+    } else if (
+      stamp && (stamps.get(path) !== stamp || !linked(at(last!.files, path), at(to, path)))
+    ) {
+      fresh.entries.push(entry);
+    }
+  }
+  await together([
+    copyTree(system, { from: source, to, selection: fresh }),
+    system.launcher.symlink(links),
+  ]);
+  const lost = new Set<string>();
+  for (const { path } of fresh.entries) {
+    const info = infoOf(at(to, path));
+    if (!info) lost.add(path);
+    else makeWritable(at(to, path), info);
+  }
+  return lost;
 }
 
 /** No tree ever holds one of these files itself, so none of them is ever written. */

@@ -1,17 +1,11 @@
 import { at, covers, nameOf } from "../../files/paths.ts";
-import { exists, fingerprint, infoOf } from "../../files/read.ts";
+import { fingerprint, infoOf } from "../../files/read.ts";
 import { together } from "../../process.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { unversionedBy, walkUnignored } from "../ignore_files.ts";
 import { emptyStatus, type Status, type StatusReader } from "../status.ts";
 import { dialectsOf } from "./ignore.ts";
-import {
-  LOCAL_SETTINGS_PATH,
-  looksOf,
-  type PlainTree,
-  rememberedBy,
-  staysBehind,
-} from "./remembered.ts";
+import { looksOf, type PlainTree, privateTest, rememberedBy, staysBehind } from "./remembered.ts";
 
 export function open(project: Project, context: BackendContext): StatusReader {
   const { env } = context.system;
@@ -32,14 +26,15 @@ export function open(project: Project, context: BackendContext): StatusReader {
       const [root, isLeft] = [project.checkout, staysBehind(project.checkout, env)];
       const isWanted = (path: string) =>
         names.includes(path.split("/")[0]!) && !isLeft({ path, name: nameOf(path), kind: "file" });
+      const [isPrivate, untracked] = [privateTest(project), [] as string[]];
       const ignored = walkUnignored(root, {
         dialects,
-        visit: ({ path, kind }) => kind === "folder" && isWanted(path),
+        visit({ path, kind }) {
+          if (kind !== "folder" && isPrivate(path) && isWanted(path)) untracked.push(path);
+          return kind === "folder" && isWanted(path);
+        },
       });
-      return {
-        ignored: ignored.filter(isWanted),
-        untracked: [LOCAL_SETTINGS_PATH].filter((path) => exists(at(root, path))),
-      };
+      return { ignored: ignored.filter(isWanted), untracked };
     },
   };
 }
