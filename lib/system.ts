@@ -29,6 +29,8 @@ export interface System {
   launcher: Launcher;
   /** False in the background, where nobody would see a refused password. */
   mayUseServer: boolean;
+  /** When this machine was last started. */
+  bootedAt: number;
   /** Aborted when the process is asked to stop. */
   signal?: AbortSignal;
   /** Reports something that the user should know, though nothing failed. Never a secret. */

@@ -33,7 +33,7 @@ const TOLERANT: Invocation["command"][] = ["hook", "doctor", "install", "uninsta
 
 /** Runs a command inside the worker. */
 export async function execute(invocation: Invocation, launcher: Launcher, signal: AbortSignal) {
-  const { command, event, origin, env, programs, machine, roots, host } = invocation;
+  const { command, event, origin, env, programs, machine, roots, host, bootedAt } = invocation;
   const exit = { exitCode: 0, wantsBackground: false };
   const note = (text: string) => tell(`note: ${text}`);
   const mayUseServer = command !== "background";
@@ -43,7 +43,16 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
     stores: storesOf(roots),
     allowedRoots: roots.allowed,
     scratches: [],
-    system: { env, programs, launcher, signal, note, progress: showProgress, mayUseServer },
+    system: {
+      env,
+      programs,
+      launcher,
+      signal,
+      note,
+      progress: showProgress,
+      mayUseServer,
+      bootedAt,
+    },
     user: env[platform.userVariable] ?? env.LOGNAME ?? basename(machine.locations.home),
     wantsBackground: (wanted) =>
       exit.wantsBackground = wanted && command !== "background" && command !== "gc",

@@ -16,6 +16,7 @@ export interface Invocation extends CommandLine {
   host: string;
   /** Before the grant was worked out. */
   startedAt: number;
+  bootedAt: number;
   /** The words that start this wthook. */
   self: string[];
   wthookOnPath?: string;

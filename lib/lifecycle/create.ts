@@ -94,7 +94,12 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
       worktree &&
       trees.isUntouched(worktree.at(worktree.stage), request.sparsePaths).catch(() => false),
       planFor(context, trees, request, wished),
-    ]);
+    ]).catch((error) => {
+      // A mistyped base is no reason to lose the spare.
+      claim?.worktree.become(claim.spare);
+      worktree = undefined;
+      throw error;
+    });
 
     system.progress("checking out");
     const planned = (one: Worktree<"creating">) => {

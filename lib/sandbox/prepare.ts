@@ -9,6 +9,7 @@ import { siteOf } from "../project/locate.ts";
 import { locationsIn } from "../project/locations.ts";
 import { resolveRoots } from "../project/roots.ts";
 import { newTreeId } from "../state/names.ts";
+import { SECOND } from "../text.ts";
 import { mayBeInTree, originOf } from "./origin.ts";
 import { RUNTIME_FLAGS } from "./permissions.ts";
 import { findPrograms, onPath } from "./programs.ts";
@@ -35,6 +36,7 @@ export async function prepare(line: CommandLine): Promise<Invocation | "nothing 
     machine,
     host: Deno.hostname(),
     startedAt: Date.now(),
+    bootedAt: Date.now() - Deno.osUptime() * SECOND,
     self: ownCommand(),
     settingsFiles: [],
     newId: newTreeId(),

@@ -71,7 +71,15 @@ export async function dependencies(playground: Playground, rounds: number) {
   const modules = new Selection();
   walk(project.path, "node_modules", (entry) => modules.offer(entry, true));
   const launcher = servicesFor([playground.folder], {}, {});
-  const system = { env: {}, programs: {}, launcher, mayUseServer: false, note() {}, progress() {} };
+  const system = {
+    env: {},
+    programs: {},
+    launcher,
+    mayUseServer: false,
+    bootedAt: 0,
+    note() {},
+    progress() {},
+  };
   for (let round = 0; round < rounds; round++) {
     for (const [name, make] of round % 2 === 0 ? ways : ways.toReversed()) {
       const tree = await figures.time(name, make);

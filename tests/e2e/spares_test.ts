@@ -1,7 +1,16 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import * as fc from "fast-check";
 import { namesIn } from "../../lib/files/read.ts";
-import { AGENT, exists, MANY_FILES, posix, snapshot, succeeded, test } from "../support/harness.ts";
+import {
+  AGENT,
+  exists,
+  failed,
+  MANY_FILES,
+  posix,
+  snapshot,
+  succeeded,
+  test,
+} from "../support/harness.ts";
 
 const spares = async (world) => (await world.list()).filter(({ state }) => state === "spare");
 const inodeOf = (path) => Deno.statSync(path).ino;
@@ -42,9 +51,14 @@ posix.every(
 
 test.every("a damaged spare is not handed out", async (world, project) => {
   world.settings({ spares: 1 });
-  for (const [name, files] of [["edited", { "README.md": "" }], ["stray", { "build/stray": "" }]]) {
+  const damages = {
+    edited: (spare) => spare.write({ "README.md": "" }),
+    stray: (spare) => spare.write({ "build/stray": "" }),
+    deleted: (spare) => Deno.removeSync(spare.file("README.md")),
+  };
+  for (const [name, damage] of Object.entries(damages)) {
     succeeded(await world.cli(project, "warm"));
-    project.at((await spares(world))[0].path).write(files);
+    damage(project.at((await spares(world))[0].path));
     assertEquals(snapshot((await world.create(project, name)).path), snapshot(project.path));
     await world.gc();
   }
@@ -153,7 +167,7 @@ test.each(
   { files: MANY_FILES },
 );
 
-posix.except("none")(
+posix.except("none", "folder")(
   "a checkout that is being edited and updated meanwhile still gives a correct tree",
   async (world, project) => {
     const first = await project.revision();
@@ -165,6 +179,7 @@ posix.except("none")(
       git: "git checkout -qf",
       svn: "svn revert -qR . && svn update -q --accept theirs-full -r",
       hg: "hg update -qC",
+      jj: "jj restore --quiet; jj new --quiet",
     }[project.vcs];
     const churn = `for i in 1 2 3 4 5; do echo "edit $i" > README.md; sleep 0.02; done`;
     const editor = world.background([
@@ -183,3 +198,21 @@ posix.except("none")(
   },
   { files: MANY_FILES },
 );
+
+posix.every("a mistyped base costs no spare", async (world, project) => {
+  world.settings({ spares: 1 });
+  succeeded(await world.cli(project, "warm"));
+  const ids = namesIn(world.state("spares"));
+  const inode = inodeOf(world.state("spares", ids[0]));
+  failed(await world.cli(project, "create", "task", "--base", "typo"), /--base/);
+  assertEquals([await world.states(), namesIn(world.state("spares"))], [["spare"], ids]);
+  assertEquals(inodeOf((await world.create(project)).path), inode);
+});
+
+test.each("a spare with a scheduled change is not handed out", async (world, project) => {
+  world.settings({ spares: 1 });
+  succeeded(await world.cli(project, "warm"));
+  const forget = { git: ["rm", "--cached"], svn: ["delete", "--keep-local"], hg: ["forget"] };
+  await project.at((await spares(world))[0].path).run(...forget[project.vcs], "README.md");
+  assertEquals(await (await world.create(project)).status(), "");
+});

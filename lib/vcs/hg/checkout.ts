@@ -7,6 +7,7 @@ import { delay, together } from "../../process.ts";
 import { SECOND } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import { markAsOwn } from "../ownership.ts";
+import { seal } from "../seal.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
 import { advance, callerBase, freshBase } from "./base.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
@@ -73,7 +74,8 @@ export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan
     const stamp = parseStored(text, Stamp);
     if (stamp?.conditions !== await conditions()) return false;
     const spare = user.at(tree.path);
-    const isCurrent = stamp.history === history && (await spare.log(anyOf([node]))).length > 0;
+    const isCurrent = stamp.history === history &&
+      (stamp.node === node || (await spare.log(anyOf([node]))).length > 0);
     if (!isCurrent && !await catchUp(source, spare, node)) {
       // The files are still good: give them a new clone, as a cold create does.
       const dirstate = dirstateOf(tree.path);
@@ -104,6 +106,7 @@ export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan
       // Lets hg record the times of the files that it has just written.
       await delay(SECOND);
       await user.at(tree.path).status("-m");
+      seal(tree);
       return JSON.stringify({ node, history, conditions: await conditions() });
     },
     adopt: async (tree, text) => await adopt(tree, text) && moveToNewest(tree).then(() => true),

@@ -24,7 +24,8 @@ export async function checkoutConditions(
   cone: string[],
 ): Promise<string> {
   const settings = await source.runIfAny(["config", ...SHAPING]);
-  const lineEndings = await source.runIfAny(["cat", "--hidden", "--rev", node, "path:.hgeol"]);
+  const lineEndings = /^extensions\..*eol/m.test(settings) &&
+    await source.runIfAny(["cat", "--hidden", "--rev", node, "path:.hgeol"]);
   return await digest(JSON.stringify([settings, lineEndings, cone]));
 }
 

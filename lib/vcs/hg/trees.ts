@@ -1,5 +1,6 @@
 import type { BackendContext, Project } from "../backend.ts";
 import { troubleIn } from "../probe.ts";
+import { isAsSealed } from "../seal.ts";
 import type { Trees } from "../trees.ts";
 import { probeServer } from "./base.ts";
 import { planCheckout } from "./checkout.ts";
@@ -13,7 +14,9 @@ export function open(project: Project, context: BackendContext): Trees {
   return {
     prestart: () => startHg(context.system),
     plan: (request) => planCheckout(user, request),
-    isUntouched: async ({ path }) => (await user.at(path).status("-mardui")).length === 0,
+    isUntouched: async (spare) =>
+      await isAsSealed(context.system, spare, ".hg") ||
+      (await user.at(spare.path).status("-mardui")).length === 0,
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(user, tree, request),
     serverTrouble: async () => troubleIn(await probeServer(user, "null")),

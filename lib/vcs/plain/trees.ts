@@ -7,9 +7,10 @@ import { hasContent, type Version, versionAt } from "../../files/version.ts";
 import { inTheWayOf } from "../../files/walk.ts";
 import { moveTree } from "../../files/write.ts";
 import { versionMerger } from "../../merge/versions.ts";
-import { delay, run, together } from "../../process.ts";
+import { delay, together } from "../../process.ts";
 import type { BackendContext, Base, Project } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
+import { isAsSealed, seal } from "../seal.ts";
 import { baseOption, type TreeRequest, type Trees, type Update } from "../trees.ts";
 import {
   listFolder,
@@ -104,7 +105,10 @@ export function open(project: Project, context: BackendContext): Trees {
           Deno.writeTextFileSync(at(tree.path, MARKER), tree.id);
           tree.remember({ remembered: set.key, copiedAt: modifiedAt(at(tree.path, MARKER)) });
         },
-        stamp: () => Promise.resolve(""),
+        stamp(tree) {
+          seal(tree);
+          return Promise.resolve("");
+        },
         async adopt(tree) {
           const { conflicts, carryOut } = await planMove(tree, listing);
           if (conflicts.length === 0) await carryOut?.();
@@ -113,20 +117,7 @@ export function open(project: Project, context: BackendContext): Trees {
       };
     },
     async isUntouched(spare) {
-      // It runs beside the listing of the user's folder. The marker was written last.
-      const { search } = system.programs;
-      if (search) {
-        const { code, stdout } = await run(system, [
-          search,
-          ".",
-          "-mindepth",
-          "1",
-          "-cnewer",
-          MARKER,
-        ], { cwd: spare.path });
-        return code === 0 && stdout === "" &&
-          modifiedAt(spare.path) <= modifiedAt(at(spare.path, MARKER));
-      }
+      if (await isAsSealed(system, spare, MARKER)) return true;
       const { edited, untracked, ignored } = await statusOfCopy(context, spare);
       return edited.length + untracked.length + ignored.length === 0;
     },

@@ -1,6 +1,7 @@
 import { at, inCone } from "../../files/paths.ts";
 import { isFolder } from "../../files/read.ts";
 import type { BackendContext, Project } from "../backend.ts";
+import { isAsSealed } from "../seal.ts";
 import type { Trees } from "../trees.ts";
 import { planCheckout } from "./checkout.ts";
 import { Svn } from "./client.ts";
@@ -13,8 +14,9 @@ export function open(project: Project, context: BackendContext): Trees {
   return {
     plan: (request) => planCheckout(checkout, request),
     // The folders outside the cone are missing until the server has been told.
-    isUntouched: async ({ path }, cone) =>
-      (await flawsIn(checkout.at(path, true), new Set())).every((flaw) =>
+    isUntouched: async (spare, cone) =>
+      await isAsSealed(context.system, spare, ".svn") ||
+      (await flawsIn(checkout.at(spare.path, true), new Set())).every((flaw) =>
         flaw.item === "missing" &&
         !inCone(cone, flaw.path, isFolder(at(project.checkout, flaw.path)))
       ),

@@ -1,0 +1,26 @@
+// A quick proof that nothing has written to a spare: every write moves a file's change time on.
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { at } from "../files/paths.ts";
+import { modifiedAt } from "../files/read.ts";
+import { run } from "../process.ts";
+import type { System } from "../system.ts";
+import type { Tree } from "./backend.ts";
+
+const sealOf = ({ extras }: Tree) => at(extras, "seal");
+
+export function seal(spare: Tree): void {
+  ensureDirSync(spare.extras);
+  Deno.writeTextFileSync(sealOf(spare), spare.id);
+}
+
+/** False proves nothing, and leaves the answer to the system's own `status`. */
+export async function isAsSealed(system: System, spare: Tree, metadata: string): Promise<boolean> {
+  const { search } = system.programs;
+  // A power cut can leave a file short, with its times as they were.
+  if (!search || modifiedAt(sealOf(spare)) <= system.bootedAt) return false;
+  // The files in these are shared, and each new hard link counts as a change.
+  const stores = ["-type", "d", "-path", `*/${metadata}/*`, "-prune"];
+  const argv = [search, ".", ...stores, "-o", "-cnewer", sealOf(spare), "-print", "-quit"];
+  const { code, stdout } = await run(system, argv, { cwd: spare.path });
+  return code === 0 && stdout === "";
+}
