@@ -1,79 +1,79 @@
 // The first settings for a project, from the files that it holds.
-import { at, nameOf } from "../files/paths.ts";
-import { literalPattern, Patterns } from "../files/patterns.ts";
+import { normalize } from "@std/path/posix";
+import { at, child, covers, nameOf } from "../files/paths.ts";
+import { literalPattern, patternFrom, Patterns } from "../files/patterns.ts";
 import { exists, isFolder, textOf } from "../files/read.ts";
-import type { PrepareStep } from "../project/schema.ts";
+import { childrenOf, readableChildrenOf } from "../files/walk.ts";
 import { type Context, vcsOf } from "../state/context.ts";
 import type { Project } from "../vcs/backend.ts";
-import { isPlainPath, workingNamesIn } from "../vcs/systems.ts";
+import type { Unversioned } from "../vcs/status.ts";
+import { hasMetadata, isPlainPath, workingNamesIn } from "../vcs/systems.ts";
+import { type Sign, TOOLS } from "./tools.ts";
 
-interface Tool extends PrepareStep {
-  /** The files that show that it is in use. They are inputs too. */
-  marks: string[];
+/** The steps and commands for the lock files in one folder of the project. */
+function setUpOf(checkout: string, folder: string) {
+  const read = (file: string) => textOf(at(checkout, child(folder, file)));
+  const isThere = ([file, text = /^/]: Sign) => read(file) !== undefined && text.test(read(file)!);
+  const inFolder = (command: string) => folder ? `cd ${folder} && ${command}` : command;
+  const fromTop = (patterns: string[]) =>
+    patterns.map((pattern) => folder ? patternFrom(folder, pattern).replace("//", "/") : pattern);
+  const tools = TOOLS.filter(({ lockFiles }) => lockFiles.some(isThere))
+    .filter(({ outputs }, index, all) =>
+      all.findIndex((one) => one.outputs[0] === outputs[0]) === index
+    );
+  return tools.map(({ lockFiles, run, inputs, outputs, copied, extras = [] }) => {
+    const [locks, wanted] = [
+      lockFiles.filter(isThere).map(([file]) => file),
+      extras.filter(({ sign }) => isThere(sign)),
+    ];
+    const packages = locks.flatMap((file) => copied ? [...read(file)!.matchAll(copied)] : [])
+      .map(([, path]) => normalize(child(folder, path!)).replace(/\/$/, ""))
+      .filter((path) => isPlainPath(path) && path !== folder && exists(at(checkout, path)));
+    const named = [
+      ...locks.map(literalPattern),
+      ...inputs,
+      ...wanted.flatMap(({ inputs = [] }) => inputs),
+    ];
+    return {
+      run: inFolder(run),
+      inputs: [...fromTop(named), ...new Set(packages.map(literalPattern))],
+      outputs: fromTop([...outputs, ...wanted.flatMap(({ outputs = [] }) => outputs)]),
+      onCreate: wanted.flatMap(({ onCreate }) =>
+        onCreate?.replace("TOOL", run.split(" ")[0]!) ?? []
+      ).map(inFolder),
+    };
+  });
 }
 
-const NODE = { inputs: ["**/package.json", "/.npmrc", "/patches/"], outputs: ["**/node_modules"] };
+/** Where a lock file may be: at the top, in a member, or directly below one of those. */
+async function foldersWithSetUp(context: Context, project: Project): Promise<string[]> {
+  const { checkout, members = [] } = project;
+  const tops = ["", ...members.map(({ path }) => path)];
+  const { ignored, untracked } = await unversionedIn(context, project);
+  const strangers = new Set([...ignored, ...untracked]);
+  const inner = tops.flatMap((top) => childrenOf(checkout, top))
+    .filter(({ kind, name, path }) =>
+      kind === "folder" && !name.startsWith(".") && !covers(strangers, path)
+    )
+    .filter(({ path }) => readableChildrenOf(checkout, path) && !hasMetadata(at(checkout, path)));
+  return [...new Set([...tops, ...inner.map(({ path }) => path)])].sort().filter((folder) => {
+    // Any other name would need quotes, which differ from shell to shell.
+    if (/^(\w[\w./-]*)?$/.test(folder)) return true;
+    if (setUpOf(checkout, folder).length > 0) {
+      context.system.note(`${folder} has a lock file too: write its step by hand`);
+    }
+  });
+}
 
-/** Of the tools that make the same first output, only the first that is found counts. */
-const TOOLS: Tool[] = [
-  {
-    ...NODE,
-    marks: ["pnpm-lock.yaml"],
-    run: "pnpm install --frozen-lockfile",
-    inputs: [...NODE.inputs, "/pnpm-workspace.yaml", "/.pnpmfile.cjs"],
-  },
-  {
-    marks: [".yarnrc.yml"],
-    run: "yarn install --immutable",
-    inputs: [...NODE.inputs, "/yarn.lock", "/.yarn/patches/"],
-    outputs: [
-      ...NODE.outputs,
-      "/.pnp.*",
-      "/.yarn/cache",
-      "/.yarn/unplugged",
-      "/.yarn/install-state.gz",
-    ],
-  },
-  { ...NODE, marks: ["yarn.lock"], run: "yarn install --frozen-lockfile" },
-  { ...NODE, marks: ["bun.lock", "bun.lockb"], run: "bun install --frozen-lockfile" },
-  { ...NODE, marks: ["package-lock.json", "npm-shrinkwrap.json"], run: "npm ci" },
-  {
-    marks: ["uv.lock"],
-    run: "uv sync --frozen",
-    inputs: ["**/pyproject.toml", "/.python-version"],
-    outputs: ["/.venv", "*.egg-info"],
-  },
-  {
-    marks: ["composer.lock"],
-    run: "composer install --no-interaction",
-    inputs: ["/composer.json"],
-    outputs: ["/vendor"],
-  },
-  {
-    marks: ["Gemfile.lock"],
-    run: "bundle config set --local path vendor/bundle && bundle install",
-    inputs: ["/Gemfile", "*.gemspec", "/.ruby-version"],
-    outputs: ["/vendor/bundle", "/.bundle"],
-  },
-];
-
-/** The archives and folders that a lock file takes from the project itself. They are installed as copies. */
-function localPackagesIn(checkout: string, lockFiles: string[]): string[] {
-  const named = lockFiles.flatMap((file) =>
-    textOf(checkout + file)?.match(/(?<=\bfile:)[^\s"'#:()}]+/g) ?? []
+async function unversionedIn(context: Context, project: Project): Promise<Unversioned> {
+  return await (await vcsOf(context, project).status()).unversioned(
+    workingNamesIn(project.checkout),
   );
-  return [...new Set(named.map((path) => path.replace(/^\.\/|\/$/g, "")))]
-    .filter((path) => isPlainPath(path) && exists(at(checkout, path))).map(literalPattern);
 }
 
-export function starterSettings(checkout: string): string {
-  const steps = TOOLS.flatMap(({ marks, run, inputs, outputs }) => {
-    const found = marks.filter((mark) => exists(at(checkout, mark))).map((mark) => `/${mark}`);
-    return found.length > 0
-      ? { run, inputs: [...found, ...inputs, ...localPackagesIn(checkout, found)], outputs }
-      : [];
-  }).filter(({ outputs }, index, all) =>
-    all.findIndex((one) => one.outputs[0] === outputs[0]) === index
+export async function starterSettings(context: Context, project: Project): Promise<string> {
+  const steps = (await foldersWithSetUp(context, project)).flatMap((folder) =>
+    setUpOf(project.checkout, folder)
   );
   const list = (items: string[]) => `[${items.map((item) => JSON.stringify(item)).join(", ")}]`;
   const written = steps.map(({ run, inputs, outputs }) =>
@@ -89,7 +89,7 @@ export function starterSettings(checkout: string): string {
 ${written.join(",\n") || example}
   ],
   // These run in every new worktree, after that.
-  "onCreate": []
+  "onCreate": ${list(steps.flatMap(({ onCreate }) => onCreate))}
 }
 `;
 }
@@ -97,8 +97,7 @@ ${written.join(",\n") || example}
 const SECRETS = new Patterns([".env", ".env.*", "!*.example", "!*.sample", "!*.template"]);
 
 export async function starterIncludes(context: Context, project: Project): Promise<string> {
-  const names = workingNamesIn(project.checkout);
-  const { ignored, untracked } = await (await vcsOf(context, project).status()).unversioned(names);
+  const { ignored, untracked } = await unversionedIn(context, project);
   const found = [...ignored, ...untracked].filter((path) =>
     SECRETS.matches(nameOf(path)) && !isFolder(at(project.checkout, path))
   );

@@ -17,6 +17,7 @@ import {
   linux,
   posix,
   succeeded,
+  test,
   WTHOOK,
 } from "../support/harness.ts";
 
@@ -457,3 +458,48 @@ posix.every("what a step makes beside its outputs is in every tree", async (worl
     assertStringIncludes((await world.cli(project, "doctor")).stdout, `as it also makes ${made}`);
   }
 }, { files });
+
+posix.git(
+  "init and npm: a folder with its own lock file is installed, and its postinstall is never stale",
+  async (world, project) => {
+    Object.assign(world.env, OFFLINE);
+    await world.sh(project.file("web"), "npm", "install");
+    await project.publish({});
+    for (const command of ["init", "trust"]) succeeded(await world.cli(project, command));
+    await world.create(project, "first");
+    await project.publish({ "web/schema.txt": "two\n" });
+    assertEquals((await world.create(project)).read("web/node_modules/client"), "two\n");
+    assertMatch((await world.cli(project, "doctor")).stdout, /prepare step 1 is cached/);
+  },
+  {
+    files: {
+      "web/schema.txt": "one\n",
+      "web/package.json": json({
+        scripts: { postinstall: "mkdir -p node_modules && cp schema.txt node_modules/client" },
+      }),
+    },
+  },
+);
+
+test.git(
+  "init lists the packages that are installed as copies among the inputs",
+  async (world, project) => {
+    const dist = (url, symlink) =>
+      `"dist": {\n"type": "path",\n"url": "${url}"},\n"transport-options": {"symlink": ${symlink}}`;
+    project.write({
+      "yarn.lock": '__metadata:\n"f@file:./local/yarn::locator=top":\n',
+      "uv.lock": 'source = { directory = "local/uv" }\nsource = { editable = "local/linked" }\n',
+      "composer.lock": dist("local/linked", true) + dist("local/composer", false),
+      ...Object.fromEntries(
+        ["yarn", "uv", "composer", "linked"].map((name) => [`local/${name}/a`, ""]),
+      ),
+    });
+    const shown = succeeded(await world.cli(project, "init"));
+    assertEquals(shown.match(/--immutable|(?<="\/local\/)\w+/g), [
+      "--immutable",
+      "yarn",
+      "uv",
+      "composer",
+    ]);
+  },
+);

@@ -25,7 +25,7 @@ export const run: Handler = async (invocation, context) => {
     );
   }
   const files = [
-    [emptyLayer(folder).file, starterSettings(checkout)],
+    [emptyLayer(folder).file, await starterSettings(context, project)],
     [at(checkout, ".worktreeinclude"), await starterIncludes(context, project)],
   ] as const;
   for (const [file, text] of files) {

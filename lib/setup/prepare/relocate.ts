@@ -35,8 +35,9 @@ const REWRITABLE = [
   /(^|\/)(pyvenv\.cfg|direct_url\.json|__editable__[^/]*\.py|[^/]+\.(pth|egg-link))$/,
   /(^|\/)node_modules\/\.(modules\.yaml|pnpm-workspace-state[^/]*\.json)$/,
 ];
-/** Python writes these again when it needs them. */
-export const DISPENSABLE = /(^|\/)__pycache__\/[^/]+\.pyc$/;
+/** Python's compiled files, which it writes again, and what is left from building a gem. */
+export const DISPENSABLE =
+  /(^|\/)(__pycache__\/[^/]+\.pyc|gem_make\.out|mkmf\.log|gems\/[^/]+\/ext\/(.+\/)?Makefile)$/;
 
 /** A path that no shell, JSON or URL would quote or escape, apart from its separators. */
 const isSimple = (path: string) => /^[\w/\\:.+-]+$/.test(path);
