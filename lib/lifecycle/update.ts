@@ -1,4 +1,5 @@
 import { asFailure, Failure } from "../errors.ts";
+import { covers, parentOf } from "../files/paths.ts";
 import { settingsOf } from "../setup/trust.ts";
 import { describeBase } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
@@ -88,7 +89,16 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
 export async function prepareAnew(worktree: Worktree<"active">, hasMoved = true): Promise<void> {
   const { prepare } = (await settingsOf(worktree)).settings;
   // In a tree from before the steps, their outputs may be links to the user's own.
-  if (prepare.length > 0 && worktree.record.preparedAs) {
-    await (await import("../setup/prepare/steps.ts")).prepareAgain(worktree, prepare, hasMoved);
+  if (prepare.length === 0 || !worktree.record.preparedAs) return;
+  const { isOutdated, prepareAgain } = await import("../setup/prepare/steps.ts");
+  if (!await isOutdated(worktree, prepare, hasMoved)) return;
+  const { nested } = await findWork(worktree, worktree.place, "before deletion");
+  const marker = nested.find((marker) => covers(new Set(worktree.outputs), marker));
+  if (marker) {
+    throw new Failure(
+      `new outputs would replace the repository in ${parentOf(marker)}`,
+      "move it out of them",
+    );
   }
+  await prepareAgain(worktree, prepare);
 }

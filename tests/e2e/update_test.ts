@@ -1,3 +1,4 @@
+import { textOf } from "../../lib/files/read.ts";
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import {
   editLine,
@@ -148,7 +149,7 @@ posix.git("update runs the steps whose inputs have changed", async (world, proje
     succeeded(await world.cli(project, "update", "task"));
   }
   assertEquals([tree.read("build/made") + tree.read("build/more"), await world.workOf()], [
-    "readme\nnew\n",
+    "new\n",
     "none",
   ]);
 });
@@ -267,3 +268,36 @@ posix.git("update runs no step in a tree that was made without them", async (wor
   succeeded(await world.cli(project, "update", "task"));
   assert(exists(project.file("node_modules/mine")));
 });
+
+posix.every(
+  "update takes outputs from the cache, and keeps the old ones if it must",
+  async (world, project) => {
+    const run = `printf x >> ${
+      world.path("runs")
+    }; mkdir -p deps; grep -v broken README.md >> deps/made`;
+    world.settings({ prepare: [{ run, inputs: ["/README.md"], outputs: ["/deps"] }] });
+    const tree = await world.create(project);
+    await project.publish({ "README.md": "new\n" });
+    await world.create(project, "other");
+    succeeded(await world.cli(project, "update", "task"));
+    assertEquals([tree.read("deps/made"), textOf(world.path("runs")), await world.workOf()], [
+      "new\n",
+      "xx",
+      "none",
+    ]);
+
+    await project.publish({ "README.md": "broken\n" });
+    failed(await world.cli(project, "update", "task"), /prepare step 1 failed/);
+    assertEquals([tree.read("deps/made"), await world.workOf()], ["new\n", "none"]);
+
+    await world.sh(
+      tree.file("deps"),
+      "sh",
+      "-c",
+      "git init -q && git add . && git commit -qm Mine",
+    );
+    await project.publish({ "README.md": "mended\n" });
+    failed(await world.cli(project, "update", "task"), /would replace the repository in deps/);
+    assert(exists(tree.file("deps/.git")));
+  },
+);

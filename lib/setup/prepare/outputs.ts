@@ -15,7 +15,6 @@ import { DISPENSABLE } from "./relocate.ts";
 
 /** What a step has left in a tree. */
 export interface Outputs {
-  /** The outermost paths that match and hold nothing versioned. */
   tops: string[];
   /** Those, and all that is in them. */
   entries: Entry[];
@@ -39,13 +38,8 @@ export async function surroundingsIn(worktree: Worktree) {
   return { edits: await editsIn(worktree, status), files: new Set(files) };
 }
 
-export async function findOutputs(
-  worktree: Worktree,
-  step: PrepareStep,
-  before: Awaited<ReturnType<typeof surroundingsIn>>,
-): Promise<Outputs> {
-  const [{ place, vcs }, patterns] = [worktree, new Patterns(step.outputs)];
-  const status = await (await vcs.status()).statusOf(worktree.at(place));
+/** The outermost paths that match and hold nothing versioned. */
+export function unversionedTops(place: string, patterns: Patterns, status: Status): Entry[] {
   const unversioned = new Set([...status.untracked, ...status.ignored]);
   function topsAt(entry: Entry): Entry[] {
     const { path, name, kind } = entry;
@@ -58,7 +52,17 @@ export async function findOutputs(
     const found = new Set(inner);
     return matches && children.every((child) => found.has(child)) ? [entry] : inner;
   }
-  const tops = childrenOf(place, "").flatMap(topsAt);
+  return childrenOf(place, "").flatMap(topsAt);
+}
+
+export async function findOutputs(
+  worktree: Worktree,
+  step: PrepareStep,
+  before: Awaited<ReturnType<typeof surroundingsIn>>,
+): Promise<Outputs> {
+  const { place, vcs } = worktree;
+  const status = await (await vcs.status()).statusOf(worktree.at(place));
+  const tops = unversionedTops(place, new Patterns(step.outputs), status);
   const entries: Entry[] = [];
   for (const top of tops) {
     entries.push(top);

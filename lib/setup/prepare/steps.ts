@@ -1,13 +1,18 @@
 import { asFailure } from "../../errors.ts";
-import { covers, outermost } from "../../files/paths.ts";
+import { deleteLargeTree } from "../../files/delete.ts";
+import { at, covers, outermost } from "../../files/paths.ts";
+import { literalPattern, Patterns } from "../../files/patterns.ts";
+import { exists } from "../../files/read.ts";
+import { moveTree } from "../../files/write.ts";
+import { together } from "../../process.ts";
 import type { PrepareStep } from "../../project/schema.ts";
-import { exclusive, setsIn } from "../../state/context.ts";
+import { exclusive, scratchIn, setsIn } from "../../state/context.ts";
 import type { Named } from "../../state/record.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { runInTree } from "../commands.ts";
 import { CachedStep, makeExecutable, restoreOutputs, saveOutputs } from "./cache.ts";
 import { keyOf } from "./key.ts";
-import { findOutputs, type Outputs, surroundingsIn } from "./outputs.ts";
+import { findOutputs, type Outputs, surroundingsIn, unversionedTops } from "./outputs.ts";
 
 /**
  * Gives the tree the outputs of each step: from the cache, or else by running it. Returns whether
@@ -57,8 +62,8 @@ async function obtain(
       ? cached
       : undefined;
   };
-  // What a stranger's code has built must reach no other tree.
-  if (!record.untrusted && !find()) {
+  // What a stranger's code has built must reach no other tree, and nor must an agent's.
+  if (!record.untrusted && record.state === "creating" && !find()) {
     system.progress(`waiting for ${step.run}`);
     const outputs = await exclusive(context, `prepare ${key}`, async () => {
       if (find()) return undefined;
@@ -82,23 +87,38 @@ async function obtain(
   return { key, tops: cached.details.tops, changesMore: makeExecutable(worktree, cached) };
 }
 
-/** Runs the steps from the first whose inputs have changed. The tree has been in use, so nothing is saved. */
-export async function prepareAgain(
+/** Whether the inputs of any step have changed since the tree got its outputs. */
+export async function isOutdated(
   worktree: Worktree<Named>,
   steps: PrepareStep[],
   hasMoved: boolean,
 ) {
-  const [keys, earlier] = [[] as string[], worktree.record.preparedAs ?? []];
-  for (const [index, step] of steps.entries()) {
-    const key = await keyOf(worktree, steps, index) ?? "";
-    keys.push(key);
-    if (earlier[index] === key && (key || !hasMoved)) continue;
-    // This step may wipe what later ones have added to its outputs.
-    earlier.length = Math.min(earlier.length, index);
-    worktree.update({ preparedAs: earlier });
-    noteOutputs(worktree, (await runStep(worktree, step, `prepare step ${index + 1}`)).tops);
+  const keys = await together(steps.map((_, index) => keyOf(worktree, steps, index)));
+  return keys.some((key = "", index) =>
+    key !== worktree.record.preparedAs?.[index] || (!key && hasMoved)
+  );
+}
+
+/** Gives a tree that is in use the outputs that a new one would get. If a step fails, it keeps its old ones. */
+export async function prepareAgain(worktree: Worktree<Named>, steps: PrepareStep[]): Promise<void> {
+  const { context, store, place, outputs, vcs } = worktree;
+  // A package manager that finds its old outputs may call them up to date.
+  const status = await (await vcs.status()).statusOf({ ...worktree.at(place), outputs: [] });
+  const old = unversionedTops(place, new Patterns(outputs.map(literalPattern)), status);
+  const aside = scratchIn(context, store);
+  worktree.update({ preparedAs: [] });
+  try {
+    for (const { path } of old) moveTree(at(place, path), at(aside, path));
+    worktree.record.outputs = [];
+    await runPrepare(worktree, steps);
+  } catch (error) {
+    for (const { path } of old.filter(({ path }) => exists(at(aside, path)))) {
+      await deleteLargeTree(at(place, path));
+      moveTree(at(aside, path), at(place, path));
+    }
+    worktree.update({ outputs: outermost([...outputs, ...worktree.outputs]) });
+    throw error;
   }
-  await hideOutputs(worktree, keys);
 }
 
 async function runStep(
