@@ -175,3 +175,17 @@ test.jj("a burst from spares leaves the operation log in one line", async (world
   await world.gc();
   assertNotMatch(await project.run("op", "log"), /reconcile divergent/);
 });
+
+test.jj(
+  "commits that the agent has moved away from are work, and only its own",
+  async (world, project) => {
+    const [tree, other] = [await world.create(project), await world.create(project, "other")];
+    await other.run("new");
+    await tree.commit({ "one.txt": "" }, "One");
+    await tree.run("new", "@--");
+    assertEquals([await world.workOf(), await world.workOf("other")], ["1 commit", "none"]);
+    failed(await world.cli(project, "apply", "task"), /commits that are not checked out/);
+    await tree.run("abandon", "subject(One)");
+    assertEquals(await world.workOf(), "none");
+  },
+);

@@ -34,6 +34,33 @@ export async function divergentCopies(inTree: Jj): Promise<string[]> {
   return change ? await inTree.log(`change_id(${change}) ~ @ ~ empty()`) : [];
 }
 
+/** How far back the operation log is searched, and for how many moves of the working copy. */
+const [MOST_OPERATIONS, MOST_MOVES] = [1000, 50];
+
+/** The commits that were made in the tree, and that `jj new` or `jj edit` has moved away from. */
+export async function leftCommits(user: Jj, tree: JjTree): Promise<string[]> {
+  const [inTree, { workspace, since }] = [user.in(tree), tree.state];
+  const isMove = `stringify(self.workspace_name()).starts_with(${literal(workspace!)}) && ` +
+    '(description.starts_with("new empty commit") || description.starts_with("edit commit"))';
+  const template = `--template=if(${isMove}, self.parents().map(|one| one.id()) ++ "\\n")`;
+  const moves = lines(
+    await inTree.read(["operation", "log", "--no-graph", `--limit=${MOST_OPERATIONS}`, template]),
+  );
+  if (moves.length === 0) return [];
+  const former = moves.slice(0, MOST_MOVES).map((id) =>
+    `at_operation(${id.split(" ")[0]}, ::present(${literal(workspace!)}@) & ${madeSince(since!)})`
+  );
+  // They may have been rewritten or abandoned since.
+  const changes = new Set(await inTree.log(former.join(" | "), '"change_id(" ++ change_id ++ ")"'));
+  const held = [
+    "::working_copies()",
+    "::trunk()",
+    '::remote_bookmarks(remote=~exact:"git")',
+    `(${BLANK} & empty())`,
+  ];
+  return await inTree.log(`(${["none()", ...changes].join(" | ")}) ~ ${held.join(" ~ ")}`);
+}
+
 /** The working-copy commit counts once it has a description, and an empty one never does without. */
 export const commitsRevset = (own: string): string =>
   `${own} ~ ::remote_bookmarks(remote=~exact:"git") ~ (${BLANK} & (empty() | @))`;

@@ -7,7 +7,7 @@ import type { BackendContext, Project, Tree } from "../backend.ts";
 import { GITIGNORE, unversionedBy } from "../ignore_files.ts";
 import { emptyStatus, type StatusReader } from "../status.ts";
 import { type FileChange, Jj, PARENT, versionedAt } from "./client.ts";
-import { basesRevset, commitsRevset, divergentCopies, ownRevset } from "./commits.ts";
+import { basesRevset, commitsRevset, divergentCopies, leftCommits, ownRevset } from "./commits.ts";
 import { unseenEdits } from "./stale.ts";
 
 export function open(project: Project, context: BackendContext): StatusReader {
@@ -33,7 +33,9 @@ export function open(project: Project, context: BackendContext): StatusReader {
         versionedAt(inTree, PARENT),
         inTree.conflicted("@"),
         ownLog(tree, commitsRevset),
-        divergentCopies(inTree),
+        together([divergentCopies(inTree), leftCommits(user, tree)]).then((
+          found,
+        ) => [...new Set(found.flat())]),
       ]);
       // jj tracks a new file as soon as it sees it, so that says nothing of what the agent meant.
       const status = {
