@@ -1,4 +1,13 @@
-import { at, covers, isAtOrBelow, isMisread, nameOf, parentOf, topsOf } from "../files/paths.ts";
+import {
+  ancestorsOf,
+  at,
+  covers,
+  isAtOrBelow,
+  isMisread,
+  nameOf,
+  parentOf,
+  topsOf,
+} from "../files/paths.ts";
 import { exists, isFolder } from "../files/read.ts";
 import { type Version, versionAt, versionReader } from "../files/version.ts";
 import { type Properties, sameProperties } from "../merge/properties.ts";
@@ -122,7 +131,11 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
     } else unchanged.push(path);
   }
   joinRenames(changes, found.renames);
-  joinRenames(changes, guessRenames(changes, found.maybeRenamed));
+  const partOf = (path: string) => ancestorsOf(path).findLast((top) => status.parts.includes(top));
+  for (const [part, gone] of Map.groupBy(found.maybeRenamed ?? [], partOf)) {
+    const inPart = new Map([...changes].filter(([path]) => partOf(path) === part));
+    joinRenames(changes, guessRenames(inPart, gone));
+  }
   const garbled = await delivery.cannotSchedule?.(paths) ?? new Set();
   const stuck = [...changes.values()].filter((change) =>
     needsScheduling(change) && pathsOf([change]).some((path) => garbled.has(path))

@@ -25,7 +25,7 @@ export function narrowed(changeSet: ChangeSet, tops: string[]): ChangeSet {
   const holders = new Set(named.flatMap(({ path }) => ancestorsOf(path)));
   const chosen = [
     ...changes.filter(({ path, base }) =>
-      holders.has(path) && base.kind === "absent" && !covers(wanted, path)
+      holders.has(path) && base.kind !== "folder" && !covers(wanted, path)
     ),
     ...named,
   ];

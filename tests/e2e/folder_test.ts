@@ -166,3 +166,10 @@ test("its trees are found from inside a member, and can be removed once a member
   project.write({ ".claude/wthook.json": '{"members": ["missing"]}' });
   succeeded(await world.cli(project, "remove", "task"));
 });
+
+test("a file that leaves one member is not renamed into another", async (world) => {
+  const project = await folderOf(world, { api: "git", copy: "none" });
+  const tree = await world.create(project);
+  Deno.renameSync(tree.file("copy/src/main.txt"), tree.file("api/moved.txt"));
+  assertEquals(succeeded(await world.cli(project, "apply", "task", "api")), "A api/moved.txt\n");
+});

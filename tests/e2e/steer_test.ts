@@ -216,3 +216,11 @@ linux.git(
     }
   },
 );
+
+test.every("a path brings along the folder that has replaced a file", async (world, project) => {
+  const tree = await world.create(project);
+  await tree.delete("README.md");
+  tree.write({ "README.md/one.txt": "", "README.md/two.txt": "" });
+  succeeded(await world.cli(project, "apply", "task", "README.md/one.txt"));
+  assertEquals(namesIn(project.file("README.md")), ["one.txt"]);
+});
