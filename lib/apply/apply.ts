@@ -81,10 +81,11 @@ async function applyChanges(
 
   ensureNothingStagedIsLost(checkout, plan);
   const saved = await carryOut(target, plan, checkout, changeSet);
-  const lastApply = saved && await keepForUndo(target, plan, checkout, saved).catch((error) => {
-    system.note(`--undo cannot take this apply back: ${asFailure(error).message}`);
-    return undefined;
-  });
+  const lastApply = saved &&
+    await keepForUndo(worktree, target, plan, checkout, saved).catch((error) => {
+      system.note(`--undo cannot take this apply back: ${asFailure(error).message}`);
+      return undefined;
+    });
   await checkout.rounds.record(plan.rounds);
   const applied = { appliedTo: changes.length > 0 ? project : undefined, checkedAt: undefined };
   if (worktree.is(...NAMED)) {

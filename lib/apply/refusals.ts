@@ -3,6 +3,7 @@ import { Failure } from "../errors.ts";
 import { ancestorsOf } from "../files/paths.ts";
 import { isSamePath } from "../platform.ts";
 import { together } from "../process.ts";
+import { asArgument } from "../state/names.ts";
 import { scheduledPaths } from "../vcs/delivery.ts";
 import type { ChangeSet } from "../work/changes.ts";
 import type { Checkout } from "../work/checkout.ts";
@@ -26,7 +27,13 @@ export async function ensureSameRepository(
   );
 }
 
-export function ensureReady(checkout: Checkout, { status, root }: Work): void {
+export function ensureReady(checkout: Checkout, { worktree, status, root }: Work): void {
+  if (worktree.is("active") && worktree.record.isUpdating) {
+    throw new Failure(
+      "an update of the worktree was cut short, so the base's changes may pass for its work",
+      `run \`wthook update ${asArgument(worktree.record.name)}\` again`,
+    );
+  }
   if (status.unresolved.length > 0) {
     const paths = status.unresolved.map((path) => path || ".").join(", ");
     throw new Failure(

@@ -7,15 +7,16 @@ import { Failure } from "../errors.ts";
 import { copyVersion } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
 import { ancestorsOf, at, covers, parentOf } from "../files/paths.ts";
-import { exists, isFolder } from "../files/read.ts";
+import { exists, infoOf, isFolder } from "../files/read.ts";
 import { sameProperties } from "../merge/properties.ts";
 import { together } from "../process.ts";
 import { NAMED, type Named } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import { emptySchedule, type Rename, type Schedule, scheduledPaths } from "../vcs/delivery.ts";
-import type { Change } from "../work/changes.ts";
+import { type Change, changeSetOf, pathsOf } from "../work/changes.ts";
 import { type Checkout, openCheckout } from "../work/checkout.ts";
+import { findWork } from "../work/find.ts";
 import { joinRenames } from "../work/renames.ts";
 import { Rounds, StoredRounds } from "../work/rounds.ts";
 import { carryOut, StoredSchedule, type Target, withTarget } from "./journal.ts";
@@ -27,6 +28,8 @@ const paths = v.array(v.string());
 const Undo = v.object({
   checkout: v.string(),
   position: v.string(),
+  /** The revision of the tree's base. */
+  base: v.optional(v.string()),
   written: paths,
   schedule: StoredSchedule,
   /** Those of the paths that were versioned before, and those that were given markers. */
@@ -45,6 +48,7 @@ const pathsIn = (written: string[], schedule: v.InferOutput<typeof StoredSchedul
 
 /** Adds what an apply wrote to the folder of what it replaced. Returns that folder's name. */
 export async function keepForUndo(
+  { record }: Worktree,
   target: Target,
   plan: ApplyPlan,
   checkout: Checkout,
@@ -70,6 +74,7 @@ export async function keepForUndo(
     {
       checkout: checkout.folder,
       position: await delivery.position(),
+      base: record.base?.revision,
       written,
       schedule,
       versioned: pathsIn(written, schedule).filter((path) => checkout.versioned.has(path)),
@@ -130,6 +135,12 @@ async function undo(
     );
   }
 
+  if (await isInBase(worktree, last)) {
+    throw new Failure(
+      `an update has made what ${name} brought a part of its base, so it would be lost`,
+      byHand,
+    );
+  }
   // The folders that were there before must not look new.
   for (const folder of new Set(last.written.flatMap(ancestorsOf))) {
     if (!covers(written, folder)) ensureDirSync(at(root, folder));
@@ -184,6 +195,16 @@ async function undo(
   Rounds.applied(worktree).reset(last.rounds);
   worktree.update({ lastApply: undefined, checkedAt: undefined, usedAt: Date.now() });
   return plan;
+}
+
+/** Whether an update has taken in files of the apply, as it does from a base with pending changes. */
+async function isInBase(worktree: Worktree, { base, written }: v.InferOutput<typeof Undo>) {
+  const { location, record } = worktree;
+  if (!location || base === record.base?.revision) return false;
+  const own = new Set(pathsOf((await changeSetOf(await findWork(worktree, location))).changes));
+  return written.some((path) =>
+    !own.has(path) && infoOf(at(location, path))?.isDirectory === false
+  );
 }
 
 /** The files that were right already, so that the apply only scheduled them. */

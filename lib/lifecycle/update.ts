@@ -5,6 +5,7 @@ import { describeBase } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { counted, printable } from "../text.ts";
 import type { Base } from "../vcs/backend.ts";
+import { carriedMerger } from "../work/carried.ts";
 import { findWork } from "../work/find.ts";
 import { restart } from "../work/start.ts";
 import { recover } from "./recover.ts";
@@ -52,7 +53,9 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
   const planned = await (await worktree.vcs.trees()).planUpdate(worktree.at(place), {
     ...asked,
     isSetting: false,
+    mergeCarried: carriedMerger(worktree),
   });
+  if (worktree.record.isUpdating) worktree.update({ isUpdating: undefined });
   if (planned.conflicts.length > 0) {
     throw new Failure(
       `${counted(planned.conflicts.length, "conflict")} with ${
@@ -68,9 +71,14 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
     for (const path of work.status.edited) {
       if (await work.manifest.isUntouched(path)) setUpEdits.push(path);
     }
-    worktree.update({ untrusted: untrusted || planned.isUntrusted });
+    worktree.update({ untrusted: untrusted || planned.isUntrusted, isUpdating: true });
     await planned.carryOut();
-    worktree.update({ base: planned.base, usedAt: Date.now(), checkedAt: undefined });
+    worktree.update({
+      base: planned.base,
+      usedAt: Date.now(),
+      checkedAt: undefined,
+      isUpdating: undefined,
+    });
     await restart(work);
     await work.manifest.renew(setUpEdits);
   }

@@ -67,6 +67,8 @@ const named = {
   startedIn: maybeText,
   /** The folder of saved files of its last apply, while that can be undone. */
   lastApply: maybeText,
+  /** While an update moves it, its files may be ahead of its base. */
+  isUpdating: flag,
   /** The tree holds a stranger's code. */
   untrusted: flag,
   /** The digest of the project's commands, if a hook vouched for them. */

@@ -1,6 +1,7 @@
 // The part of a backend that makes trees and follows their moves.
 import { Failure } from "../errors.ts";
 import type { PathTest } from "../files/paths.ts";
+import type { Version } from "../files/version.ts";
 import type { System } from "../system.ts";
 import type { Base, Tree } from "./backend.ts";
 
@@ -20,6 +21,8 @@ export interface TreeRequest {
   sparsePaths: string[];
   /** Whether the tree gets a path by other means: from `prepare`, or as a link. */
   comesLater?: PathTest;
+  /** For a file that an update finds in conflict: the merge, if wthook knows a later common version. */
+  mergeCarried?(path: string, ours: Version, theirs: Version): Promise<Version | undefined>;
   /** Whether other creates keep every core busy just now. */
   isCrowded?(): boolean;
   /** Whether the `spares` setting asks for some. */

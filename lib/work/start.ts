@@ -55,18 +55,6 @@ export async function fromStart(
   };
 }
 
-/** Whether the user has dropped one of those changes, so that only the tree may still have it. */
-export async function holdsDroppedEdits({ worktree, start: { rounds, untouched } }: Work) {
-  for (const path of rounds.paths) {
-    const { base, work } = rounds.last(path)!;
-    const isEdit = base !== work && !["absent", "folder"].includes(work);
-    if (!isEdit || !untouched.has(path)) continue;
-    const { fingerprint } = await versionAt(worktree.record.project.checkout, path);
-    if (fingerprint === base || fingerprint === "absent") return true;
-  }
-  return false;
-}
-
 /** After an update, the user's edits count from the new base. */
 export async function restart(work: Work): Promise<void> {
   const { worktree, root, start: { rounds, untouched } } = work;

@@ -5,8 +5,8 @@ import { NO_WORK } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { counted } from "../text.ts";
 import type { Base } from "../vcs/backend.ts";
+import { holdsDroppedEdits } from "./carried.ts";
 import { findWork } from "./find.ts";
-import { holdsDroppedEdits } from "./start.ts";
 
 /** Sums up what exists only in the tree. A check that fails is a doubt, which counts as work. */
 export async function summaryOf(
@@ -23,6 +23,7 @@ export async function summaryOf(
       commits: status.commits,
       other: [
         ...status.other,
+        ...worktree.is(...NAMED) && worktree.record.isUpdating ? ["an unfinished update"] : [],
         ...nested.length > 0 ? [counted(nested.length, "nested checkout")] : [],
         ...depth && await holdsDroppedEdits(work) ? ["edits that your checkout has dropped"] : [],
       ],

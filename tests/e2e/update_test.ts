@@ -4,12 +4,14 @@ import {
   editLine,
   exists,
   failed,
+  numbered,
   pathIn,
   posix,
   snapshot,
   stateOf,
   succeeded,
   test,
+  writeScript,
 } from "../support/harness.ts";
 
 /** Moves the project's newest base on. */
@@ -299,5 +301,105 @@ posix.every(
     await project.publish({ "README.md": "mended\n" });
     failed(await world.cli(project, "update", "task"), /would replace the repository in deps/);
     assert(exists(tree.file("deps/.git")));
+  },
+);
+
+async function workOnAllKinds(tree) {
+  editLine(tree, 5, "first");
+  tree.write({ "src/deep/new.txt": numbered(5) });
+  await tree.addAll();
+  await tree.move("docs/guide.txt", "docs/manual.txt");
+  await tree.delete("README.md");
+  tree.write({ "draft.txt": "first\n" });
+}
+
+function goOn(tree) {
+  editLine(tree, 5, "second");
+  editLine(tree, 5, "second", "src/deep/new.txt");
+  tree.write({ "draft.txt": "second\n" });
+}
+
+for (const way of ["applied", "started with"]) {
+  test.every(
+    `update keeps what the agent did next to edits that it ${way}`,
+    async (world, project) => {
+      if (way === "started with") await workOnAllKinds(project);
+      const flags = way === "applied" ? [] : ["--with-changes"];
+      const tree = project.at(pathIn(await world.cli(project, "create", "task", ...flags)));
+      if (way === "applied") {
+        await workOnAllKinds(tree);
+        succeeded(await world.cli(project, "apply", "task"));
+      }
+      goOn(tree);
+      editLine(project, 25, "mine");
+      await project.publish({});
+      const expected = snapshot(tree.path);
+      expected["src/main.txt"] = expected["src/main.txt"].replace("line 25", "line 25 mine");
+      succeeded(await world.cli(project, "update", "task"));
+      assertEquals([snapshot(tree.path), await world.workOf()], [expected, "3 changed"]);
+      succeeded(await world.cli(project, "apply", "task"));
+      assertEquals(snapshot(project.path), expected);
+    },
+  );
+}
+
+test.git("commits that were applied as one are merged, not rebased", async (world, project) => {
+  const tree = await world.create(project);
+  for (const text of ["first", "second"]) await tree.commit({ "README.md": `${text}\n` });
+  succeeded(await world.cli(project, "apply", "task"));
+  await project.publish({ "mine.txt": "" });
+  await tree.commit({ "README.md": "third\n" });
+  succeeded(await world.cli(project, "update", "task"));
+  assertEquals([tree.read("README.md"), tree.read("mine.txt"), await tree.status()], [
+    "third\n",
+    "",
+    "",
+  ]);
+});
+
+test.every(
+  "an applied edit that the user has rewritten is still a conflict",
+  async (world, project) => {
+    const tree = await world.create(project);
+    editLine(tree, 5, "first");
+    succeeded(await world.cli(project, "apply", "task"));
+    editLine(project, 5, "first, and mine");
+    await project.publish({});
+    editLine(tree, 5, "second");
+    const before = await stateOf(tree);
+    failed(await world.cli(project, "update", "task"), /1 conflict/);
+    assertEquals(await stateOf(tree), before);
+  },
+);
+
+test.none(
+  "applied work that an update has taken into the base is not lost",
+  async (world, project) => {
+    const tree = await world.create(project);
+    tree.write({ "new.txt": "work\n" });
+    for (const command of ["apply", "update"]) succeeded(await world.cli(project, command, "task"));
+    failed(await world.cli(project, "apply", "task", "--undo"), /a part of its base/);
+    Deno.removeSync(project.file("new.txt"));
+    await world.remove(tree);
+    await world.gc();
+    assertEquals((await world.restore(project)).read("new.txt"), "work\n");
+  },
+);
+
+posix.git(
+  "after an update that ended half way, apply waits for the next",
+  async (world, project) => {
+    const tree = await world.create(project);
+    tree.write({ "work.txt": "" });
+    await advance(project, (other) => other.write({ "upstream.txt": "" }));
+    const wrapper = world.path("git");
+    writeScript(wrapper, `case "$*" in *"read-tree -i"*) exit 1;; esac; exec git "$@"`);
+    world.settings({ programs: { git: wrapper } });
+    failed(await world.cli(project, "update", "task"), /git read-tree failed/);
+    world.settings({});
+    assertMatch(await world.workOf(), /an unfinished update/);
+    failed(await world.cli(project, "apply", "task"), /cut short/);
+    succeeded(await world.cli(project, "update", "task"));
+    assertEquals(succeeded(await world.cli(project, "apply", "task")), "A work.txt\n");
   },
 );

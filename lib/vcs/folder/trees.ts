@@ -29,6 +29,8 @@ export function open(project: Project, context: BackendContext): Trees {
     caller: at(request.caller, path),
     sparsePaths: coneOf(path, request.sparsePaths),
     comesLater: (inner, isFolder) => request.comesLater?.(child(path, inner), isFolder) ?? false,
+    mergeCarried: async (inner, ...sides) =>
+      await request.mergeCarried?.(child(path, inner), ...sides),
   });
 
   const hasLooseTop = members.all[0]!.isLoose;

@@ -26,7 +26,7 @@ const NO_HOOKS = [
 ];
 /** The commands in use that write a ref or an index, and so set off hooks. */
 const WRITERS = new Set(
-  "add branch checkout cherry-pick clone fetch merge read-tree rebase reset sparse-checkout status symbolic-ref update-index update-ref worktree"
+  "add branch checkout cherry-pick clone commit fetch merge read-tree rebase reset sparse-checkout status symbolic-ref update-index update-ref worktree"
     .split(" "),
 );
 // Commits that were left behind are found through the log, so it is always kept.

@@ -4,17 +4,16 @@ import { at, obstacleAbove } from "../../files/paths.ts";
 import { rename } from "../../files/patience.ts";
 import { exists, infoOf } from "../../files/read.ts";
 import { inTheWayOf } from "../../files/walk.ts";
-import { required } from "../../process.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import { following, type TreeRequest, type Update } from "../trees.ts";
 import { DEFAULT_REFS, holdsRequest, readRefs, resolveBase } from "./base.ts";
-import { Git, GitProject, nulTerminated } from "./client.ts";
+import { GitProject, nulTerminated } from "./client.ts";
 import { basesOf, commitsOnlyIn } from "./commits.ts";
 import { commitOf } from "./merged.ts";
-import { missingSettings } from "./own_config.ts";
 import { copyOfIndex } from "./status.ts";
 import { filledSubmodules, fillSubmodules } from "./submodules.ts";
+import { openTrial } from "./trial.ts";
 
 /**
  * git rebases the commits, the index and the files in a scratch folder. The tree then moves from one
@@ -62,24 +61,22 @@ export async function planUpdate(
   });
   const files = await commitOf(view, (await view.run(["write-tree"])).trim(), staged, "On disk");
 
-  const trial = await openTrial(git, inTree, head);
   const own = [head, `^${from}`];
   const all = await commitsOnlyIn(inTree, own, []);
   const unpushed = await commitsOnlyIn(inTree, own, ["--no-merges", "--not", "--remotes"]);
+  const open = () => openTrial(git, inTree, request, head, base);
+  let trial = await open();
   // What others may have is never rewritten.
-  const move = unpushed.length < all.length
-    ? ["merge", "-q", "--no-edit", "--ff", "-m", `Merge ${base.label}`, base.revision]
-    : ["rebase", "-q", "--merge", "--onto", base.revision, from];
-  const pick = [
-    "cherry-pick",
-    "--no-gpg-sign",
-    "--allow-empty",
-    "--keep-redundant-commits",
-    staged,
-    files,
-  ];
-  const clashes = await trial.conflictsOf(move) ?? await trial.conflictsOf(pick);
+  let clashes = unpushed.length < all.length ? await trial.merge() : await trial.rebase(from);
+  const isOnLine = () => inTree.succeeds(["merge-base", "--is-ancestor", from, base.revision]);
+  if (clashes && unpushed.length === all.length && await isOnLine()) {
+    // Commits that the base has as one, as after an apply, clash only one by one.
+    trial = await open();
+    clashes = await trial.merge();
+  }
+  clashes ??= await trial.pick(staged) ?? await trial.pick(files);
   if (clashes) return { base, conflicts: clashes };
+
   const [newFiles, newStaged, newHead] = lines(
     await trial.git.run(["rev-parse", "HEAD", "HEAD~", "HEAD~2"]),
   );
@@ -115,37 +112,4 @@ export async function planUpdate(
       await fillSubmodules(inTree, git.project.checkout, [...leaving]);
     },
   };
-}
-
-/** A working tree of the repository that git has no entry for, and that holds next to no files. */
-async function openTrial(project: GitProject, inTree: Git, head: string) {
-  const [gitDir, folder] = [project.context.scratch(), project.context.scratch()];
-  Deno.mkdirSync(join(gitDir, "info"));
-  const files = {
-    "HEAD": head,
-    "commondir": project.common,
-    "info/sparse-checkout": ".gitattributes",
-  };
-  for (const [name, text] of Object.entries(files)) {
-    Deno.writeTextFileSync(at(gitDir, name), `${text}\n`);
-  }
-  const git = inTree.at(folder, gitDir);
-  const config = [
-    ...(await missingSettings(inTree, git)).filter(([key]) =>
-      !/^(hook\.|core\.hookspath)/.test(key)
-    )
-      .map((setting) => setting.join("=")),
-    ...["core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false"],
-    ...["rerere.enabled=false", "rebase.updateRefs=false", "rebase.autoSquash=false"],
-  ];
-  await git.run(["read-tree", "-u", "--reset", "HEAD"], { config });
-  /** Undefined if the command went through. */
-  async function conflictsOf(args: string[]): Promise<string[] | undefined> {
-    const outcome = await git.try(args, { config });
-    if (outcome.code === 0) return undefined;
-    const unmerged = nulSeparated(await git.run(["ls-files", "-z", "-u"]));
-    if (unmerged.length === 0) required(`git ${args[0]}`, outcome);
-    return [...new Set(unmerged.map((line) => line.slice(line.indexOf("\t") + 1)))];
-  }
-  return { git, conflictsOf };
 }

@@ -4,15 +4,22 @@ import { required } from "../../process.ts";
 import { randomId } from "../../text.ts";
 import type { Tree } from "../backend.ts";
 import { trialCopy } from "../mirror.ts";
+import { ensureUnedited, putInto, reconcile, type Reconciled } from "../reconcile.ts";
 import { following, type TreeRequest, type Update } from "../trees.ts";
 import { callerBase, freshBase } from "./base.ts";
+import { exported } from "./changes.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
 import { bringSecret } from "./clone.ts";
 import { basesOf, bookmarksOf, inheritedBy, ownRevset } from "./commits.ts";
 import { unversioned } from "./ignore.ts";
 import { largeFileStores } from "./large_files.ts";
 
-const SETTINGS = ["extensions.rebase=", "rewrite.backup-bundle=false", "ui.merge=:merge"];
+const SETTINGS = [
+  "extensions.rebase=",
+  "rewrite.backup-bundle=false",
+  "ui.merge=:merge",
+  "ui.origbackuppath=.hg/origbackups",
+];
 
 /** hg has no dry run of an update with pending changes, so it is tried on a copy. */
 export async function planUpdate(user: Hg, tree: Tree, asked: TreeRequest): Promise<Update> {
@@ -39,8 +46,13 @@ export async function planUpdate(user: Hg, tree: Tree, asked: TreeRequest): Prom
   tree.remember({ inherited: [...inheritedBy(tree), node, ...pulled] });
   const roots = await clone.log(`roots(${await ownRevset(clone, user, tree)} and ::.)`);
 
+  const settled: Reconciled[] = [];
+
   /** Returns the paths that clash. */
   async function move(hg: Hg): Promise<string[]> {
+    const paths = exactly(settled.map(({ path }) => path));
+    // hg merges only what it tracks.
+    if (settled.length > 0) await hg.try(["add", "-q", "--", ...paths]);
     const pending = await hg.status("-mard");
     const missing = pending.filter(({ state }) => state === "!").map(({ path }) => path);
     const shelf = ["-q", "--name", `wthook-update-${randomId()}`];
@@ -56,6 +68,12 @@ export async function planUpdate(user: Hg, tree: Tree, asked: TreeRequest): Prom
     ];
     for (const args of steps) {
       const outcome = await hg.try(args, [...SETTINGS, ...largeFileStores(user)]);
+      const isMerged = args[0] === "update" && outcome.code <= 1 && settled.length > 0;
+      if (isMerged) {
+        putInto(hg.folder, settled);
+        await hg.try(["resolve", "-q", "--mark", "--", ...paths]);
+        return await hg.unresolved();
+      }
       if (outcome.code === 0) continue;
       const inWay = outcome.stderr.match(/^.+(?=: untracked \w+ (differs|conflicts))/gm) ?? [];
       const clashes = [...await hg.unresolved(), ...inWay];
@@ -65,11 +83,22 @@ export async function planUpdate(user: Hg, tree: Tree, asked: TreeRequest): Prom
     return [];
   }
   const { ignored } = await unversioned(clone, namesIn(tree.path).filter((name) => name !== ".hg"));
-  const conflicts = await move(user.at(await trialCopy(user.context, tree.path, ignored)));
+  const attempt = async () =>
+    await move(user.at(await trialCopy(user.context, tree.path, ignored)));
+  let conflicts = await attempt();
+  // New files stop hg before it has merged any others, so this may take two rounds.
+  for (let round = 0; round < 2 && conflicts.length > 0 && roots.length === 0; round++) {
+    const theirs = (await exported(clone, node, conflicts)).folder;
+    const found = await reconcile(user.context, request, conflicts, { ours: tree.path, theirs });
+    if (found.conflicts.length > 0) return { base, conflicts: found.conflicts };
+    settled.push(...found.files);
+    conflicts = await attempt();
+  }
   return {
     base,
     conflicts,
     async carryOut() {
+      await ensureUnedited(tree.path, settled);
       const [late] = await move(clone);
       if (late === undefined) return;
       throw new Failure(

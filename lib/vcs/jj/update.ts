@@ -4,6 +4,7 @@ import { at } from "../../files/paths.ts";
 import { areSameSmallFiles } from "../../files/read.ts";
 import { inTheWayOf } from "../../files/walk.ts";
 import { required, together } from "../../process.ts";
+import { ensureUnedited, putInto, reconcile } from "../reconcile.ts";
 import { following, type TreeRequest, type Update } from "../trees.ts";
 import { Jj, type JjTree } from "./client.ts";
 import { basesRevset, madeSince, ownRevset, resolveBase } from "./commits.ts";
@@ -67,18 +68,31 @@ export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Pr
   ) => path);
   // A new file that the base has gained too, as after an apply and a commit, is no obstacle.
   const inWay = inTheWayOf(tree.path, added, new Set(changes.map(({ from }) => from)));
-  const { folder } = await exported(inTree, base.revision, inWay);
+  const { folder } = await exported(inTree, base.revision, [...conflicts, ...inWay]);
   const isTwin = (path: string) => areSameSmallFiles(at(folder, path), at(tree.path, path));
+  const { twins = [], rivals = [] } = Object.groupBy(
+    inWay,
+    (path) => isTwin(path) ? "twins" : "rivals",
+  );
+  // A conflict would stay in each commit below the working copy's.
+  if (conflicts.length > 0 && copies.includes("|")) {
+    return { base, conflicts: [...conflicts, ...rivals] };
+  }
+  const settled = await reconcile(user.context, request, [...conflicts, ...rivals], {
+    ours: tree.path,
+    theirs: folder,
+  });
   return {
     base,
-    conflicts: [
-      ...conflicts,
-      ...inWay.filter((path) => !isTwin(path)),
-    ],
+    conflicts: settled.conflicts,
     async carryOut() {
-      for (const path of inWay.filter(isTwin)) deleteTree(at(tree.path, path));
+      await ensureUnedited(tree.path, settled.files);
+      for (const path of twins) deleteTree(at(tree.path, path));
+      await inTree.track(rivals);
       await inTree.run(["rebase", `--source=roots(${own})`, ...onto]);
       tree.remember({ change });
+      putInto(tree.path, settled.files);
+      await inTree.snapshot();
     },
   };
 }

@@ -10,6 +10,7 @@ import { versionMerger } from "../../merge/versions.ts";
 import { delay, together } from "../../process.ts";
 import type { BackendContext, Base, Project } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
+import { ensureUnedited } from "../reconcile.ts";
 import { isAsSealed, seal } from "../seal.ts";
 import { baseOption, type TreeRequest, type Trees, type Update } from "../trees.ts";
 import {
@@ -40,7 +41,11 @@ export function open(project: Project, context: BackendContext): Trees {
   }
 
   /** Merges what has changed in the folder since into the tree. */
-  async function planMove(tree: PlainTree, listing: Listing): Promise<Omit<Update, "base">> {
+  async function planMove(
+    tree: PlainTree,
+    listing: Listing,
+    request: TreeRequest,
+  ): Promise<Omit<Update, "base">> {
     const [from, to] = [rememberedBy(context, tree)!, await remember(context, project, listing)];
     if (from.key === to.key) return { conflicts: [] };
     const [olds, news] = [from, to].map((set) =>
@@ -57,8 +62,9 @@ export function open(project: Project, context: BackendContext): Trees {
       const [base, before, theirs] = await together(
         [from.files, tree.path, to.files].map((root) => versionAt(root, path)),
       );
-      const { value: after, conflict } = await merge(base!, before!, theirs!);
-      if (conflict) conflicts.push(path);
+      const { value, conflict } = await merge(base!, before!, theirs!);
+      const after = conflict ? await request.mergeCarried?.(path, before!, theirs!) : value;
+      if (!after) conflicts.push(path);
       else if (after.fingerprint !== before!.fingerprint) {
         steps.push({ path, before: before!, after });
       }
@@ -70,11 +76,10 @@ export function open(project: Project, context: BackendContext): Trees {
     conflicts.push(...inTheWayOf(tree.path, files, new Set(steps.map(({ path }) => path))));
     async function carryOut(): Promise<void> {
       const drafts = context.scratch();
-      for (const [index, { path, before, after }] of steps.entries()) {
+      for (const [index, { after }] of steps.entries()) {
         await copyVersion(system, after, at(drafts, String(index)));
-        if ((await versionAt(tree.path, path)).fingerprint === before.fingerprint) continue;
-        throw new Failure(`${path} was edited during the update, so nothing was changed`, "retry");
       }
+      await ensureUnedited(tree.path, steps);
       for (const { before, after } of steps.toReversed()) {
         if (before.kind === "folder") deleteIfEmpty(before.source);
         else if (hasContent(before) && !hasContent(after)) deleteTree(before.source);
@@ -110,7 +115,7 @@ export function open(project: Project, context: BackendContext): Trees {
           return Promise.resolve("");
         },
         async adopt(tree) {
-          const { conflicts, carryOut } = await planMove(tree, listing);
+          const { conflicts, carryOut } = await planMove(tree, listing, request);
           if (conflicts.length === 0) await carryOut?.();
           return conflicts.length === 0;
         },
@@ -123,7 +128,7 @@ export function open(project: Project, context: BackendContext): Trees {
     },
     async planUpdate(tree, request) {
       const [listing, base] = await survey(request);
-      return { base, ...await planMove(tree, listing) };
+      return { base, ...await planMove(tree, listing, request) };
     },
     // Nothing in the tree could commit a file. But included files keep to the rules of the others.
     ignore(tree, _, copies) {

@@ -17,6 +17,7 @@ export interface Item {
   item: string;
   propertiesChanged: boolean;
   conflicted: boolean;
+  propertiesClash: boolean;
   /** Another svn is at work here, or was interrupted. */
   busy: boolean;
   holdsLock: boolean;
@@ -241,6 +242,7 @@ function itemOf(entry: XmlElement, inChangelist: boolean): Item {
     item,
     propertiesChanged: props === "modified",
     conflicted: [item, props].includes("conflicted") || "tree-conflicted" in flags,
+    propertiesClash: props === "conflicted",
     busy: "wc-locked" in flags || item === "incomplete",
     holdsLock: elements(status, "lock").length > 0,
     inChangelist,
