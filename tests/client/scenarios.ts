@@ -152,9 +152,10 @@ export const SCENARIOS = {
       client.api.heard,
       /work is in the worktree agent-a\w+, and not in your files: 1 changed/,
     );
-    assertEquals((await world.list()).at(-1).title, "Mend the login");
+    // No list before this: it runs programs in the tree, which clean-up would take for use.
     await eventually(() => !exists(idle), "the background clean-up");
     await world.gc();
+    assertEquals((await world.list()).at(-1).title, "Mend the login");
     assertEquals((await world.list()).map(({ state, path }) => [state, noteIn(path)]), [[
       "active",
       "work\n",
