@@ -13,14 +13,18 @@ export function seal(spare: Tree): void {
   Deno.writeTextFileSync(sealOf(spare), spare.id);
 }
 
-/** False proves nothing, and leaves the answer to the system's own `status`. */
-export async function isAsSealed(system: System, spare: Tree, metadata: string): Promise<boolean> {
+/** Undefined if that cannot be told, which leaves the answer to the system's own `status`. */
+export async function isAsSealed(
+  system: System,
+  spare: Tree,
+  metadata: string,
+): Promise<boolean | undefined> {
   const { search } = system.programs;
   // A power cut can leave a file short, with its times as they were.
-  if (!search || modifiedAt(sealOf(spare)) <= system.bootedAt) return false;
+  if (!search || modifiedAt(sealOf(spare)) <= system.bootedAt) return undefined;
   // The files in these are shared, and each new hard link counts as a change.
   const stores = ["-type", "d", "-path", `*/${metadata}/*`, "-prune"];
   const argv = [search, ".", ...stores, "-o", "-cnewer", sealOf(spare), "-print", "-quit"];
   const { code, stdout } = await run(system, argv, { cwd: spare.path });
-  return code === 0 && stdout === "";
+  return code === 0 ? stdout === "" : undefined;
 }

@@ -24,8 +24,9 @@ export async function checkoutConditions(
   cone: string[],
 ): Promise<string> {
   const settings = await source.runIfAny(["config", ...SHAPING]);
-  const lineEndings = /^extensions\..*eol/m.test(settings) &&
-    await source.runIfAny(["cat", "--hidden", "--rev", node, "path:.hgeol"]);
+  const lineEndings = /^extensions\..*eol/m.test(settings)
+    ? await source.runIfAny(["cat", "--hidden", "--rev", node, "path:.hgeol"])
+    : "";
   return await digest(JSON.stringify([settings, lineEndings, cone]));
 }
 

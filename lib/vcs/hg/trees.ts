@@ -15,8 +15,8 @@ export function open(project: Project, context: BackendContext): Trees {
     prestart: () => startHg(context.system),
     plan: (request) => planCheckout(user, request),
     isUntouched: async (spare) =>
-      await isAsSealed(context.system, spare, ".hg") ||
-      (await user.at(spare.path).status("-mardui")).length === 0,
+      await isAsSealed(context.system, spare, ".hg") ??
+        (await user.at(spare.path).status("-mardui")).length === 0,
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(user, tree, request),
     serverTrouble: async () => troubleIn(await probeServer(user, "null")),

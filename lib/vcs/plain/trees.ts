@@ -122,7 +122,8 @@ export function open(project: Project, context: BackendContext): Trees {
       };
     },
     async isUntouched(spare) {
-      if (await isAsSealed(system, spare, MARKER)) return true;
+      const isSealed = await isAsSealed(system, spare, MARKER);
+      if (isSealed !== undefined) return isSealed;
       const { edited, untracked, ignored } = await statusOfCopy(context, spare);
       return edited.length + untracked.length + ignored.length === 0;
     },

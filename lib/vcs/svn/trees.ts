@@ -15,11 +15,11 @@ export function open(project: Project, context: BackendContext): Trees {
     plan: (request) => planCheckout(checkout, request),
     // The folders outside the cone are missing until the server has been told.
     isUntouched: async (spare, cone) =>
-      await isAsSealed(context.system, spare, ".svn") ||
-      (await flawsIn(checkout.at(spare.path, true), new Set())).every((flaw) =>
-        flaw.item === "missing" &&
-        !inCone(cone, flaw.path, isFolder(at(project.checkout, flaw.path)))
-      ),
+      await isAsSealed(context.system, spare, ".svn") ??
+        (await flawsIn(checkout.at(spare.path, true), new Set())).every((flaw) =>
+          flaw.item === "missing" &&
+          !inCone(cone, flaw.path, isFolder(at(project.checkout, flaw.path)))
+        ),
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(checkout.at(tree.path), tree, request),
     serverTrouble: async () =>
