@@ -5,7 +5,7 @@ import { describeBase } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { counted, printable } from "../text.ts";
 import type { Base } from "../vcs/backend.ts";
-import { carriedMerger } from "../work/carried.ts";
+import { carriedMerger, watchTakenBack } from "../work/carried.ts";
 import { findWork } from "../work/find.ts";
 import { restart } from "../work/start.ts";
 import { recover } from "./recover.ts";
@@ -53,7 +53,7 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
   const planned = await (await worktree.vcs.trees()).planUpdate(worktree.at(place), {
     ...asked,
     isSetting: false,
-    mergeCarried: carriedMerger(worktree),
+    mergeCarried: carriedMerger(work),
   });
   if (worktree.record.isUpdating) worktree.update({ isUpdating: undefined });
   if (planned.conflicts.length > 0) {
@@ -71,6 +71,7 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
     for (const path of work.status.edited) {
       if (await work.manifest.isUntouched(path)) setUpEdits.push(path);
     }
+    const findReturned = await watchTakenBack(work);
     worktree.update({ untrusted: untrusted || planned.isUntrusted, isUpdating: true });
     await planned.carryOut();
     worktree.update({
@@ -79,6 +80,9 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
       checkedAt: undefined,
       isUpdating: undefined,
     });
+    for (const path of await findReturned()) {
+      system.note(`${path} has an edit again that the worktree took back, as the new base has it`);
+    }
     await restart(work);
     await work.manifest.renew(setUpEdits);
   }

@@ -65,7 +65,10 @@ export function versionMerger(
     function wholeIn(other: Version): Presence {
       if (sameContent(other, to)) return "exact";
       if (sameContent(other, from)) return "base";
-      return from.kind === "absent" && hunksIn(other)?.every(isThere) ? "edited" : "replaced";
+      const found = from.kind === "absent" ? hunksIn(other) : undefined;
+      if (!found?.every(isThere)) return "replaced";
+      // It differs only in what the system converts.
+      return found.length > 0 && !found.includes("edited") ? "exact" : "edited";
     }
     const contentIn = (other: Version): Presence[] =>
       hunks ? hunksIn(other) ?? hunks.map(() => "replaced") : [wholeIn(other)];

@@ -1,7 +1,8 @@
 // The edits that went between a tree and the checkout: the user's at its start, and the applied ones.
-import { type Version, versionAt } from "../files/version.ts";
-import { isThere } from "../merge/presence.ts";
+import { versionAt } from "../files/version.ts";
+import { VERBATIM } from "../merge/lines.ts";
 import { versionMerger } from "../merge/versions.ts";
+import { once, together } from "../process.ts";
 import { scratchIn } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { TreeRequest } from "../vcs/trees.ts";
@@ -10,23 +11,70 @@ import { Rounds } from "./rounds.ts";
 
 /**
  * Once the user has committed such an edit, a new base has it too. To the system, whatever the agent
- * did next to those lines is then a conflict. Merged from the carried version, it is none.
+ * did next to those lines is then a conflict. Merged from a version with that edit, it is none.
  */
-export function carriedMerger(worktree: Worktree): TreeRequest["mergeCarried"] {
-  const { merge, edits } = versionMerger(() => scratchIn(worktree.context, worktree.store));
-  const [start, applied] = [Rounds.atStart(worktree), Rounds.applied(worktree)];
+export function carriedMerger(
+  { worktree, root, status, start }: Work,
+): TreeRequest["mergeCarried"] {
+  const applied = Rounds.applied(worktree);
+  const pending = once(async () =>
+    await (await worktree.vcs.delivery()).changes(worktree.at(root), status, new Set())
+  );
   return async (path, ours, theirs) => {
-    let common: Version | undefined;
-    for (const rounds of [start, applied]) {
-      const carried = await rounds.versions(path, rounds.last(path)?.from ?? path);
-      for (const { base, work } of rounds === start ? carried.slice(-1) : carried) {
-        if ((await edits(base, work)).presenceIn(theirs).every(isThere)) common = work;
-        // An applied version has the user's edits in it, and so is no ancestor either.
-        else if (rounds === start) return undefined;
+    const rounds = [
+      (await start.rounds.versions(path, path)).slice(-1),
+      await applied.versions(path, path),
+    ];
+    if (rounds.flat().length === 0) return undefined;
+    const { merge, edits } = mergerFor(worktree, path);
+    let common = await versionAt((await pending()).bases[0]!.folder, path);
+    let base = common;
+    for (const sides of rounds) {
+      const from = base;
+      for (const round of sides) {
+        // An earlier update may have moved the base, or taken this round in.
+        const carried = await merge(round.base, from, round.work);
+        if (carried.conflict) continue;
+        base = carried.value;
+        const { presenceIn, only } = await edits(common, base);
+        // An edit that is merely alike may be an earlier state of this one.
+        common = await only(presenceIn(theirs).map((presence) => presence === "exact"));
       }
     }
-    const merged = common && await merge(common, ours, theirs);
-    return merged?.conflict ? undefined : merged?.value;
+    const { value, conflict } = await merge(common, theirs, ours);
+    // A staged or committed version may be older than the common one, and would seem to undo it.
+    const onDisk = await versionAt(root, path);
+    const isLatest = (await edits(ours, onDisk)).presenceIn(ours).every((one) => one === "exact");
+    return !conflict && (isLatest || value.fingerprint === theirs.fingerprint) ? value : undefined;
+  };
+}
+
+function mergerFor({ context, store, vcs }: Worktree, path: string) {
+  return versionMerger(
+    () => scratchIn(context, store),
+    once(async () => (await (await vcs.delivery()).conversions([path])).get(path) ?? VERBATIM),
+  );
+}
+
+/** Notes the carried edits that the tree has taken back. Returns what finds the paths where one is there again. */
+export async function watchTakenBack({ worktree, root, start }: Work) {
+  const tests = new Map<string, () => Promise<number>>();
+  for (const rounds of [start.rounds, Rounds.applied(worktree)]) {
+    for (const path of rounds.paths) {
+      if ((await versionAt(root, path)).fingerprint === rounds.last(path)!.work) continue;
+      const round = (await rounds.versions(path, rounds.last(path)!.from ?? path)).at(-1);
+      if (!round) continue;
+      const { presenceIn } = await mergerFor(worktree, path).edits(round.base, round.work);
+      tests.set(
+        path,
+        async () => presenceIn(await versionAt(root, path)).filter((one) => one === "base").length,
+      );
+    }
+  }
+  const before = await together([...tests.values()].map((count) => count()));
+  return async () => {
+    const now = await together([...tests.values()].map((count) => count()));
+    return [...tests.keys()].filter((_, index) => now[index]! < before[index]!);
   };
 }
 

@@ -403,3 +403,86 @@ posix.git(
     assertEquals(succeeded(await world.cli(project, "apply", "task")), "A work.txt\n");
   },
 );
+
+const updated = (world, project) => world.cli(project, "update", "task");
+
+test.except("none")(
+  "update keeps a later round of which the base has only the earlier",
+  async (world, project) => {
+    const tree = await world.create(project);
+    editLine(tree, 5, "alpha\nbeta\ngamma\nfaulty");
+    succeeded(await world.cli(project, "apply", "task"));
+    await project.publish({});
+    const mended = tree.read("src/main.txt").replace("faulty", "mended");
+    tree.write({ "src/main.txt": mended });
+    succeeded(await world.cli(project, "apply", "task"));
+    succeeded(await updated(world, project));
+    assertEquals(tree.read("src/main.txt"), mended);
+  },
+);
+
+test.every(
+  "a round that is in the base already hides no later conflict",
+  async (world, project) => {
+    const tree = await world.create(project);
+    editLine(tree, 5, "agent");
+    succeeded(await world.cli(project, "apply", "task"));
+    editLine(project, 20, "\ndebug 1");
+    await project.publish({});
+    succeeded(await updated(world, project));
+    tree.write({ "src/main.txt": tree.read("src/main.txt").replace("debug 1\n", "") });
+    await project.publish({
+      "src/main.txt": project.read("src/main.txt").replace("debug 1", "debug 2"),
+    });
+    failed(await updated(world, project), /1 conflict/);
+  },
+);
+
+test.every("update names the edits that it brings back", async (world, project) => {
+  const tree = await world.create(project);
+  tree.write({ "README.md": "agent\n", "new.txt": "new\n", "kept.txt": "kept\n" });
+  succeeded(await world.cli(project, "apply", "task"));
+  await project.publish({});
+  tree.write({ "README.md": "readme\n" });
+  Deno.removeSync(tree.file("new.txt"));
+  const { stderr } = await updated(world, project);
+  assertEquals(stderr.match(/\S+(?= has an edit again)/g), ["README.md", "new.txt"]);
+});
+
+test.svn(
+  "an applied folder loses no property and no history to an update",
+  async (world, project) => {
+    const tree = await world.create(project);
+    tree.write({ "new/a.txt": "a\n" });
+    await tree.addAll();
+    await tree.run("propset", "-q", "owner", "agent", "new/a.txt");
+    succeeded(await world.cli(project, "apply", "task"));
+    await project.run("propset", "-q", "owner", "me", "new/a.txt");
+    await project.publish();
+    await tree.move("README.md", "new/README.md");
+    failed(await updated(world, project), /2 conflicts[^]*new.README.md\n +new.a.txt/);
+  },
+);
+
+test.git("update makes no commit that undoes the base", async (world, project) => {
+  const tree = await world.create(project);
+  await tree.commit({ "README.md": "first\n" });
+  tree.write({ "README.md": "second\n" });
+  succeeded(await world.cli(project, "apply", "task"));
+  await project.publish();
+  failed(await updated(world, project), /1 conflict/);
+});
+
+test.git(
+  "line endings that git converts are no conflict with applied work",
+  async (world, project) => {
+    await project.run("config", "core.autocrlf", "true");
+    const tree = await world.create(project);
+    tree.write({ "README.md": "first\n", "new.txt": "first\n" });
+    succeeded(await world.cli(project, "apply", "task"));
+    await project.publish();
+    tree.write({ "README.md": "second\n", "new.txt": "second\n" });
+    succeeded(await updated(world, project));
+    assertMatch(tree.read("README.md") + tree.read("new.txt"), /^(second\r?\n){2}$/);
+  },
+);

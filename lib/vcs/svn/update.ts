@@ -37,6 +37,9 @@ export async function planUpdate(svn: Svn, tree: Tree, request: TreeRequest): Pr
     statuses.filter(({ item }) => item === word).map(({ path }) => path);
   const strangers = new Set([...pathsWith("unversioned"), ...pathsWith("ignored")]);
 
+  // Added anew, these would lose their history.
+  const copies = new Set(statuses.filter(({ isCopy }) => isCopy).map(({ path }) => path));
+
   /** `twins` are the scheduled additions that the server has gained too. */
   async function move(copy: Svn, twins: string[]): Promise<void> {
     // An update would bring such a file back.
@@ -59,7 +62,8 @@ export async function planUpdate(svn: Svn, tree: Tree, request: TreeRequest): Pr
     const results = await trial.status();
     const clashing = results.filter((status) =>
       status.conflicted || (covers(strangers, status.path) && isChanged(status)) ||
-      (covers(new Set(twins), status.path) && status.item === "modified")
+      (covers(new Set(twins), status.path) &&
+        (status.item === "added" ? copies.has(status.path) : isChanged(status)))
     );
     return { trial, roots: rootsOf(results), clashing };
   }
@@ -73,10 +77,11 @@ export async function planUpdate(svn: Svn, tree: Tree, request: TreeRequest): Pr
   ) => movedFrom);
   const { deleted = [], edited = [], stuck = [] } = Object.groupBy(
     clashing,
-    ({ path, item, propertiesClash }) =>
+    ({ path, item, propertiesClash, propertiesChanged }) =>
       item === "missing" && !exists(at(tree.path, path)) && !movedAway.includes(path)
         ? "deleted"
-        : ["modified", "conflicted"].includes(item) && !propertiesClash
+        : ["modified", "conflicted"].includes(item) && !propertiesClash &&
+            !(propertiesChanged && covers(new Set(twins), path))
         ? "edited"
         : "stuck",
   );
