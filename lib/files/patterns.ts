@@ -36,7 +36,8 @@ export class Patterns {
   }
 
   matches(path: string, isFolder = false): boolean {
-    return this.#matcher.ignores(path.normalize("NFC") + (isFolder ? "/" : ""));
+    return this.lines.length > 0 &&
+      this.#matcher.ignores(path.normalize("NFC") + (isFolder ? "/" : ""));
   }
 
   /** Whether a "!" pattern takes the path out of a folder that matches, which git would not allow. */

@@ -15,6 +15,7 @@ import {
   cloneInto,
   cloneSubrepositories,
   configure,
+  hasOtherDrafts,
   hideOtherDrafts,
   subrepositoriesOf,
 } from "./clone.ts";
@@ -23,7 +24,13 @@ import { largeFileStores } from "./large_files.ts";
 import { catchUp, checkoutConditions, historyOf } from "./spare.ts";
 import { adoptFiles, deleteWorkingFiles, dirstateOf, prepareMirror } from "./working_files.ts";
 
-const Stamp = v.object({ node: v.string(), history: v.string(), conditions: v.string() });
+const Stamp = v.object({
+  node: v.string(),
+  history: v.string(),
+  conditions: v.string(),
+  /** Unless it has drafts to hide: its heads and bookmarks. */
+  inherited: v.optional(v.array(v.string())),
+});
 
 export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan> {
   const { system } = user;
@@ -40,6 +47,8 @@ export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan
   const hasParts = (request.forSpare || exists(at(source.folder, ".hgsub"))) &&
     (await subrepositoriesOf(source, node)).length > 0;
   const conditions = () => checkoutConditions(source, node, rules ? [textOf(rules) ?? ""] : cone);
+
+  let inherited: string[] | undefined;
 
   async function update(tree: Tree): Promise<Hg> {
     await configure(user, tree.path, isSparse);
@@ -87,6 +96,7 @@ export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan
       ) return false;
     } else if (isCurrent && stamp.node === node) {
       await configure(user, tree.path, isSparse);
+      if (!fresh?.newer) inherited = stamp.inherited;
       return true;
     }
     await update(tree);
@@ -105,26 +115,32 @@ export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan
     async stamp(tree) {
       // Lets hg record the times of the files that it has just written.
       await delay(SECOND);
-      await user.at(tree.path).status("-m");
+      const spare = user.at(tree.path);
+      await spare.status("-m");
+      const inherited = await hasOtherDrafts(spare, node)
+        ? undefined
+        : await headsAndBookmarksOf(spare);
       seal(tree);
-      return JSON.stringify({ node, history, conditions: await conditions() });
+      return JSON.stringify({ node, history, conditions: await conditions(), inherited });
     },
     adopt: async (tree, text) => await adopt(tree, text) && moveToNewest(tree).then(() => true),
     async finish(tree) {
       const clone = user.at(tree.path);
-      await hideOtherDrafts(clone, base.revision);
+      if (!inherited) await hideOtherDrafts(clone, base.revision);
       const distrust = await user.distrust();
       if (distrust) {
         system.note(
           `${distrust}, so the worktree does without it; if you trust them, name them under [trusted] in your own hgrc`,
         );
       }
-      tree.remember({
-        inherited: [...await clone.log("heads(all())"), ...await bookmarksOf(clone)],
-      });
+      tree.remember({ inherited: inherited ?? await headsAndBookmarksOf(clone) });
       return base;
     },
   };
+}
+
+async function headsAndBookmarksOf(clone: Hg): Promise<string[]> {
+  return [...await clone.log("heads(all())"), ...await bookmarksOf(clone)];
 }
 
 function sparseRulesOf(folder: string): string | undefined {

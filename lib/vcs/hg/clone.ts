@@ -56,11 +56,16 @@ export async function configure(user: Hg, folder: string, isSparse: boolean): Pr
   Deno.writeTextFileSync(at(folder, IGNORE_FILE), "", { append: true });
 }
 
+const otherDrafts = (node: string) => `draft() - ::${node}`;
+
+export async function hasOtherDrafts(clone: Hg, node: string): Promise<boolean> {
+  return (await clone.log(`first(${otherDrafts(node)})`)).length > 0;
+}
+
 /** A push from the clone would otherwise publish the user's other drafts. */
 export async function hideOtherDrafts(clone: Hg, node: string): Promise<void> {
-  const others = `draft() - ::${node}`;
-  if ((await clone.log(`first(${others})`)).length === 0) return;
-  await clone.runIfAny(["phase", "--force", "--secret", others]);
+  if (!await hasOtherDrafts(clone, node)) return;
+  await clone.runIfAny(["phase", "--force", "--secret", otherDrafts(node)]);
 }
 
 /** The subrepositories that the changeset names, with their nodes. */
