@@ -32,6 +32,11 @@ export async function detailsOf(worktree: Worktree) {
   const lastUse = Math.max(usedAt, worktree.vcs.lastActivity?.(worktree.at(item.path)) ?? 0);
   return {
     ...asJson(item),
+    members: item.base?.members?.map(([path, { label, revision }]) => ({
+      path: path || ".",
+      base: label,
+      baseRevision: revision,
+    })) ?? [],
     sessions,
     lastUsedAt: new Date(lastUse).toISOString(),
     files,
@@ -89,6 +94,12 @@ export function detailLines(details: Awaited<ReturnType<typeof detailsOf>>): str
     ["base", [
       base && `${describeBase({ label: base, revision: baseRevision! })} (${details.vcs})`,
     ]],
+    [
+      "members",
+      details.members.map(({ path, base, baseRevision }) =>
+        `${path}: ${describeBase({ label: base, revision: baseRevision })}`
+      ),
+    ],
     ["branch", [branch]],
     ["slot", [slot !== null && String(slot)]],
     ["last use", [`${duration(Date.now() - Date.parse(lastUsedAt))} ago`]],

@@ -82,6 +82,8 @@ export interface Base {
   label: string;
   /** How it was chosen: by `worktree.baseRef`, by `--base`, by `base`, or as a pull request. */
   source: "fresh" | "head" | "given" | "setting" | "request";
+  /** For a folder of checkouts, the base of each by its path. They are not recorded. */
+  members?: [string, Base][];
 }
 
 export interface Tree<State = object> {

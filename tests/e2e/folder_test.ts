@@ -51,6 +51,10 @@ test("a mix of checkouts is one tree, whose work in each member and at the top g
   tree.write({ "plans/next.md": "new at the top\n" });
   const [item, ...others] = await world.list();
   assertEquals([item.vcs, item.slot, others], ["folder", 1, []]);
+  assertMatch(
+    succeeded(await world.cli(project, "show", "task")),
+    /api: origin.main \w{8}\n[^]*web: HEAD r2\n/,
+  );
   await world.remove(tree);
   await world.gc();
   await world.restore(project);

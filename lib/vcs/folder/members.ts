@@ -89,5 +89,6 @@ export function eachOf<T>(
 export async function jointBase(bases: [Member, Base][]): Promise<Base> {
   const labels = [...new Set(bases.map(([, { label }]) => label))];
   const revision = await digest(bases.map(([, { revision }]) => revision).join());
-  return { label: labels.join(","), revision, source: bases[0]![1].source };
+  const members = bases.map(([{ path }, base]): [string, Base] => [path, base]);
+  return { label: labels.join(","), revision, source: bases[0]![1].source, members };
 }
