@@ -12,7 +12,7 @@ import { findWork } from "../work/find.ts";
 import { unlockAdvice } from "../work/indispensable.ts";
 import { ensureAccountedFor } from "./audit.ts";
 import { carryOut, type Target, withTarget } from "./journal.ts";
-import { type ApplyPlan, planApply } from "./plan.ts";
+import { type ApplyPlan, planApply } from "./plan/plan.ts";
 import {
   ensureNothingStagedIsLost,
   ensureReady,

@@ -7,7 +7,7 @@ import { contentsOf, LITTER } from "../setup/contents.ts";
 import type { Delivery } from "../vcs/delivery.ts";
 import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
 import { type ChangeSet, pathsOf } from "../work/changes.ts";
-import type { ApplyPlan } from "./plan.ts";
+import type { ApplyPlan } from "./plan/plan.ts";
 
 const BUG_HINT = "the worktree still has all of its work; please report this as a fault in wthook";
 

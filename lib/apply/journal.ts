@@ -18,9 +18,9 @@ import type { Checkout } from "../work/checkout.ts";
 import type { Incoming } from "../work/compare.ts";
 import { StoredProperties } from "../work/rounds.ts";
 import { ensureScheduled } from "./audit.ts";
-import type { ApplyPlan } from "./plan.ts";
+import type { ApplyPlan } from "./plan/plan.ts";
 import { Staging } from "./staging.ts";
-import type { Step } from "./steps.ts";
+import type { Step } from "./plan/steps.ts";
 
 const [text, paths, flag] = [v.string(), v.array(v.string()), v.optional(v.boolean())];
 export const StoredSchedule = v.object({

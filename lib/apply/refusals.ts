@@ -9,7 +9,7 @@ import type { ChangeSet } from "../work/changes.ts";
 import type { Checkout } from "../work/checkout.ts";
 import type { Work } from "../work/find.ts";
 import type { Target } from "./journal.ts";
-import type { ApplyPlan } from "./plan.ts";
+import type { ApplyPlan } from "./plan/plan.ts";
 
 export async function ensureSameRepository(
   { worktree, root }: Work,

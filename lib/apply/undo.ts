@@ -20,7 +20,7 @@ import { findWork } from "../work/find.ts";
 import { joinRenames } from "../work/renames.ts";
 import { Rounds, StoredRounds } from "../work/rounds.ts";
 import { carryOut, StoredSchedule, type Target, withTarget } from "./journal.ts";
-import { type ApplyPlan, conflictFailure, leaveUnversioned, planApply } from "./plan.ts";
+import { type ApplyPlan, conflictFailure, leaveUnversioned, planApply } from "./plan/plan.ts";
 import { ensureNothingStagedIsLost, ensureResolved } from "./refusals.ts";
 
 const FILE = "undo.json";

@@ -8,7 +8,7 @@ import { type Checkout, openCheckout } from "../work/checkout.ts";
 import { type Round, Rounds } from "../work/rounds.ts";
 import { carryOut, type Target, targetOf } from "./journal.ts";
 import { pendingIn } from "./pending.ts";
-import { type ApplyPlan, conflictFailure, leaveUnversioned, planApply } from "./plan.ts";
+import { type ApplyPlan, conflictFailure, leaveUnversioned, planApply } from "./plan/plan.ts";
 
 /**
  * Gives a tree that is still being made the pending changes and new files of the caller, which is

@@ -1,5 +1,5 @@
 import { Failure } from "../errors.ts";
-import { purge } from "../lifecycle/purge.ts";
+import { purge } from "../lifecycle/removal/purge.ts";
 import type { Context } from "../state/context.ts";
 import { findByName, listedStateOf } from "../state/lookup.ts";
 import { describeWork } from "../state/summary.ts";

@@ -18,13 +18,13 @@ import { checkName } from "../state/names.ts";
 import { needsTree } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { requestNumberIn, type Trees } from "../vcs/trees.ts";
-import { abandon } from "./delete.ts";
+import { abandon } from "./removal/delete.ts";
 import { clearPlace, hideFromProject, saveWithSlot, withName } from "./place.ts";
 import { noteDemand, runningCreates, SLOW_CREATE_MS } from "./pool.ts";
 import { recover } from "./recover.ts";
 import { asSettingsHaveIt, type CreateRequest } from "./request.ts";
 import { claimSpare } from "./spares.ts";
-import { moveToTrashOnceFree } from "./trash.ts";
+import { moveToTrashOnceFree } from "./removal/trash.ts";
 
 /** Makes the worktree, or reopens the one of that name. Returns its path. */
 export async function create(context: Context, request: CreateRequest): Promise<string> {

@@ -2,8 +2,8 @@
 import { exists } from "../files/read.ts";
 import { UNFINISHED } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
-import { deleteWorktree } from "./delete.ts";
-import { backInPlace, moveToTrash } from "./trash.ts";
+import { deleteWorktree } from "./removal/delete.ts";
+import { backInPlace, moveToTrash } from "./removal/trash.ts";
 
 /** Completes or takes back a create, removal or restore that was cut short. */
 export async function undoOrComplete(worktree: Worktree): Promise<Worktree | undefined> {
@@ -25,6 +25,6 @@ export async function recover(found: Worktree): Promise<Worktree | undefined> {
   let worktree = await undoOrComplete(found);
   if (worktree?.is("active") && !worktree.isInPlace) worktree = await moveToTrash(worktree);
   return worktree?.is("leaving")
-    ? await (await import("./finish_removal.ts")).finishRemoval(worktree)
+    ? await (await import("./removal/finish_removal.ts")).finishRemoval(worktree)
     : worktree;
 }

@@ -8,7 +8,7 @@ import { type Context, exclusive, scratchIn, setsIn } from "../state/context.ts"
 import type { JobOf } from "../state/jobs.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
-import { abandon, deleteWorktree } from "./delete.ts";
+import { abandon, deleteWorktree } from "./removal/delete.ts";
 import { automaticSpares, demandOf, giveWayToCreates, noteDemand, sparesOf } from "./pool.ts";
 import { asSettingsHaveIt } from "./request.ts";
 

@@ -1,5 +1,5 @@
 import { apply } from "../../apply/apply.ts";
-import { type ApplyPlan, conflictFailure } from "../../apply/plan.ts";
+import { type ApplyPlan, conflictFailure } from "../../apply/plan/plan.ts";
 import { undoApply } from "../../apply/undo.ts";
 import { Failure, usageFailure } from "../../errors.ts";
 import { parentOf } from "../../files/paths.ts";

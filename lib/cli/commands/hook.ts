@@ -1,6 +1,6 @@
 import { isBriefing } from "../../claude/events.ts";
 import { endSession } from "../../gc/session.ts";
-import { remove } from "../../lifecycle/remove.ts";
+import { remove } from "../../lifecycle/removal/remove.ts";
 import { isSamePath } from "../../platform.ts";
 import { findOrigin, folderOrigin } from "../../project/locate.ts";
 import type { Context } from "../../state/context.ts";

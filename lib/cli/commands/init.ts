@@ -5,7 +5,7 @@ import { at } from "../../files/paths.ts";
 import { exists, realPath } from "../../files/read.ts";
 import { isSamePath } from "../../platform.ts";
 import { emptyLayer } from "../../project/layers.ts";
-import { starterIncludes, starterSettings } from "../../setup/starter.ts";
+import { starterIncludes, starterSettings } from "../../setup/init/starter.ts";
 import { settingsFor } from "../../setup/trust.ts";
 import { lines } from "../../text.ts";
 import type { Handler } from "../invocation.ts";

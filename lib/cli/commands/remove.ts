@@ -1,7 +1,7 @@
 import { isAbsolute, resolve } from "@std/path";
 import { usageFailure } from "../../errors.ts";
 import { exists } from "../../files/read.ts";
-import { remove } from "../../lifecycle/remove.ts";
+import { remove } from "../../lifecycle/removal/remove.ts";
 import { builtInTrees } from "../../state/built_in.ts";
 import { findByName } from "../../state/lookup.ts";
 import type { Handler } from "../invocation.ts";

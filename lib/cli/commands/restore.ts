@@ -1,4 +1,4 @@
-import { restore } from "../../lifecycle/restore.ts";
+import { restore } from "../../lifecycle/removal/restore.ts";
 import type { Handler } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { print } from "../output.ts";

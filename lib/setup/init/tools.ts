@@ -1,5 +1,5 @@
 // The package managers that `init` knows.
-import type { PrepareStep } from "../project/schema.ts";
+import type { PrepareStep } from "../../project/schema.ts";
 
 /** A sign that something is in use: a file, and what it has to hold. */
 export type Sign = [file: string, text?: RegExp];

@@ -1,12 +1,12 @@
-import { Failure } from "../errors.ts";
-import { infoOf, namesIn } from "../files/read.ts";
-import { moveTree } from "../files/write.ts";
-import type { Context } from "../state/context.ts";
-import { numberedName } from "../state/names.ts";
-import { PLACED } from "../state/record.ts";
-import { Worktree } from "../state/worktree.ts";
-import { clearPlace, saveWithSlot, withName } from "./place.ts";
-import { recover } from "./recover.ts";
+import { Failure } from "../../errors.ts";
+import { infoOf, namesIn } from "../../files/read.ts";
+import { moveTree } from "../../files/write.ts";
+import type { Context } from "../../state/context.ts";
+import { numberedName } from "../../state/names.ts";
+import { PLACED } from "../../state/record.ts";
+import { Worktree } from "../../state/worktree.ts";
+import { clearPlace, saveWithSlot, withName } from "../place.ts";
+import { recover } from "../recover.ts";
 import { backInPlace } from "./trash.ts";
 
 /** Brings a trashed tree back, under a numbered name if its own is in use. Returns its path. */

@@ -1,18 +1,18 @@
 import { isAbsolute } from "@std/path";
-import { Failure } from "../errors.ts";
-import { exists, realPath } from "../files/read.ts";
-import { isSamePath, isWithin } from "../platform.ts";
-import { settingsFor } from "../setup/trust.ts";
-import { builtInAt } from "../state/built_in.ts";
-import type { Context } from "../state/context.ts";
-import { enqueue } from "../state/jobs.ts";
-import { PLACED } from "../state/record.ts";
-import { describeWork, needsTree } from "../state/summary.ts";
-import { Worktree } from "../state/worktree.ts";
-import { asCommand, SECOND } from "../text.ts";
-import { unlockAdvice } from "../work/indispensable.ts";
-import { summaryOf } from "../work/summary.ts";
-import { undoOrComplete } from "./recover.ts";
+import { Failure } from "../../errors.ts";
+import { exists, realPath } from "../../files/read.ts";
+import { isSamePath, isWithin } from "../../platform.ts";
+import { settingsFor } from "../../setup/trust.ts";
+import { builtInAt } from "../../state/built_in.ts";
+import type { Context } from "../../state/context.ts";
+import { enqueue } from "../../state/jobs.ts";
+import { PLACED } from "../../state/record.ts";
+import { describeWork, needsTree } from "../../state/summary.ts";
+import { Worktree } from "../../state/worktree.ts";
+import { asCommand, SECOND } from "../../text.ts";
+import { unlockAdvice } from "../../work/indispensable.ts";
+import { summaryOf } from "../../work/summary.ts";
+import { undoOrComplete } from "../recover.ts";
 import { moveToTrashOnceFree } from "./trash.ts";
 
 export interface Removal {

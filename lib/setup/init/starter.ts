@@ -1,13 +1,13 @@
 // The first settings for a project, from the files that it holds.
 import { normalize } from "@std/path/posix";
-import { at, child, covers, nameOf } from "../files/paths.ts";
-import { literalPattern, patternFrom, Patterns } from "../files/patterns.ts";
-import { exists, isFolder, textOf } from "../files/read.ts";
-import { childrenOf, readableChildrenOf } from "../files/walk.ts";
-import { type Context, vcsOf } from "../state/context.ts";
-import type { Project } from "../vcs/backend.ts";
-import type { Unversioned } from "../vcs/status.ts";
-import { hasMetadata, isPlainPath, workingNamesIn } from "../vcs/systems.ts";
+import { at, child, covers, nameOf } from "../../files/paths.ts";
+import { literalPattern, patternFrom, Patterns } from "../../files/patterns.ts";
+import { exists, isFolder, textOf } from "../../files/read.ts";
+import { childrenOf, readableChildrenOf } from "../../files/walk.ts";
+import { type Context, vcsOf } from "../../state/context.ts";
+import type { Project } from "../../vcs/backend.ts";
+import type { Unversioned } from "../../vcs/status.ts";
+import { hasMetadata, isPlainPath, workingNamesIn } from "../../vcs/systems.ts";
 import { type Sign, TOOLS } from "./tools.ts";
 
 /** The steps and commands for the lock files in one folder of the project. */

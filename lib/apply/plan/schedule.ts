@@ -1,6 +1,6 @@
-import { ancestorsOf, covers, isAtOrBelow, obstacleAbove } from "../files/paths.ts";
-import type { Copy } from "../vcs/delivery.ts";
-import type { Checkout } from "../work/checkout.ts";
+import { ancestorsOf, covers, isAtOrBelow, obstacleAbove } from "../../files/paths.ts";
+import type { Copy } from "../../vcs/delivery.ts";
+import type { Checkout } from "../../work/checkout.ts";
 import { type Draft, inOrder } from "./steps.ts";
 
 /** Adds what the steps mean for the set of versioned paths. */

@@ -1,10 +1,10 @@
-import { deleteLargeTree, deleteTree } from "../files/delete.ts";
-import { exists } from "../files/read.ts";
-import { draftOf, moveTree } from "../files/write.ts";
-import { unstoppable } from "../state/context.ts";
-import { enqueue } from "../state/jobs.ts";
-import { UNFINISHED } from "../state/record.ts";
-import { Worktree } from "../state/worktree.ts";
+import { deleteLargeTree, deleteTree } from "../../files/delete.ts";
+import { exists } from "../../files/read.ts";
+import { draftOf, moveTree } from "../../files/write.ts";
+import { unstoppable } from "../../state/context.ts";
+import { enqueue } from "../../state/jobs.ts";
+import { UNFINISHED } from "../../state/record.ts";
+import { Worktree } from "../../state/worktree.ts";
 
 /** Deletes a tree for good, after saving the commits that only it holds. Returns their refs. */
 export async function deleteWorktree(worktree: Worktree): Promise<string[]> {

@@ -1,9 +1,9 @@
-import { absent, linesOf, type Version } from "../files/version.ts";
-import { markersIn } from "../merge/lines.ts";
-import type { MarkedFile, Schedule } from "../vcs/delivery.ts";
-import type { Checkout } from "../work/checkout.ts";
-import { type Comparison, type Conflict, unscheduled } from "../work/compare.ts";
-import type { Round } from "../work/rounds.ts";
+import { absent, linesOf, type Version } from "../../files/version.ts";
+import { markersIn } from "../../merge/lines.ts";
+import type { MarkedFile, Schedule } from "../../vcs/delivery.ts";
+import type { Checkout } from "../../work/checkout.ts";
+import { type Comparison, type Conflict, unscheduled } from "../../work/compare.ts";
+import type { Round } from "../../work/rounds.ts";
 
 /** One path of the user's checkout that is to change. */
 export interface Step {

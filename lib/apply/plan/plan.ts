@@ -1,10 +1,10 @@
-import { Failure } from "../errors.ts";
-import { ancestorsOf } from "../files/paths.ts";
-import { counted, printable } from "../text.ts";
-import { emptySchedule, scheduledPaths } from "../vcs/delivery.ts";
-import { pathsOf } from "../work/changes.ts";
-import type { Checkout } from "../work/checkout.ts";
-import { compare, type Conflict, type Incoming } from "../work/compare.ts";
+import { Failure } from "../../errors.ts";
+import { ancestorsOf } from "../../files/paths.ts";
+import { counted, printable } from "../../text.ts";
+import { emptySchedule, scheduledPaths } from "../../vcs/delivery.ts";
+import { pathsOf } from "../../work/changes.ts";
+import type { Checkout } from "../../work/checkout.ts";
+import { compare, type Conflict, type Incoming } from "../../work/compare.ts";
 import { settleFolders } from "./folders.ts";
 import { completeSchedule } from "./schedule.ts";
 import { addSteps, type Draft, inOrder, type Step } from "./steps.ts";

@@ -1,11 +1,11 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import { exists } from "../files/read.ts";
-import { runTolerantly } from "../setup/commands.ts";
-import { settingsOf, UNAPPROVED_NOTE } from "../setup/trust.ts";
-import { log } from "../state/log.ts";
-import { NO_WORK } from "../state/summary.ts";
-import { Worktree } from "../state/worktree.ts";
-import { summaryOf } from "../work/summary.ts";
+import { exists } from "../../files/read.ts";
+import { runTolerantly } from "../../setup/commands.ts";
+import { settingsOf, UNAPPROVED_NOTE } from "../../setup/trust.ts";
+import { log } from "../../state/log.ts";
+import { NO_WORK } from "../../state/summary.ts";
+import { Worktree } from "../../state/worktree.ts";
+import { summaryOf } from "../../work/summary.ts";
 
 /** Frees the tree's name and branch, sums up its work, and runs its commands. Safe to repeat. */
 export async function finishRemoval(worktree: Worktree<"leaving">): Promise<Worktree<"trashed">> {

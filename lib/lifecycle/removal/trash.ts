@@ -1,8 +1,8 @@
-import { isHeld } from "../files/patience.ts";
-import { exists } from "../files/read.ts";
-import { moveTree } from "../files/write.ts";
-import { unstoppable } from "../state/context.ts";
-import { Worktree } from "../state/worktree.ts";
+import { isHeld } from "../../files/patience.ts";
+import { exists } from "../../files/read.ts";
+import { moveTree } from "../../files/write.ts";
+import { unstoppable } from "../../state/context.ts";
+import { Worktree } from "../../state/worktree.ts";
 
 /** The quick half of a removal: one rename. `finishRemoval` does the rest. */
 export async function moveToTrash(

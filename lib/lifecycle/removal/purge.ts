@@ -1,11 +1,11 @@
-import { Failure } from "../errors.ts";
-import { deleteLargeTree } from "../files/delete.ts";
-import { exists, namesIn } from "../files/read.ts";
-import { setsIn } from "../state/context.ts";
-import { JOURNAL_FILE } from "../state/store.ts";
-import { Worktree } from "../state/worktree.ts";
+import { Failure } from "../../errors.ts";
+import { deleteLargeTree } from "../../files/delete.ts";
+import { exists, namesIn } from "../../files/read.ts";
+import { setsIn } from "../../state/context.ts";
+import { JOURNAL_FILE } from "../../state/store.ts";
+import { Worktree } from "../../state/worktree.ts";
 import { deleteWorktree } from "./delete.ts";
-import { recover } from "./recover.ts";
+import { recover } from "../recover.ts";
 import { remove } from "./remove.ts";
 
 /** Deletes a tree now, with all that was saved of it. Its `onRemove` still runs. */

@@ -1,8 +1,8 @@
-import { ancestorsOf, at, covers, foldName, obstacleAbove } from "../files/paths.ts";
-import { exists } from "../files/read.ts";
-import { hasContent } from "../files/version.ts";
-import { childrenOf } from "../files/walk.ts";
-import type { Checkout } from "../work/checkout.ts";
+import { ancestorsOf, at, covers, foldName, obstacleAbove } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
+import { hasContent } from "../../files/version.ts";
+import { childrenOf } from "../../files/walk.ts";
+import type { Checkout } from "../../work/checkout.ts";
 import { type Draft, dropSteps, inOrder } from "./steps.ts";
 
 /** Adds the folders that have to come or go, and drops the steps that something is in the way of. */
