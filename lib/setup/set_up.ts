@@ -14,7 +14,7 @@ export async function setUp(
   session?: string,
 ): Promise<void> {
   const changesMore = prepare.length > 0 &&
-    await (await import("./prepare/steps.ts")).runPrepare(worktree, prepare, session);
+    await (await import("./prepare/steps.ts")).runPrepare(worktree, prepare, { session });
   for (const [index, command] of onCreate.entries()) {
     await runInTree(worktree, "onCreate", `onCreate command ${index + 1}`, command, session);
   }

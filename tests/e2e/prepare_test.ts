@@ -7,6 +7,7 @@ import {
 } from "@std/assert";
 import { namesIn, textOf } from "../../lib/files/read.ts";
 import { delay } from "../../lib/process.ts";
+import { payload } from "../../scripts/playground/home.ts";
 import { attempt } from "../../scripts/shell.ts";
 import { mount } from "../support/disks.ts";
 import {
@@ -15,6 +16,7 @@ import {
   exists,
   failed,
   linux,
+  pathIn,
   posix,
   succeeded,
   test,
@@ -502,4 +504,18 @@ test.git(
       "composer",
     ]);
   },
+);
+
+posix.git(
+  "with wthook registered twice, the trusting call still fills the cache",
+  async (world, project) => {
+    project.write({ ".claude/wthook.json": JSON.stringify({ prepare: [step(world)] }) });
+    for (const name of ["a", "b"]) {
+      await world.create(project, name);
+      const input = payload("WorktreeCreate", { name, cwd: project.path });
+      const path = pathIn(await world.wthook(["hook", "--trust-project"], { input }));
+      assertEquals([textOf(`${path}/deps/lib/made`), runsOf(world)], ["one\n", 1]);
+    }
+  },
+  { files },
 );

@@ -21,15 +21,21 @@ import { findOutputs, type Outputs, surroundingsIn, unversionedTops } from "./ou
 export async function runPrepare(
   worktree: Worktree<Named>,
   steps: PrepareStep[],
-  session?: string,
+  occasion: Occasion,
 ) {
   const done: Done[] = [];
   for (const index of steps.keys()) {
-    done.push(await obtain(worktree, steps, done, session));
+    done.push(await obtain(worktree, steps, done, occasion));
     noteOutputs(worktree, done[index]!.tops);
   }
   await hideOutputs(worktree, done.map(({ key }) => key));
   return done.some(({ changesMore }) => changesMore);
+}
+
+interface Occasion {
+  session?: string;
+  /** Whether an agent has had the tree. */
+  isInUse?: boolean;
 }
 
 interface Done {
@@ -44,7 +50,7 @@ async function obtain(
   worktree: Worktree<Named>,
   steps: PrepareStep[],
   done: Done[],
-  session?: string,
+  { session, isInUse }: Occasion,
 ): Promise<Done> {
   const { context, context: { system }, record } = worktree;
   const [step, label] = [steps[done.length]!, `prepare step ${done.length + 1}`];
@@ -63,7 +69,7 @@ async function obtain(
       : undefined;
   };
   // What a stranger's code has built must reach no other tree, and nor must an agent's.
-  if (!record.untrusted && record.state === "creating" && !find()) {
+  if (!record.untrusted && !isInUse && !find()) {
     system.progress(`waiting for ${step.run}`);
     const outputs = await exclusive(context, `prepare ${key}`, async () => {
       if (find()) return undefined;
@@ -110,7 +116,7 @@ export async function prepareAgain(worktree: Worktree<Named>, steps: PrepareStep
   try {
     for (const { path } of old) moveTree(at(place, path), at(aside, path));
     worktree.record.outputs = [];
-    await runPrepare(worktree, steps);
+    await runPrepare(worktree, steps, { isInUse: true });
   } catch (error) {
     for (const { path } of old.filter(({ path }) => exists(at(aside, path)))) {
       await deleteLargeTree(at(place, path));
