@@ -177,3 +177,15 @@ test("a file that leaves one member is not renamed into another", async (world) 
   Deno.renameSync(tree.file("copy/src/main.txt"), tree.file("api/moved.txt"));
   assertEquals(succeeded(await world.cli(project, "apply", "task", "api")), "A api/moved.txt\n");
 });
+
+test("sparsePaths narrows every member", async (world) => {
+  const project = await folderOf(world, { ...MIX, whole: "git" });
+  world.claudeSettings({ sparsePaths: ["api/src", "whole"] });
+  const tree = await world.create(project);
+  assertEquals(Object.keys(snapshot(tree.path)).filter((path) => path.endsWith(".txt")).sort(), [
+    "api/src/main.txt",
+    "whole/docs/guide.txt",
+    "whole/src/main.txt",
+  ]);
+  assertEquals([await tree.status(), await world.workOf()], ["", "none"]);
+});

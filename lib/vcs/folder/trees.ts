@@ -10,8 +10,12 @@ import { type Plan, requestNumberIn, type TreeRequest, type Trees } from "../tre
 import { below } from "./layout.ts";
 import { eachOf, jointBase, type Member, Members } from "./members.ts";
 
-const coneOf = (member: string, cone: string[]) =>
-  cone.some((wanted) => isAtOrBelow(wanted, member)) ? [] : below(member, cone);
+/** A member that the cone does not touch keeps just its top files, as in a cone of a folder that it lacks. */
+function coneOf(member: string, cone: string[]): string[] {
+  if (cone.length === 0 || cone.some((wanted) => isAtOrBelow(wanted, member))) return [];
+  const inside = below(member, cone);
+  return inside.length > 0 ? inside : [MARKER];
+}
 
 export function open(project: Project, context: BackendContext): Trees {
   const members = new Members(project, context);
