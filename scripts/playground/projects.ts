@@ -100,6 +100,12 @@ export class Checkout {
     return ["git", "hg", "jj"].includes(this.vcs);
   }
 
+  /** Schedules a file, even if it is ignored. */
+  async add(path: string): Promise<void> {
+    const force = { git: ["add", "-f"], jj: ["file", "track", "--include-ignored"] };
+    await this.run(...force[this.vcs as keyof typeof force] ?? ["add"], path);
+  }
+
   async move(from: string, to: string): Promise<void> {
     if (this.vcs === "jj" || this.vcs === "none") moveTree(this.file(from), this.file(to));
     else await this.run("mv", from, to);

@@ -230,7 +230,7 @@ test.every("a conflict changes nothing, unless markers are asked for", async (wo
   assertEquals([files(), (await world.list())[0].applied], [expected, false]);
 }, { files: ORIGINALS });
 
-test.each(
+test.every(
   "later work is applied on top, and applied work keeps no tree alive",
   async (world, project) => {
     const tree = await world.create(project);
@@ -243,12 +243,7 @@ test.each(
     succeeded(await apply(world, project));
     assertEquals(snapshot(project.path), snapshot(tree.path));
 
-    await project.run(
-      ...project.vcs === "git"
-        ? ["checkout", "-q"]
-        : ["revert", "-q", ...project.vcs === "hg" ? ["-C"] : []],
-      "src/main.txt",
-    );
+    project.write({ "src/main.txt": numbered(30) });
     succeeded(await apply(world, project));
     assertEquals([snapshot(project.path), await world.workOf()], [
       snapshot(tree.path),

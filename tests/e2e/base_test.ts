@@ -142,22 +142,28 @@ test.git(
   },
 );
 
-test.each("sparsePaths gives the cone, and the tree has no work", async (world, project) => {
-  const config = project.vcs === "git" && project.read(".git/config");
-  await (await project.colleague("colleague")).publish({ "later/x": "", "apps/web/later.txt": "" });
-  if (project.vcs === "hg") await project.run("pull", "-q");
-  world.claudeSettings({ sparsePaths: ["./apps/web/"] });
-  const tree = await world.create(project);
-  assertEquals(
-    Object.keys(snapshot(tree.path)).filter((path) => !path.endsWith("ignore")).sort(),
-    ["README.md", "apps/top.txt", "apps/web/deep/a.txt", "apps/web/later.txt"],
-  );
-  assertEquals([await tree.status(), await world.workOf()], ["", "none"]);
-  assert(exists(project.file("apps/api/b.txt")));
-  await world.remove(tree, { cwd: tree.path });
-  await world.assertNothingLeft();
-  if (config) assertEquals(project.read(".git/config"), config);
-}, { files: { "apps/top.txt": "", "apps/web/deep/a.txt": "", "apps/api/b.txt": "" } });
+test.except("folder")(
+  "sparsePaths gives the cone, and the tree has no work",
+  async (world, project) => {
+    const config = project.vcs === "git" && project.read(".git/config");
+    const other = project.server ? await project.colleague("colleague") : project;
+    await other.publish({ "later/x": "", "apps/web/later.txt": "" });
+    if (project.vcs === "jj") await project.run("git", "fetch");
+    if (project.vcs === "hg") await project.run("pull", "-q");
+    world.claudeSettings({ sparsePaths: ["./apps/web/"] });
+    const tree = await world.create(project);
+    assertEquals(
+      Object.keys(snapshot(tree.path)).filter((path) => !path.endsWith("ignore")).sort(),
+      ["README.md", "apps/top.txt", "apps/web/deep/a.txt", "apps/web/later.txt"],
+    );
+    assertEquals([await tree.status(), await world.workOf()], ["", "none"]);
+    assert(exists(project.file("apps/api/b.txt")));
+    await world.remove(tree, { cwd: tree.path });
+    await world.assertNothingLeft();
+    if (config) assertEquals(project.read(".git/config"), config);
+  },
+  { files: { "apps/top.txt": "", "apps/web/deep/a.txt": "", "apps/api/b.txt": "" } },
+);
 
 test.git("an entry that leads outside the project is refused", async (world, project) => {
   for (const key of ["sparsePaths", "symlinkDirectories"]) {

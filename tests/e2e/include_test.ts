@@ -23,7 +23,7 @@ async function extras(world, project, versioned, name = "task", options = {}) {
   return { tree, paths: paths.sort() };
 }
 
-test.each(
+test.every(
   "listed and ignored files arrive, and no ignored folder is searched unasked",
   async (world, project) => {
     const versioned = snapshot(project.path);
@@ -39,12 +39,12 @@ test.each(
       "stray.txt": "s\n",
     });
     const { tree, paths } = await extras(world, project, versioned);
-    assertEquals(paths, [
+    assertEquals(paths.filter((path) => path !== ".worktreeinclude"), [
       ".env",
       "a.log",
       "build/keep/deep/x",
       "src/.env",
-      ...project.vcs === "svn" ? ["stray.txt"] : [],
+      ...["git", "hg"].includes(project.vcs) ? [] : ["stray.txt"],
     ]);
     assertEquals([tree.read(".env"), await world.workOf()], ["A=1\n", "none"]);
   },
@@ -113,16 +113,20 @@ posix.every(
   },
 );
 
-test.each("a file that is versioned on the base is not overwritten", async (world, project) => {
-  const colleague = await project.colleague("colleague");
-  colleague.write({ "shared.log": "versioned\n" });
-  await colleague.run("add", ...project.vcs === "git" ? ["-f"] : [], "shared.log");
-  await colleague.publish();
-  if (project.vcs === "hg") await project.run("pull", "-q");
-  project.write({ ".worktreeinclude": "*.log\n", "shared.log": "local\n" });
-  const tree = await world.create(project);
-  assertEquals([tree.read("shared.log"), await tree.status()], ["versioned\n", ""]);
-});
+test.except("none", "folder")(
+  "a file that is versioned on the base is not overwritten",
+  async (world, project) => {
+    const colleague = await project.colleague("colleague");
+    colleague.write({ "shared.log": "versioned\n" });
+    await colleague.add("shared.log");
+    await colleague.publish();
+    if (project.vcs === "hg") await project.run("pull", "-q");
+    if (project.vcs === "jj") await project.run("git", "fetch");
+    project.write({ ".worktreeinclude": "*.log\n", "shared.log": "local\n" });
+    const tree = await world.create(project);
+    assertEquals([tree.read("shared.log"), await tree.status()], ["versioned\n", ""]);
+  },
+);
 
 posix.except("none")("nothing is written through a versioned link", async (world, project) => {
   Deno.mkdirSync(world.path("outside"));

@@ -37,7 +37,7 @@ const writeUser = (world, value) =>
     "settings.json": typeof value === "string" ? value : JSON.stringify(value, null, 2),
   });
 
-test.each(
+test.every(
   "install registers a call that works, and doctor then finds nothing wrong",
   async (world, project) => {
     assertEquals((await world.cli(project, "doctor")).code, 1);

@@ -16,7 +16,7 @@ import {
   writeScript,
 } from "../support/harness.ts";
 
-posix.each(
+posix.except("none", "folder")(
   "adding everything commits no copy and no link, whatever the base ignores",
   async (world, project) => {
     world.claudeSettings({ symlinkDirectories: ["deps"] });
@@ -35,8 +35,12 @@ posix.each(
     const tree = await world.create(project);
     assertEquals([tree.read("config/private/token"), await world.workOf()], ["secret", "none"]);
     await tree.commit({ "work.txt": "" });
-    const list =
-      { git: ["ls-files"], hg: ["files"], svn: ["list", "-R", project.server] }[project.vcs];
+    const list = {
+      git: ["ls-files"],
+      hg: ["files"],
+      jj: ["file", "list"],
+      svn: ["list", "-R", project.server],
+    }[project.vcs];
     const committed = (await tree.run(...list)).split("\n").filter((path) => !path.endsWith("/"));
     assertEquals(committed.sort(), [...published, "work.txt"].sort());
   },

@@ -7,6 +7,7 @@ import {
   posix,
   snapshot,
   succeeded,
+  SYSTEMS,
   test,
   writeFiles,
 } from "../support/harness.ts";
@@ -105,7 +106,7 @@ test.except("none")(
   },
 );
 
-test.each(
+test.except("git")(
   "when nobody was asked, a tree with work stays, and SessionEnd says so once",
   async (world, project) => {
     const tree = await world.create(project);
@@ -133,12 +134,11 @@ test.each(
     await world.remove(tree, { cwd: project.path });
     assertEquals(await world.states(), ["task trashed"]);
   },
-  { systems: ["svn", "hg"] },
 );
 
-test.each("restore brings back the same files, status and history", async (world, project) => {
+test.every("restore brings back the same files, status and history", async (world, project) => {
   const tree = await world.create(project);
-  if (project.vcs !== "svn") await tree.commit({ "committed.txt": "c\n" });
+  if (tree.hasLocalCommits) await tree.commit({ "committed.txt": "c\n" });
   tree.write({ "staged.txt": "staged\n" });
   await tree.addAll();
   await tree.move("docs/guide.txt", "docs/moved.txt");
@@ -149,6 +149,7 @@ test.each("restore brings back the same files, status and history", async (world
     snapshot(checkout.path),
     await checkout.status(),
     await checkout.revision(),
+    SYSTEMS.includes(project.vcs) &&
     await checkout.run("diff", ...project.vcs === "hg" ? ["--git"] : []),
   ];
   const before = await state(tree);
@@ -175,7 +176,7 @@ test.each("restore brings back the same files, status and history", async (world
   const result = await world.cli(project, "restore", "task");
   assertMatch(result.stderr, /in use, so it is back as task-2/);
   assertEquals(await state(project.at(succeeded(result).trim())), before);
-  assertMatch(await second.status(), /^\?+ +second.txt$/);
+  assertEquals([second.read("second.txt"), await world.workOf()], ["2\n", "1 changed"]);
   failed(await world.cli(project, "restore", "task"), /no worktree named "task" in the trash/);
 });
 

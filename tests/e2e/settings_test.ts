@@ -72,7 +72,7 @@ test.git("a mistake names the file, the key and what is allowed", async (world, 
   );
 });
 
-test.each("a broken settings file never makes a removal less safe", async (world, project) => {
+test.every("a broken settings file never makes a removal less safe", async (world, project) => {
   world.settings({ keepDays: 365 });
   const [trashed, active] = [
     await world.create(project, "trashed"),

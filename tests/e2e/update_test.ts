@@ -84,16 +84,19 @@ for (
   });
 }
 
-test.each("update never writes over an ignored file", async (world, project) => {
-  project.write({ ".worktreeinclude": ".env\n", ".env": "mine\n" });
-  const tree = await world.create(project);
-  await advance(project, async (other) => {
-    other.write({ ".env": "upstream\n" });
-    await other.run("add", ...other.vcs === "git" ? ["-f"] : [], ".env");
-  });
-  failed(await world.cli(project, "update", "task"), /\n +\.env/);
-  assertEquals(tree.read(".env"), "mine\n");
-});
+test.except("none", "folder")(
+  "update never writes over an ignored file",
+  async (world, project) => {
+    project.write({ ".worktreeinclude": ".env\n", ".env": "mine\n" });
+    const tree = await world.create(project);
+    await advance(project, async (other) => {
+      other.write({ ".env": "upstream\n" });
+      await other.add(".env");
+    });
+    failed(await world.cli(project, "update", "task"), /\n +\.env/);
+    assertEquals(tree.read(".env"), "mine\n");
+  },
+);
 
 test.except("none", "folder")(
   "list shows the true base after the agent's own update, and update needs the server",
@@ -246,7 +249,7 @@ test.every("apply, commit and update can follow each other", async (world, proje
   ]);
 });
 
-test.each(
+test.every(
   "a tree follows the user's own commits, and what onCreate edited stays no work",
   async (world, project) => {
     world.claudeSettings({ baseRef: "head" });

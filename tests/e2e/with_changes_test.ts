@@ -1,3 +1,4 @@
+import { deleteTree } from "../../lib/files/delete.ts";
 import { namesIn } from "../../lib/files/read.ts";
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import {
@@ -163,21 +164,24 @@ test.svn("pending properties come along, and are no work", async (world, project
   assert((await project.run("propget", "owner", "README.md")) === "agent");
 });
 
-test.each("an agent that cleans its tree takes nothing from the user", async (world, project) => {
-  project.write({ "README.md": "mine\n", "draft.txt": "mine\n" });
-  const [before, tree] = [await stateOf(project), await createWith(world, project)];
-  await tree.revert();
-  Deno.removeSync(tree.file("draft.txt"));
-  const result = await world.cli(project, "apply", "task");
-  assertMatch(result.stderr, /left in the worktree alone: README.md, draft.txt/);
-  assertEquals([succeeded(result), await stateOf(project), await world.workOf()], [
-    "",
-    before,
-    "none",
-  ]);
-});
+test.except("none")(
+  "an agent that cleans its tree takes nothing from the user",
+  async (world, project) => {
+    project.write({ "README.md": "mine\n", "draft.txt": "mine\n" });
+    const [before, tree] = [await stateOf(project), await createWith(world, project)];
+    await tree.revert();
+    deleteTree(tree.file("draft.txt"));
+    const result = await world.cli(project, "apply", "task");
+    assertMatch(result.stderr, /left in the worktree alone: README.md, draft.txt/);
+    assertEquals([succeeded(result), await stateOf(project), await world.workOf()], [
+      "",
+      before,
+      "none",
+    ]);
+  },
+);
 
-test.each(
+test.every(
   "an edit that was committed and then undone upstream is never the agent's",
   async (world, project) => {
     editLine(project, 5, "mine");
