@@ -497,9 +497,10 @@ test.git(
       ),
     });
     const shown = succeeded(await world.cli(project, "init"));
-    assertEquals(shown.match(/--immutable|(?<="\/local\/)\w+/g), [
+    assertEquals(shown.match(/--immutable|--reinstall|(?<="\/local\/)\w+/g), [
       "--immutable",
       "yarn",
+      "--reinstall",
       "uv",
       "composer",
     ]);

@@ -35,7 +35,7 @@ function setUpOf(checkout: string, folder: string) {
       ...wanted.flatMap(({ inputs = [] }) => inputs),
     ];
     return {
-      run: inFolder(run),
+      run: inFolder([run, ...wanted.flatMap(({ flag }) => flag ?? [])].join(" ")),
       inputs: [...fromTop(named), ...new Set(packages.map(literalPattern))],
       outputs: fromTop([...outputs, ...wanted.flatMap(({ outputs = [] }) => outputs)]),
       onCreate: wanted.flatMap(({ onCreate }) =>

@@ -9,6 +9,7 @@ export interface Extra {
   sign: Sign;
   inputs?: string[];
   outputs?: string[];
+  flag?: string;
   onCreate?: string;
 }
 
@@ -65,6 +66,8 @@ export const TOOLS: Tool[] = [
     inputs: ["**/pyproject.toml", "/.python-version"],
     outputs: ["/.venv", "*.egg-info"],
     copied: /\b(?:directory|path) = "([^"]+)"/g,
+    // uv would take its own earlier build of such a folder.
+    extras: [{ sign: ["uv.lock", /\bdirectory = "/], flag: "--reinstall" }],
   },
   {
     lockFiles: [["composer.lock"]],
