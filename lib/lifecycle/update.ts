@@ -7,6 +7,7 @@ import { counted, printable } from "../text.ts";
 import type { Base } from "../vcs/backend.ts";
 import { carriedMerger, watchTakenBack } from "../work/carried.ts";
 import { findWork } from "../work/find.ts";
+import { Rounds } from "../work/rounds.ts";
 import { restart } from "../work/start.ts";
 import { recover } from "./recover.ts";
 import { asSettingsHaveIt, type CreateRequest } from "./request.ts";
@@ -72,6 +73,9 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
       if (await work.manifest.isUntouched(path)) setUpEdits.push(path);
     }
     const findReturned = await watchTakenBack(work);
+    if (Rounds.applied(worktree).paths.length > 0) {
+      worktree.record.appliedFrom ??= { base, state: structuredClone(worktree.record.backend) };
+    }
     worktree.update({ untrusted: untrusted || planned.isUntrusted, isUpdating: true });
     await planned.carryOut();
     worktree.update({
@@ -99,11 +103,24 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
 
 /** A new base may have another lock file. */
 export async function prepareAnew(worktree: Worktree<"active">, hasMoved = true): Promise<void> {
-  const { prepare } = (await settingsOf(worktree)).settings;
+  const { prepare, onCreate } = (await settingsOf(worktree)).settings;
   // In a tree from before the steps, their outputs may be links to the user's own.
   if (prepare.length === 0 || !worktree.record.preparedAs) return;
   const { isOutdated, prepareAgain } = await import("../setup/prepare/steps.ts");
-  if (!await isOutdated(worktree, prepare, hasMoved)) return;
+  const isDue = await isOutdated(worktree, prepare, hasMoved);
+  if (isDue) {
+    await ensureNoRepositoryInOutputs(worktree);
+    await prepareAgain(worktree, prepare);
+  }
+  if (onCreate.length > 0 && (isDue || hasMoved)) {
+    // It may make a database or take a port, and so is not safe to repeat.
+    worktree.context.system.note(
+      "onCreate was not run again: if it generates code, run it by hand",
+    );
+  }
+}
+
+async function ensureNoRepositoryInOutputs(worktree: Worktree<"active">): Promise<void> {
   const { nested } = await findWork(worktree, worktree.place, "before deletion");
   const marker = nested.find((marker) => covers(new Set(worktree.outputs), marker));
   if (marker) {
@@ -112,5 +129,4 @@ export async function prepareAnew(worktree: Worktree<"active">, hasMoved = true)
       "move it out of them",
     );
   }
-  await prepareAgain(worktree, prepare);
 }

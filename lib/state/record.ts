@@ -33,6 +33,14 @@ const WorkSummary = v.object({
 });
 export type WorkSummary = v.InferOutput<typeof WorkSummary>;
 
+const Base = v.object({
+  revision: text,
+  label: text,
+  source: v.picklist(["fresh", "head", "given", "setting", "request"]),
+});
+/** Nobody but the backend looks inside. */
+const BackendState = v.record(text, v.unknown());
+
 const always = {
   id: v.pipe(text, v.regex(/^wt[0-9a-f]{12}$/)),
   project: StoredProject,
@@ -40,18 +48,11 @@ const always = {
   /** Empty for a spare. */
   name: v.pipe(text, v.regex(/^(?!\.\.?$)[\w./-]*$/)),
   createdAt: number,
-  base: v.optional(
-    v.object({
-      revision: text,
-      label: text,
-      source: v.picklist(["fresh", "head", "given", "setting", "request"]),
-    }),
-  ),
+  base: v.optional(Base),
   notes: v.array(text),
   /** The saved sets that it cannot do without. */
   sets: v.optional(v.array(text)),
-  /** Nobody but the backend looks inside. */
-  backend: v.record(text, v.unknown()),
+  backend: BackendState,
 };
 
 /** From the moment that a tree has a name, for as long as it can be used. */
@@ -67,6 +68,8 @@ const named = {
   startedIn: maybeText,
   /** The folder of saved files of its last apply, while that can be undone. */
   lastApply: maybeText,
+  /** Where it stood when it was first applied, once an update has moved it on. */
+  appliedFrom: v.optional(v.object({ base: v.optional(Base), state: BackendState })),
   /** While an update moves it, its files may be ahead of its base. */
   isUpdating: flag,
   /** The tree holds a stranger's code. */

@@ -2,7 +2,7 @@
 import { versionAt } from "../files/version.ts";
 import { VERBATIM } from "../merge/lines.ts";
 import { versionMerger } from "../merge/versions.ts";
-import { once, together } from "../process.ts";
+import { once } from "../process.ts";
 import { scratchIn } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { TreeRequest } from "../vcs/trees.ts";
@@ -58,23 +58,25 @@ function mergerFor({ context, store, vcs }: Worktree, path: string) {
 
 /** Notes the carried edits that the tree has taken back. Returns what finds the paths where one is there again. */
 export async function watchTakenBack({ worktree, root, start }: Work) {
-  const tests = new Map<string, () => Promise<number>>();
+  const watched: { path: string; count(): Promise<number>; before: number }[] = [];
   for (const rounds of [start.rounds, Rounds.applied(worktree)]) {
-    for (const path of rounds.paths) {
-      if ((await versionAt(root, path)).fingerprint === rounds.last(path)!.work) continue;
-      const round = (await rounds.versions(path, rounds.last(path)!.from ?? path)).at(-1);
-      if (!round) continue;
-      const { presenceIn } = await mergerFor(worktree, path).edits(round.base, round.work);
-      tests.set(
-        path,
-        async () => presenceIn(await versionAt(root, path)).filter((one) => one === "base").length,
-      );
+    for (const [path, entries] of Map.groupBy(rounds.entries, ({ path }) => path)) {
+      const { fingerprint } = await versionAt(root, path);
+      if (entries.every(({ work }) => work === fingerprint)) continue;
+      const { edits } = mergerFor(worktree, path);
+      const carried = await rounds.versions(path, rounds.last(path)!.from ?? path);
+      for (const { base, work } of rounds === start.rounds ? carried.slice(-1) : carried) {
+        const { presenceIn } = await edits(base, work);
+        const count = async () =>
+          presenceIn(await versionAt(root, path)).filter((one) => one === "base").length;
+        watched.push({ path, count, before: await count() });
+      }
     }
   }
-  const before = await together([...tests.values()].map((count) => count()));
   return async () => {
-    const now = await together([...tests.values()].map((count) => count()));
-    return [...tests.keys()].filter((_, index) => now[index]! < before[index]!);
+    const returned = new Set<string>();
+    for (const { path, count, before } of watched) if (await count() < before) returned.add(path);
+    return returned;
   };
 }
 

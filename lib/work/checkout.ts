@@ -6,6 +6,7 @@ import type { Properties } from "../merge/properties.ts";
 import { versionMerger } from "../merge/versions.ts";
 import { once } from "../process.ts";
 import { scratchIn, vcsOf } from "../state/context.ts";
+import { NAMED } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import type { CheckoutStatus, History, Snapshot } from "../vcs/delivery.ts";
@@ -46,7 +47,11 @@ export async function openCheckout(
     properties: await delivery.properties?.(versioned),
     read: versionReader(paths),
     committed: once(() => delivery.committed([...status.pending])),
-    history: delivery.historySince(worktree.at(worktree.place), paths),
+    // What was committed and removed again before an update must stay removed too.
+    history: delivery.historySince({
+      ...worktree.at(worktree.place),
+      ...worktree.is(...NAMED) && worktree.record.appliedFrom,
+    }, paths),
     ignoredBelow: async (folders) =>
       (await (await vcs.status()).unversioned(topsOf(folders))).ignored,
     mergerFor: (path) =>

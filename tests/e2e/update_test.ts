@@ -280,11 +280,15 @@ posix.every(
     const run = `printf x >> ${
       world.path("runs")
     }; mkdir -p deps; grep -v broken README.md >> deps/made`;
-    world.settings({ prepare: [{ run, inputs: ["/README.md"], outputs: ["/deps"] }] });
+    world.settings({
+      prepare: [{ run, inputs: ["/README.md"], outputs: ["/deps"] }],
+      onCreate: ["true"],
+    });
     const tree = await world.create(project);
     await project.publish({ "README.md": "new\n" });
     await world.create(project, "other");
-    succeeded(await world.cli(project, "update", "task"));
+    const result = await world.cli(project, "update", "task");
+    assertMatch(succeeded(result) + result.stderr, /now on [^]*onCreate was not run again/);
     assertEquals([tree.read("deps/made"), textOf(world.path("runs")), await world.workOf()], [
       "new\n",
       "xx",
@@ -447,6 +451,7 @@ test.every("update names the edits that it brings back", async (world, project) 
   succeeded(await world.cli(project, "apply", "task"));
   await project.publish({});
   tree.write({ "README.md": "readme\n" });
+  if (project.vcs !== "none") succeeded(await world.cli(project, "apply", "task"));
   Deno.removeSync(tree.file("new.txt"));
   const { stderr } = await updated(world, project);
   assertEquals(stderr.match(/\S+(?= has an edit again)/g), ["README.md", "new.txt"]);
@@ -487,5 +492,22 @@ test.git(
     tree.write({ "README.md": "second\n", "new.txt": "second\n" });
     succeeded(await updated(world, project));
     assertMatch(tree.read("README.md") + tree.read("new.txt"), /^(second\r?\n){2}$/);
+  },
+);
+
+test.except("none")(
+  "an edit that was committed and removed stays removed after an update",
+  async (world, project) => {
+    const tree = await world.create(project);
+    for (const line of [5, 25]) editLine(tree, line, "agent");
+    succeeded(await world.cli(project, "apply", "task"));
+    await project.publish({});
+    await project.publish({
+      "src/main.txt": project.read("src/main.txt").replace("line 5 agent", "line 5"),
+    });
+    succeeded(await updated(world, project));
+    editLine(tree, 15, "later");
+    succeeded(await world.cli(project, "apply", "task"));
+    assertEquals(project.read("src/main.txt").match(/\d+ \w+/g), ["15 later", "25 agent"]);
   },
 );
