@@ -1,7 +1,7 @@
 // Random changes on both sides, merged by wthook and by the system itself.
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
-import { IS_STRESS, posix, snapshot, untilConflict } from "../support/harness.ts";
+import { exists, IS_STRESS, posix, snapshot, untilConflict } from "../support/harness.ts";
 import { edited, edits, linesLostOrInvented, text } from "../support/random_edits.ts";
 
 const side = fc.record({
@@ -46,6 +46,11 @@ async function ownMerge(project) {
   }[project.vcs];
   if (project.vcs === "hg") await ours.run("pull");
   await untilConflict(ours, ...merge);
+  // svn writes an otherwise unchanged file without the bit that its pending property asks for.
+  const programs = project.vcs === "svn" ? await ours.run("propget", "-R", "svn:executable") : "";
+  for (const path of programs.match(/^\S+(?= - )/gm) ?? []) {
+    if (exists(ours.file(path))) Deno.chmodSync(ours.file(path), 0o755);
+  }
   return [snapshot(ours.path), (await ours.run(...conflicts)).match(pattern).join("\n")];
 }
 
