@@ -32,12 +32,9 @@ export async function reconcile(
     ];
     const merged = before.kind === "file" && theirs.kind === "file" &&
       await request.mergeCarried?.(path, before, theirs);
-    if (!merged) conflicts.push(path);
-    else {files.push({
-        path,
-        before,
-        after: await writtenVersion(scratch(), merged, merged.executable),
-      });}
+    const after = merged && await writtenVersion(scratch(), merged, merged.executable);
+    if (after) files.push({ path, before, after });
+    else conflicts.push(path);
   }
   return { files, conflicts };
 }

@@ -5,7 +5,7 @@ import { at } from "../../files/paths.ts";
 import { exists, realPath } from "../../files/read.ts";
 import { isSamePath } from "../../platform.ts";
 import { emptyLayer } from "../../project/layers.ts";
-import { starterIncludes, starterSettings } from "../../setup/init/starter.ts";
+import { starterFiles } from "../../setup/init/starter.ts";
 import { settingsFor } from "../../setup/trust.ts";
 import { lines } from "../../text.ts";
 import type { Handler } from "../invocation.ts";
@@ -24,9 +24,10 @@ export const run: Handler = async (invocation, context) => {
       "run this inside a project",
     );
   }
+  const { settings, includes } = await starterFiles(context, project);
   const files = [
-    [emptyLayer(folder).file, await starterSettings(context, project)],
-    [at(checkout, ".worktreeinclude"), await starterIncludes(context, project)],
+    [emptyLayer(folder).file, settings],
+    [at(checkout, ".worktreeinclude"), includes],
   ] as const;
   for (const [file, text] of files) {
     const isThere = exists(file);

@@ -6,14 +6,16 @@ import { exists, isFolder, textOf } from "../../files/read.ts";
 import { childrenOf, readableChildrenOf } from "../../files/walk.ts";
 import { type Context, vcsOf } from "../../state/context.ts";
 import type { Project } from "../../vcs/backend.ts";
-import type { Unversioned } from "../../vcs/status.ts";
 import { hasMetadata, isPlainPath, workingNamesIn } from "../../vcs/systems.ts";
 import { type Sign, TOOLS } from "./tools.ts";
 
 /** The steps and commands for the lock files in one folder of the project. */
 function setUpOf(checkout: string, folder: string) {
   const read = (file: string) => textOf(at(checkout, child(folder, file)));
-  const isThere = ([file, text = /^/]: Sign) => read(file) !== undefined && text.test(read(file)!);
+  const isThere = ([file, wanted = /^/]: Sign) => {
+    const text = read(file);
+    return text !== undefined && wanted.test(text);
+  };
   const inFolder = (command: string) => folder ? `cd ${folder} && ${command}` : command;
   const fromTop = (patterns: string[]) =>
     patterns.map((pattern) => folder ? patternFrom(folder, pattern).replace("//", "/") : pattern);
@@ -46,11 +48,9 @@ function setUpOf(checkout: string, folder: string) {
 }
 
 /** Where a lock file may be: at the top, in a member, or directly below one of those. */
-async function foldersWithSetUp(context: Context, project: Project): Promise<string[]> {
+function foldersWithSetUp(context: Context, project: Project, strangers: Set<string>): string[] {
   const { checkout, members = [] } = project;
   const tops = ["", ...members.map(({ path }) => path)];
-  const { ignored, untracked } = await unversionedIn(context, project);
-  const strangers = new Set([...ignored, ...untracked]);
   const inner = tops.flatMap((top) => childrenOf(checkout, top))
     .filter(({ kind, name, path }) =>
       kind === "folder" && !name.startsWith(".") && !covers(strangers, path)
@@ -65,16 +65,22 @@ async function foldersWithSetUp(context: Context, project: Project): Promise<str
   });
 }
 
-async function unversionedIn(context: Context, project: Project): Promise<Unversioned> {
-  return await (await vcsOf(context, project).status()).unversioned(
-    workingNamesIn(project.checkout),
-  );
+/** The texts of wthook.json and .worktreeinclude. */
+export async function starterFiles(context: Context, project: Project) {
+  const { unversioned } = await vcsOf(context, project).status();
+  const { ignored, untracked } = await unversioned(workingNamesIn(project.checkout));
+  const strangers = [...ignored, ...untracked];
+  return {
+    settings: starterSettings(
+      project.checkout,
+      foldersWithSetUp(context, project, new Set(strangers)),
+    ),
+    includes: starterIncludes(project.checkout, strangers),
+  };
 }
 
-export async function starterSettings(context: Context, project: Project): Promise<string> {
-  const steps = (await foldersWithSetUp(context, project)).flatMap((folder) =>
-    setUpOf(project.checkout, folder)
-  );
+function starterSettings(checkout: string, folders: string[]): string {
+  const steps = folders.flatMap((folder) => setUpOf(checkout, folder));
   const list = (items: string[]) => `[${items.map((item) => JSON.stringify(item)).join(", ")}]`;
   const written = steps.map(({ run, inputs, outputs }) =>
     `    {\n      "run": ${JSON.stringify(run)},\n      "inputs": ${
@@ -96,10 +102,9 @@ ${written.join(",\n") || example}
 
 const SECRETS = new Patterns([".env", ".env.*", "!*.example", "!*.sample", "!*.template"]);
 
-export async function starterIncludes(context: Context, project: Project): Promise<string> {
-  const { ignored, untracked } = await unversionedIn(context, project);
-  const found = [...ignored, ...untracked].filter((path) =>
-    SECRETS.matches(nameOf(path)) && !isFolder(at(project.checkout, path))
+function starterIncludes(checkout: string, strangers: string[]): string {
+  const found = strangers.filter((path) =>
+    SECRETS.matches(nameOf(path)) && !isFolder(at(checkout, path))
   );
   return [
     "# Files that are not versioned, and that each worktree needs a copy of. Gitignore syntax.",

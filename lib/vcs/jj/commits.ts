@@ -27,6 +27,7 @@ export async function ownRevset(
 export const basesRevset = (own: string): string => `heads(::@ ~ ${own})`;
 
 const BLANK = 'description(exact:"")';
+const PUSHED = '::remote_bookmarks(remote=~exact:"git")';
 
 /** `jj workspace update-stale` moves the edits that it had not seen off the disk, into such a commit. */
 export async function divergentCopies(inTree: Jj): Promise<string[]> {
@@ -55,7 +56,7 @@ export async function leftCommits(user: Jj, tree: JjTree): Promise<string[]> {
   const held = [
     "::working_copies()",
     "::trunk()",
-    '::remote_bookmarks(remote=~exact:"git")',
+    PUSHED,
     `(${BLANK} & empty())`,
   ];
   return await inTree.log(`(${["none()", ...changes].join(" | ")}) ~ ${held.join(" ~ ")}`);
@@ -63,7 +64,7 @@ export async function leftCommits(user: Jj, tree: JjTree): Promise<string[]> {
 
 /** The working-copy commit counts once it has a description, and an empty one never does without. */
 export const commitsRevset = (own: string): string =>
-  `${own} ~ ::remote_bookmarks(remote=~exact:"git") ~ (${BLANK} & (empty() | @))`;
+  `${own} ~ ${PUSHED} ~ (${BLANK} & (empty() | @))`;
 
 export async function resolveBase(
   user: Jj,

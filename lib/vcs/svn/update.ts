@@ -56,23 +56,25 @@ export async function planUpdate(svn: Svn, tree: Tree, request: TreeRequest): Pr
     }
   }
 
-  async function attempt(twins: string[]) {
+  async function attempt(twins: Set<string>) {
     const trial = svn.at(await trialCopy(svn.context, tree.path, pathsWith("ignored")), true);
-    await move(trial, twins);
+    await move(trial, [...twins]);
     const results = await trial.status();
     const clashing = results.filter((status) =>
       status.conflicted || (covers(strangers, status.path) && isChanged(status)) ||
-      (covers(new Set(twins), status.path) &&
+      (covers(twins, status.path) &&
         (status.item === "added" ? copies.has(status.path) : isChanged(status)))
     );
     return { trial, roots: rootsOf(results), clashing };
   }
 
-  const first = await attempt([]);
+  const first = await attempt(new Set());
   const added = new Set(pathsWith("added"));
-  const twins = outermost(first.clashing.map(({ path }) => path).filter((path) => added.has(path)));
-  const { trial, roots, clashing } = twins.length > 0 ? await attempt(twins) : first;
-  const movedAway = statuses.filter(({ path }) => !covers(new Set(twins), path)).map((
+  const twins = new Set(
+    outermost(first.clashing.map(({ path }) => path).filter((path) => added.has(path))),
+  );
+  const { trial, roots, clashing } = twins.size > 0 ? await attempt(twins) : first;
+  const movedAway = statuses.filter(({ path }) => !covers(twins, path)).map((
     { movedFrom },
   ) => movedFrom);
   const { deleted = [], edited = [], stuck = [] } = Object.groupBy(
@@ -81,7 +83,7 @@ export async function planUpdate(svn: Svn, tree: Tree, request: TreeRequest): Pr
       item === "missing" && !exists(at(tree.path, path)) && !movedAway.includes(path)
         ? "deleted"
         : ["modified", "conflicted"].includes(item) && !propertiesClash &&
-            !(propertiesChanged && covers(new Set(twins), path))
+            !(propertiesChanged && covers(twins, path))
         ? "edited"
         : "stuck",
   );
@@ -104,7 +106,7 @@ export async function planUpdate(svn: Svn, tree: Tree, request: TreeRequest): Pr
     conflicts,
     async carryOut() {
       await ensureUnedited(tree.path, files);
-      await move(svn, twins);
+      await move(svn, [...twins]);
       putInto(tree.path, files);
       const settled = [...deleted, ...edited].filter(({ conflicted }) => conflicted);
       await svn.runOn(["resolve", "-q", "--accept", "working"], settled.map(({ path }) => path));
