@@ -61,3 +61,9 @@ export function systemHint(text: string): string | undefined {
 export function isDenial(error: unknown): boolean {
   return error instanceof Error && /^Requires \w+ access/.test(error.message);
 }
+
+/** Whether the operating system refused a write for good, as on a read-only disk. */
+export function isWriteProtected(error: unknown): boolean {
+  const troubles = error instanceof Error ? troubleOf(error.message) : [];
+  return troubles.includes("read-only") || troubles.includes("denied");
+}

@@ -6,6 +6,7 @@ declare module "@std/path" {
   export function basename(path: string | URL, suffix?: string): string;
   export function dirname(path: string | URL): string;
   export function fromFileUrl(url: string | URL): string;
+  export function globToRegExp(glob: string, options?: { caseInsensitive?: boolean }): RegExp;
   export function isAbsolute(path: string): boolean;
   export function join(path: string | URL, ...paths: string[]): string;
   export function normalize(path: string | URL): string;
@@ -50,4 +51,8 @@ declare module "@std/text/closest-string" {
 
 declare module "@std/bytes/equals" {
   export function equals(a: Uint8Array, b: Uint8Array): boolean;
+}
+
+declare module "@std/yaml/parse" {
+  export function parse(content: string): unknown;
 }

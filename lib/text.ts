@@ -74,3 +74,12 @@ export function asBytes(byteString: string): Uint8Array<ArrayBuffer> {
   for (let index = 0; index < bytes.length; index++) bytes[index] = byteString.charCodeAt(index);
   return bytes;
 }
+
+const MOST_NAMED = 10;
+
+/** Such as "a, b and 3 more". */
+export function someOf(names: string[]): string {
+  const more = names.length > MOST_NAMED ? [`${names.length - MOST_NAMED} more`] : [];
+  const words = [...names.slice(0, MOST_NAMED), ...more];
+  return words.length > 1 ? `${words.slice(0, -1).join(", ")} and ${words.at(-1)}` : words.join();
+}

@@ -1,9 +1,10 @@
 // Checks an apply against the system's own answers, and trusts nothing that planned it.
 import { Failure } from "../errors.ts";
-import { at, covers, nameOf } from "../files/paths.ts";
+import { at, covers } from "../files/paths.ts";
 import { isFolder } from "../files/read.ts";
 import { hasContent } from "../files/version.ts";
-import { contentsOf, LITTER } from "../setup/contents.ts";
+import { contentsOf } from "../setup/contents.ts";
+import { isLitter } from "../setup/litter.ts";
 import type { Delivery } from "../vcs/delivery.ts";
 import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
 import { type ChangeSet, pathsOf } from "../work/changes.ts";
@@ -52,7 +53,7 @@ export async function ensureAccountedFor(changeSet: ChangeSet, plan: ApplyPlan):
   };
   const lost: string[] = [];
   for (const path of unaccounted(changed.filter(changeSet.isChosen ?? (() => true)), account)) {
-    const isNoWork = path === LOCAL_SETTINGS || LITTER.includes(nameOf(path)) ||
+    const isNoWork = path === LOCAL_SETTINGS || isLitter(root, path) ||
       await manifest.isUntouched(path);
     if (!isNoWork) lost.push(path);
   }

@@ -5,10 +5,10 @@ import { exists } from "../files/read.ts";
 import { versionReader } from "../files/version.ts";
 import { type Entry, entryAt, readableChildrenOf, walk } from "../files/walk.ts";
 import { together } from "../process.ts";
-import { LITTER } from "../setup/contents.ts";
+import { isLitter } from "../setup/litter.ts";
 import { type Context, scratchIn, vcsOf } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
-import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
+import { isAmongTrees, LOCAL_SETTINGS } from "../vcs/include_list.ts";
 import { hasMetadata, isPlainPath, workingNamesIn } from "../vcs/systems.ts";
 import { type Change, differs } from "../work/changes.ts";
 import type { Incoming } from "../work/compare.ts";
@@ -74,19 +74,20 @@ function newFilesAmong(context: Context, root: string, untracked: string[], come
     if (!isSkipped.has(folder)) {
       const isForeign = hasMetadata(at(root, folder)) || isGeneratedFolder(root, folder) ||
         exists(at(root, `${folder}/pyvenv.cfg`));
-      const isOwn = comesAnyway(folder, true) || context.allowedRoots.includes(at(root, folder));
+      const isOwn = comesAnyway(folder, true) || isAmongTrees(folder) ||
+        context.allowedRoots.includes(at(root, folder));
       if (isForeign && !isOwn) note(`${folder} was not brought, as it is a checkout or a tool's`);
       isSkipped.set(folder, isForeign || isOwn);
     }
     return isSkipped.get(folder)!;
   }
-  function visit({ path, name, kind }: Entry): boolean {
+  function visit({ path, kind }: Entry): boolean {
     if (kind === "folder" && !readableChildrenOf(root, path)) {
       note(`${path} was not brought, as it cannot be read`);
       return false;
     }
     if (kind === "folder") return !skips(path);
-    const isNoDraft = kind === "special" || LITTER.includes(name) || path === LOCAL_SETTINGS;
+    const isNoDraft = kind === "special" || isLitter(root, path) || path === LOCAL_SETTINGS;
     if (isNoDraft || comesAnyway(path, false) || files.push(path) <= MOST_NEW_FILES) return false;
     throw new Failure(
       `${root} has more than ${MOST_NEW_FILES} new files, such as ${path}`,

@@ -7,6 +7,7 @@ import { at, child, obstacleAbove } from "../files/paths.ts";
 import { rename } from "../files/patience.ts";
 import { exists, isFolder, namesIn } from "../files/read.ts";
 import type { Version } from "../files/version.ts";
+import { ignoreAllIn } from "../files/write.ts";
 import type { System } from "../system.ts";
 import { STAGING_FOLDER } from "../vcs/delivery.ts";
 import { METADATA_FOLDERS } from "../vcs/systems.ts";
@@ -28,9 +29,7 @@ export class Staging {
 
   open(): void {
     Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    if (!exists(at(this.#folder, ".gitignore"))) {
-      Deno.writeTextFileSync(at(this.#folder, ".gitignore"), "*\n");
-    }
+    ignoreAllIn(this.#folder);
   }
 
   close(): void {

@@ -1,12 +1,17 @@
 // What the model is told. Claude Code itself calls every worktree a git worktree.
+import { dirname } from "@std/path";
 import { at } from "../files/paths.ts";
+import { Manifest } from "../setup/manifest.ts";
 import { settingsOf } from "../setup/trust.ts";
 import { asArgument } from "../state/names.ts";
 import { describeBase, describeWork, hasWork } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { printable, withoutCredentials } from "../text.ts";
+import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
 import { Rounds } from "../work/rounds.ts";
 import { summaryOf, trueBaseOf } from "../work/summary.ts";
+import { accessLines, missingAccess } from "./outside/access.ts";
+import { settingsPaths } from "./settings.ts";
 
 /** For the agent that works in the tree. Empty if Claude Code's own words say it all. */
 export async function briefingFor(worktree: Worktree<"active">): Promise<string[]> {
@@ -18,6 +23,9 @@ export async function briefingFor(worktree: Worktree<"active">): Promise<string[
     }. You start at the top.`,
     Rounds.atStart(worktree).paths.length > 0 &&
     "It began with the user's pending changes. They are not your work: do not revert or commit them.",
+    new Manifest(worktree, place).leftOut.size > 0 &&
+    "Some files were left out on purpose. Do not bring them back, or commit their deletion.",
+    accessAdvice(worktree),
     ...notes.map((note) => `Note: ${note}.`),
   ].filter((line) => typeof line === "string");
   const usesSlot = await settingsOf(worktree).then(
@@ -39,6 +47,17 @@ export async function briefingFor(worktree: Worktree<"active">): Promise<string[
     `The user takes your work, committed or not, with \`wthook apply ${asArgument(name)}\`.`,
     ...particulars,
   ].map((line) => printable(withoutCredentials(line)));
+}
+
+function accessAdvice(
+  { context: { machine }, place, record: { project, inCheckout } }: Worktree,
+): string | undefined {
+  if (inCheckout) return undefined;
+  const files = settingsPaths(machine.locations, [project.checkout]);
+  const missing = missingAccess(machine, project, dirname(place), files);
+  if (missing.length === 0) return undefined;
+  return "Claude Code's settings may refuse your reads, writes or commits here. If they do, stop, and ask the " +
+    `user to run \`wthook init\`, which adds ${accessLines(missing)} to ${LOCAL_SETTINGS}.`;
 }
 
 /** For the parent of a subagent. */

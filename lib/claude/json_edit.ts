@@ -74,3 +74,18 @@ export function remove(text: string, path: JsonPath): string {
   const comma = commaAfter(previous)!;
   return splice(splice(text, start, endOf(member)), comma, comma + 1);
 }
+
+/** A file that is empty, or has only comments, gets an empty object. */
+export function asObject(text: string): string {
+  return nodeAt(text, []) ? text : `${text.replace(/[^\n]$/, "$&\n")}{}\n`;
+}
+
+/** Adds a value to the list under these keys, and makes the list and the objects around it if need be. */
+export function addToList(text: string, keys: string[], value: unknown): string {
+  const missing = keys.findIndex((_, index) => !nodeAt(text, keys.slice(0, index + 1)));
+  if (missing < 0) return append(text, keys, undefined, value);
+  const nested = keys.slice(missing + 1).reduceRight<unknown>((inner, key) => ({ [key]: inner }), [
+    value,
+  ]);
+  return append(text, keys.slice(0, missing), keys[missing], nested);
+}

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { noList } from "../files/json.ts";
 import { EVENT_NAMES } from "./events.ts";
-import { append, type JsonPath, nodeAt, remove, replace } from "./json_edit.ts";
+import { append, asObject, type JsonPath, nodeAt, remove, replace } from "./json_edit.ts";
 import { readSettings, type SettingsPath } from "./settings.ts";
 
 const Handler = v.object({
@@ -85,7 +85,7 @@ export function hookSettings(call: Call) {
 
 /** The settings text with exactly one wthook entry for each event. `own` are those it has. */
 export function withHooks(original: string, own: Hook[], call: Call): string {
-  let text = nodeAt(original, []) ? original : `${original.replace(/[^\n]$/, "$&\n")}{}\n`;
+  let text = asObject(original);
   if (!nodeAt(text, ["hooks"])) return append(text, [], "hooks", hookSettings(call).hooks);
   for (const [event, groups] of Object.entries(hookSettings(call).hooks)) {
     const [first, ...extra] = own.filter((hook) => hook.event === event);
@@ -124,4 +124,8 @@ export function withoutHooks(original: string, hooks: Hook[]): string {
     text = remove(text, target);
   }
   return text;
+}
+
+export function hooksIn(files: SettingsPath[], executable: string): Hook[] {
+  return files.flatMap((where) => readHookSettings(where, executable).hooks);
 }

@@ -1,9 +1,10 @@
 import { basename } from "@std/path";
+import { followMovedProject } from "../lifecycle/moved_project.ts";
 import { platform } from "../platform.ts";
 import { type Context, deleteScratches, vcsOf } from "../state/context.ts";
 import { storesOf } from "../state/store.ts";
 import type { Launcher } from "../system.ts";
-import { type Handler, type Invocation, throwProblem } from "./invocation.ts";
+import { type Handler, type Invocation, onlyReads, throwProblem } from "./invocation.ts";
 import { endProgress, reportFailure, showProgress, tell } from "./output.ts";
 
 /** Loaded on demand: parsing them all would add to every hook call. */
@@ -43,6 +44,7 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
     stores: storesOf(roots),
     allowedRoots: roots.allowed,
     scratches: [],
+    newIds: [...invocation.newIds],
     system: {
       env,
       programs,
@@ -59,6 +61,8 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
   };
   try {
     if (!TOLERANT.includes(command)) throwProblem(invocation);
+    if (onlyReads(invocation)) useStandIns(context, invocation.temporaryFolder);
+    if (origin && !invocation.problem) await followMovedProject(context, origin.project);
     const isCreate = command === "create" || event?.hook_event_name === "WorktreeCreate";
     // It loads, and starts its program, while the command loads. The command reports any error.
     if (isCreate && origin) {
@@ -75,4 +79,10 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
   endProgress();
   deleteScratches(context);
   return exit;
+}
+
+function useStandIns({ stores, scratches }: Context, folder: string): void {
+  const readOnly = stores.filter((store) => store.exists && store.isReadOnly);
+  if (readOnly.length > 0) scratches.push(folder);
+  for (const store of readOnly) store.useStandIn(folder);
 }

@@ -25,8 +25,10 @@ export interface Invocation extends CommandLine {
   roots: Roots;
   origin?: Origin;
   programs: Programs;
-  /** For a new tree. Its entry in the repository has been granted. */
-  newId: string;
+  /** For new trees. Their entries in the repository have been granted. */
+  newIds: string[];
+  /** Made only if the store is read-only, for a command that `onlyReads`. */
+  temporaryFolder: string;
   /** The files of Claude Code's that this command may edit. */
   settingsFiles: SettingsPath[];
   /** What was wrong with the event, the settings or the roots. */
@@ -41,4 +43,9 @@ export type Handler = (
 
 export function throwProblem({ problem }: Invocation): void {
   if (problem) throw new Failure(problem.message, problem.hint, problem.detail);
+}
+
+export function onlyReads({ command, flags }: CommandLine): boolean {
+  return ["list", "show", "diff"].includes(command) ||
+    (command === "apply" && flags["dry-run"] === true);
 }

@@ -3,15 +3,16 @@ import { resolve } from "@std/path";
 import { closestString } from "@std/text/closest-string";
 import { settingsPaths } from "../claude/settings.ts";
 import { Failure, usageFailure } from "../errors.ts";
+import { at, pathInside } from "../files/paths.ts";
 import { realPath } from "../files/read.ts";
 import { isSamePath, isWithin } from "../platform.ts";
 import { noProjectFailure, type Origin } from "../project/locate.ts";
-import { pathInside } from "../setup/links.ts";
 import type { Context } from "../state/context.ts";
 import { findByName, type ListedState, listedStateOf, namesOf, pathOf } from "../state/lookup.ts";
 import { asArgument } from "../state/names.ts";
 import { Worktree } from "../state/worktree.ts";
 import { asList } from "../text.ts";
+import { TREES_FOLDER } from "../vcs/include_list.ts";
 import type { Invocation } from "./invocation.ts";
 
 export function requiredOrigin({ origin, event, cwd }: Invocation): Origin {
@@ -20,12 +21,15 @@ export function requiredOrigin({ origin, event, cwd }: Invocation): Origin {
 }
 
 /** Claude Code's settings files. They come from the user's checkout, never from a worktree. */
-export function claudeFiles({ origin, env, cwd, machine, roots, event }: Invocation) {
-  const checkout = origin?.project.checkout ?? cwd;
+export function claudeFiles(
+  { origin, env, cwd, machine, roots, event }: Invocation,
+  project = origin?.project,
+) {
+  const checkout = project?.checkout ?? cwd;
   // Claude Code may have been started in a subfolder with settings of its own.
   const started = realPath((event && env.CLAUDE_PROJECT_DIR) || checkout);
   const isSubfolder = origin?.caller === checkout && isWithin(checkout, started) &&
-    !roots.allowed.some((root) => isWithin(root, started));
+    ![...roots.allowed, at(checkout, TREES_FOLDER)].some((root) => isWithin(root, started));
   return settingsPaths(machine.locations, isSubfolder ? [checkout, started] : [checkout]);
 }
 

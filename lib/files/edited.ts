@@ -7,7 +7,8 @@ import { unlessAbsent } from "./read.ts";
 /** The text of a file that a person edits, if there is one. */
 export function readEditedFile(path: string): string | undefined {
   const info = unlessAbsent(() => Deno.statSync(path));
-  if (!info) return undefined;
+  // Claude Code's sandbox mounts the null device on settings files that are not there.
+  if (!info || info.isCharDevice) return undefined;
   if (!info.isFile) throw new Failure(`${path} is not a file`, "move it away");
   if (info.size > LARGEST_INPUT_BYTES) {
     throw new Failure(`${path} is larger than 1 MB`, "shorten it, or move it away");

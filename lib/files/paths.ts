@@ -1,6 +1,7 @@
 // Paths relative to a checkout, spelt with "/". The empty path is the checkout itself.
+import { relative } from "@std/path";
+import { isWithin, platform, withSlashes } from "../platform.ts";
 import { infoOf } from "./read.ts";
-import { platform } from "../platform.ts";
 
 export type PathTest = (path: string, isFolder: boolean) => boolean;
 
@@ -85,4 +86,9 @@ export function foldersOf(files: string[]): Set<string> {
     }
   }
   return folders;
+}
+
+/** The path in the checkout that an absolute path stands for, if it lies there. */
+export function pathInside(checkout: string, absolute: string): string | undefined {
+  return isWithin(checkout, absolute) ? withSlashes(relative(checkout, absolute)) : undefined;
 }

@@ -1,4 +1,5 @@
 import ignore from "ignore";
+import { anchored } from "./globs.ts";
 import { ancestorsOf, isAtOrBelow } from "./paths.ts";
 
 const matcherOf = (patterns: string[]) =>
@@ -10,8 +11,7 @@ type Route = ("**" | "top" | ((name: string) => boolean))[];
 /** A pattern of the folder's own list, for a list further up. The "//" marks where it had its top. */
 export function patternFrom(folder: string, line: string): string {
   const [, sign, pattern = ""] = /^(!?)(.*)$/s.exec(line)!;
-  const anchored = /\/./.test(pattern.trimEnd()) ? pattern.replace(/^\//, "") : `**/${pattern}`;
-  return `${sign}${literalPattern(folder)}//${anchored}`;
+  return `${sign}${literalPattern(folder)}//${anchored(pattern.trimEnd())}`;
 }
 
 /** The patterns of a `.worktreeinclude`: gitignore syntax, ignoring letter case. */

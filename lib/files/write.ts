@@ -3,8 +3,9 @@ import { basename, dirname } from "@std/path";
 import { platform } from "../platform.ts";
 import { encode } from "../text.ts";
 import { deleteTree } from "./delete.ts";
+import { at } from "./paths.ts";
 import { rename } from "./patience.ts";
-import { infoOf } from "./read.ts";
+import { exists, infoOf } from "./read.ts";
 
 /** A name beside the path for its new content. It fits wherever the path's own name does. */
 export function draftOf(path: string): string {
@@ -34,4 +35,15 @@ export function setMode(path: string, mode: number): void {
 export function moveTree(from: string, to: string, deadline?: number): void {
   ensureDirSync(dirname(to));
   rename(from, to, deadline);
+}
+
+/** Whether Deno's permission system lets this run write there. */
+export function mayWrite(path: string): boolean {
+  return Deno.permissions.querySync({ name: "write", path }).state === "granted";
+}
+
+/** Keeps a folder out of the status of any git or jj checkout that it lies in. */
+export function ignoreAllIn(folder: string): void {
+  const file = at(folder, ".gitignore");
+  if (!exists(file)) Deno.writeTextFileSync(file, "*\n");
 }

@@ -58,6 +58,9 @@ async function plainFactsOf(worktree: Worktree): Promise<Facts> {
       newer.length < await sparesWanted(context, project);
     return { state: "spare", ageMs: since(createdAt), isIntact, isWanted };
   }
+  if (worktree.isAway && !worktree.hasVanished) {
+    return { state: "away", idleMs: since(record.usedAt) };
+  }
   const { location } = worktree;
   if (!location || worktree.hasVanished) return { state: "vanished" };
   if (location === trash && "removedAt" in record) {

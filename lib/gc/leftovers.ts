@@ -1,9 +1,10 @@
 import { deleteIfEmpty, deleteLargeTree, deleteTree } from "../files/delete.ts";
 import { lockIfFree } from "../files/lock.ts";
 import { at } from "../files/paths.ts";
-import { exists, isFolder, modifiedAt, namesIn } from "../files/read.ts";
+import { exists, infoOf, isFolder, modifiedAt, namesIn } from "../files/read.ts";
 import { keepDays } from "../project/layers.ts";
 import { type Context, scratchOwner } from "../state/context.ts";
+import { MIRRORED_FILES } from "../state/names.ts";
 import { Processes } from "../state/processes.ts";
 import { type Area, BACKGROUND_LOCK, JOURNAL_FILE, type Store } from "../state/store.ts";
 import { Worktree } from "../state/worktree.ts";
@@ -44,9 +45,7 @@ export async function clearLeftovers(context: Context, store: Store): Promise<vo
   const inUse = new Set(store.records().map(({ projectFolder }) => projectFolder));
   for (const name of namesIn(store.root).filter((name) => /-[0-9a-f]{8}$/.test(name))) {
     if (inUse.has(name) || !isFolder(at(store.root, name))) continue;
-    const rules = at(store.root, `${name}/.claude`);
-    if (isFolder(rules)) deleteTree(at(rules, "CLAUDE.md"));
-    [rules, at(store.root, name)].forEach(deleteIfEmpty);
+    deleteMirror(at(store.root, name));
   }
   // A program that outlived a killed wthook can make a tree's folder again after its record went.
   for (const id of namesIn(store.path("spares"))) {
@@ -54,4 +53,12 @@ export async function clearLeftovers(context: Context, store: Store): Promise<vo
       await deleteLargeTree(store.path("spares", id));
     }
   }
+}
+
+function deleteMirror(folder: string): void {
+  deleteTree(at(folder, ".claude"));
+  for (const name of MIRRORED_FILES) {
+    if (infoOf(at(folder, name))?.isFile) deleteTree(at(folder, name));
+  }
+  deleteIfEmpty(folder);
 }

@@ -1,20 +1,24 @@
+import { dirname } from "@std/path";
 import pLimit from "p-limit";
 import { asFailure, isDenial } from "../errors.ts";
 import { lockIfFree } from "../files/lock.ts";
 import { isHeld } from "../files/patience.ts";
 import { exists } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
+import { ignoreAllIn } from "../files/write.ts";
 import { timeInTrash, type Verdict } from "../lifecycle/decide.ts";
-import { deleteWorktree } from "../lifecycle/removal/delete.ts";
 import { recover } from "../lifecycle/recover.ts";
+import { deleteWorktree } from "../lifecycle/removal/delete.ts";
 import { moveToTrash } from "../lifecycle/removal/trash.ts";
 import { together } from "../process.ts";
 import { keepDays } from "../project/layers.ts";
+import { whyOffLimits } from "../project/roots.ts";
 import type { Context } from "../state/context.ts";
 import { log } from "../state/log.ts";
-import { UNFINISHED } from "../state/record.ts";
+import { PLACED, UNFINISHED } from "../state/record.ts";
 import { hasWork, needsTree } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
+import { treesFolderOf } from "../vcs/include_list.ts";
 import { verdictOn } from "./facts.ts";
 import { CHECKS_AT_ONCE } from "./inventory.ts";
 
@@ -37,6 +41,12 @@ export async function sweep(context: Context, options: SweepOptions): Promise<Sw
     const { store, lockFile, record: { name, projectFolder } } = worktree;
     const subject = `${projectFolder}/${name || "(spare)"}`;
     try {
+      const { inCheckout, project } = worktree.record;
+      const offLimits = inCheckout && worktree.is(...PLACED) &&
+        whyOffLimits(context.machine, project);
+      if (offLimits) {
+        return [{ subject, action: "stay", reason: `${treesFolderOf(project)} ${offLimits}` }];
+      }
       const held = worktree.isGranted && await lockIfFree(lockFile);
       if (!held) return [{ subject, action: "stay", reason: "another wthook is working on it" }];
       const result = await worktree.locked((current) => carryOutVerdict(current, options), held);
@@ -65,7 +75,12 @@ async function carryOutVerdict(
 ): Promise<Omit<Swept, "subject">> {
   const { dryRun, attended = false } = options;
   const policy = { attended, keepDays: keepDays(found.context.machine) };
-  const worktree = dryRun || found.is(...UNFINISHED) ? found : await recover(found) ?? found;
+  const isLeftAsFound = dryRun || found.is(...UNFINISHED) || found.isAway;
+  const worktree = isLeftAsFound ? found : await recover(found) ?? found;
+  // `git clean` takes the file that hides the trees.
+  if (!dryRun && worktree.record.inCheckout && worktree.isInPlace) {
+    ignoreAllIn(dirname(worktree.place));
+  }
   // What onRemove has just written is no work.
   const isFresh = found.record.state !== "trashed" && worktree.is("trashed") &&
     worktree.record.commandsStarted;

@@ -1,10 +1,10 @@
 import { type Lock, lock } from "../files/lock.ts";
 import { namesIn } from "../files/read.ts";
 import { moveTree } from "../files/write.ts";
-import { isWithin } from "../platform.ts";
 import { together } from "../process.ts";
 import type { Settings } from "../project/effective.ts";
 import { checkRootSuits } from "../project/locate.ts";
+import { fenceIn } from "../setup/fence.ts";
 import { fillTree, givenTest } from "../setup/fill.ts";
 import { findCandidates } from "../setup/includes.ts";
 import { laterTest } from "../setup/links.ts";
@@ -17,14 +17,16 @@ import { findByName } from "../state/lookup.ts";
 import { checkName } from "../state/names.ts";
 import { needsTree } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
+import { randomId } from "../text.ts";
 import { requestNumberIn, type Trees } from "../vcs/trees.ts";
-import { abandon } from "./removal/delete.ts";
-import { clearPlace, hideFromProject, saveWithSlot, withName } from "./place.ts";
+import { clearPlace, saveWithSlot, withName } from "./place.ts";
+import { choosePlacement } from "./placement.ts";
 import { noteDemand, runningCreates, SLOW_CREATE_MS } from "./pool.ts";
 import { recover } from "./recover.ts";
+import { abandon } from "./removal/delete.ts";
+import { moveToTrashOnceFree } from "./removal/trash.ts";
 import { asSettingsHaveIt, type CreateRequest } from "./request.ts";
 import { claimSpare } from "./spares.ts";
-import { moveToTrashOnceFree } from "./removal/trash.ts";
 
 /** Makes the worktree, or reopens the one of that name. Returns its path. */
 export async function create(context: Context, request: CreateRequest): Promise<string> {
@@ -56,10 +58,12 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
   const context = withNotesTo(outer, (text) => notes.push(text));
   const { system, stores: [store] } = context;
   const { name, project, session, client, transcript, startedIn, symlinkDirectories } = request;
-  const blank = await Worktree.blank(context, project, request.id);
+  if (project.members) (await import("./loose_files.ts")).checkLooseFiles(context, project);
+  const placement = await choosePlacement(context, project);
+  const blank = await Worktree.blank(context, project, context.newIds.shift(), placement);
   const place = store.placeOf({ ...blank.record, name });
   clearPlace(place);
-  if (isWithin(project.path, store.root)) hideFromProject(store.root);
+
   const trashed = findByName(context, project, name, ["trashed"]);
   if (trashed?.is("trashed") && needsTree(trashed.record.work)) {
     system.note(
@@ -70,7 +74,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
   system.progress("finding the base");
   const trees = await blank.vcs.trees();
   // Searched for while the tree is built.
-  const candidates = findCandidates(context, project);
+  const candidates = findCandidates(context, project, placement);
   const searched = candidates.catch(() => {});
   let worktree: Worktree<"creating"> | undefined;
   let held: Lock | undefined;
@@ -78,7 +82,11 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     const begin = ({ record }: Worktree) =>
       saveWithSlot(blank, {
         ...record,
-        ...{ name, notes, transcript, startedIn },
+        name,
+        notes,
+        transcript,
+        startedIn,
+        inCheckout: placement.inCheckout,
         state: "creating",
         slot: 0,
         createdAt: Date.now(),
@@ -106,7 +114,8 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
       Object.assign(one.record, trust, { base: plan.base });
       return one.at(one.stage);
     };
-    const isFit = claim && isUntouched && plan.allowsSpares &&
+    const isFit = claim && claim.spare.storedInRepository === placement.storedInRepository &&
+      isUntouched && plan.allowsSpares &&
       await plan.adopt(planned(claim.worktree), claim.spare.stamp).catch(() => false);
     const started = performance.now();
     if (!worktree || !isFit) {
@@ -139,6 +148,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
     moveTree(worktree.stage, place);
     const finalBase = await plan.finish?.(worktree.at(place), worktree.stage);
     if (finalBase) worktree.record.base = finalBase;
+    fenceIn(worktree);
     await setUp(worktree, settings, { patterns: (await candidates).listed, included }, session);
     if (request.isRehearsal) {
       await noteDemand(context, project, { outputs: worktree.record.preparedAs });
@@ -215,7 +225,15 @@ function warmingAfter(
     ? undefined
     : record.preparedAs;
   const demand = { count, sample: place, askedAt: performance.timeOrigin, outputs };
-  return { kind: "warm", project, baseRef, sparsePaths, symlinkDirectories, ...demand };
+  return {
+    kind: "warm",
+    project,
+    baseRef,
+    sparsePaths,
+    symlinkDirectories,
+    storedInRepository: record.storedInRepository,
+    ...demand,
+  };
 }
 
 /** Makes a tree as far as `prepare`, which fills the cache, and deletes it again. */
@@ -224,5 +242,5 @@ export async function rehearse(
   request: Omit<CreateRequest, "name">,
 ): Promise<void> {
   const overrides = { branch: "", spares: 0, withChanges: false, onCreate: [] };
-  await create(context, { ...request, name: `warm-${request.id}`, overrides, isRehearsal: true });
+  await create(context, { ...request, name: `warm-${randomId()}`, overrides, isRehearsal: true });
 }

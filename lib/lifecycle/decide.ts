@@ -25,6 +25,7 @@ export type Facts =
   & Partial<CostlyFacts>
   & (
     | { state: "half made" | "half deleted" | "vanished" }
+    | { state: "away"; idleMs: number }
     | { state: "spare"; ageMs: number; isIntact: boolean; isWanted: boolean }
     | { state: "archived"; bundlesIn?: string }
     | {
@@ -63,6 +64,10 @@ export function decide(facts: Facts, policy: Policy): Decision {
       return toDelete(`it was left ${facts.state}`);
     case "vanished":
       return toDelete("it was deleted by hand");
+    case "away":
+      return facts.idleMs < policy.keepDays * DAY
+        ? stay("its project is not where it was: run `wthook list` in its new place")
+        : toDelete("its project is gone");
     case "spare":
       if (facts.ageMs > SPARE_LIFE_MS) return toDelete("it was unused for 7 days");
       if (!facts.isIntact) return toDelete("it or its project is gone");

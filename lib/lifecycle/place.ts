@@ -1,4 +1,4 @@
-import { dirname, join } from "@std/path";
+import { dirname } from "@std/path";
 import { Failure } from "../errors.ts";
 import { deleteIfEmpty } from "../files/delete.ts";
 import { exists, realPath } from "../files/read.ts";
@@ -43,7 +43,7 @@ export function saveWithSlot<R extends RecordIn<Named>>(
 
 async function holdsSlot(worktree: Worktree<Named>): Promise<boolean> {
   const { record: { state }, hasVanished, place } = worktree;
-  if (!hasVanished && (state !== "active" || exists(place))) return true;
+  if (!hasVanished && (state !== "active" || exists(place) || worktree.isAway)) return true;
   // An onRemove that has yet to run would drop the next holder's database.
   return state !== "trashed" &&
     await settingsOf(worktree).then(({ settings }) => settings.onRemove.length > 0, () => true);
@@ -59,10 +59,4 @@ export function clearPlace(place: string): void {
     `${place} already exists, and wthook has no readable record of it`,
     "move it away, or choose another name",
   );
-}
-
-/** A root inside the checkout must not show up in its status. */
-export function hideFromProject(root: string): void {
-  const file = join(root, ".gitignore");
-  if (!exists(file)) Deno.writeTextFileSync(file, "*\n");
 }

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { delay } from "../process.ts";
 import { settingsFor } from "../setup/trust.ts";
 import { type Context, exclusive } from "../state/context.ts";
-import { projectFolderOf } from "../state/names.ts";
+import { MOST_SPARES, projectFolderOf } from "../state/names.ts";
 import { Worktree } from "../state/worktree.ts";
 import { SECOND } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
@@ -13,7 +13,7 @@ import { SPARE_LIFE_MS } from "./decide.ts";
 export const SLOW_CREATE_MS = 250;
 /** Creates that begin this close together leave no time to build a spare between them. */
 const BURST_MS = 5 * SECOND;
-const MOST_SPARES = 16;
+
 const MOST_REMEMBERED = 256;
 /** Of the disk that would be free without them. */
 const SHARE_OF_DISK = 0.2;
@@ -67,7 +67,11 @@ export function sparesOf(context: Context, project: Project): Worktree[] {
 export async function automaticSpares(context: Context, project: Project): Promise<number> {
   const { creates, bytes = 0 } = await demandOf(context, project);
   const burst = largestBurst(creates.filter((time) => Date.now() - time < SPARE_LIFE_MS));
-  const free = await context.system.launcher.freeBytes(context.stores[0].prepare().state);
+  const isInRepository = Worktree.all(context, project).some(({ record }) =>
+    record.storedInRepository
+  );
+  const disk = isInRepository ? project.repository! : context.stores[0].prepare().state;
+  const free = await context.system.launcher.freeBytes(disk);
   const room = SHARE_OF_DISK * (free + sparesOf(context, project).length * bytes);
   return Math.min(MOST_SPARES, burst, Math.floor(room / Math.max(1, bytes)));
 }

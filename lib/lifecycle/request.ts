@@ -9,8 +9,7 @@ import type { TreeRequest } from "../vcs/trees.ts";
 /** A request for a worktree, as a hook or the command line makes it. */
 export interface CreateRequest extends Omit<TreeRequest, "branch" | "forSpare"> {
   project: Project;
-  /** The id for a new tree, which the launcher has granted. */
-  id: string;
+
   symlinkDirectories: string[];
   session?: string;
   client?: Client;

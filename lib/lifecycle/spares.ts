@@ -1,15 +1,16 @@
+import { dirname } from "@std/path";
 import { holding, lock } from "../files/lock.ts";
 import { at } from "../files/paths.ts";
 import { exists, isFolder, namesIn } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
 import { moveTree } from "../files/write.ts";
 import { settingsFor } from "../setup/trust.ts";
-import { type Context, exclusive, scratchIn, setsIn } from "../state/context.ts";
+import { type Context, exclusive, setsIn } from "../state/context.ts";
 import type { JobOf } from "../state/jobs.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
-import { abandon, deleteWorktree } from "./removal/delete.ts";
 import { automaticSpares, demandOf, giveWayToCreates, noteDemand, sparesOf } from "./pool.ts";
+import { abandon, deleteWorktree } from "./removal/delete.ts";
 import { asSettingsHaveIt } from "./request.ts";
 
 /** Takes a spare, which `begin` records as a new tree. The caller has to release its lock. */
@@ -45,7 +46,9 @@ export function fillSpares(context: Context, job: JobOf<"warm">, renew = false):
     if (sample && (await demandOf(context, project)).bytes === undefined) {
       await noteDemand(context, project, { bytes: await ownBytes(sample) });
     }
-    for (const spare of sparesOf(context, project)) await stock(spare);
+    for (const spare of sparesOf(context, project).filter(({ isGranted }) => isGranted)) {
+      await stock(spare);
+    }
     // Bounded, as creates may claim them as fast as they are built.
     for (
       let built = 0;
@@ -60,8 +63,11 @@ export function fillSpares(context: Context, job: JobOf<"warm">, renew = false):
 }
 
 async function buildSpare(context: Context, job: JobOf<"warm">, measures: boolean) {
-  const { project, count } = job;
-  const spare = await Worktree.blank(context, project);
+  const { project, count, storedInRepository } = job;
+  const spare = await Worktree.blank(context, project, context.newIds.shift(), {
+    storedInRepository,
+  });
+  if (storedInRepository && !spare.isGranted) return false;
   const { settings } = await settingsFor(context, project, {});
   const request = { ...job, name: "", caller: project.checkout, forSpare: true };
   const plan = await (await spare.vcs.trees()).plan(
@@ -76,9 +82,11 @@ async function buildSpare(context: Context, job: JobOf<"warm">, measures: boolea
       await stock(spare);
       if (measures) {
         const { path, extras } = spare.at(spare.stage);
-        await noteDemand(context, project, {
-          bytes: await ownBytes(path) + await ownBytes(extras),
-        });
+        let bytes = 0;
+        for (const folder of new Set([path, extras, dirname(spare.readyOutputs)])) {
+          bytes += await ownBytes(folder);
+        }
+        await noteDemand(context, project, { bytes });
       }
       const stamp = await plan.stamp(spare.at(spare.stage));
       spare.become({ ...spare.record, state: "spare", stamp });
@@ -102,7 +110,7 @@ async function stock(spare: Worktree): Promise<void> {
       ? moveTree(from, to)
       : spare.locked((current) => current.is("spare") && moveTree(from, to));
   for (const id of namesIn(readyOutputs).filter((id) => !wanted.some((one) => one.id === id))) {
-    await move(at(readyOutputs, id), at(scratchIn(context, spare.store), id));
+    await move(at(readyOutputs, id), at(spare.scratch(), id));
   }
   for (const cached of wanted.filter(({ id }) => !exists(at(readyOutputs, id)))) {
     await giveWayToCreates(context);

@@ -1,5 +1,6 @@
 import { asFailure, Failure } from "../errors.ts";
 import { covers, parentOf } from "../files/paths.ts";
+import { fenceIn } from "../setup/fence.ts";
 import { settingsOf } from "../setup/trust.ts";
 import { describeBase } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
@@ -103,6 +104,7 @@ async function updateLocked(worktree: Worktree<"active">, shape: Shape, revision
 
 /** A new base may have another lock file. */
 export async function prepareAnew(worktree: Worktree<"active">, hasMoved = true): Promise<void> {
+  fenceIn(worktree);
   const { prepare, onCreate } = (await settingsOf(worktree)).settings;
   // In a tree from before the steps, their outputs may be links to the user's own.
   if (prepare.length === 0 || !worktree.record.preparedAs) return;

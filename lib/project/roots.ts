@@ -1,7 +1,10 @@
-import { isAbsolute, join, resolve } from "@std/path";
+import { dirname, isAbsolute, join, resolve } from "@std/path";
 import { Failure } from "../errors.ts";
 import { infoOf, realPath, upwards } from "../files/read.ts";
 import { isNetworkPath, isSamePath, isSystemFolder, isWithin, platform } from "../platform.ts";
+import type { Project } from "../vcs/backend.ts";
+import { treesFolderOf } from "../vcs/include_list.ts";
+import { backendOf } from "../vcs/systems.ts";
 import { type Layer, type Machine, personal } from "./layers.ts";
 import { expandHome } from "./locations.ts";
 
@@ -99,6 +102,26 @@ function openness(root: string): string | undefined {
     // Many systems give each user a group of their own, and let it write.
     const hasOwnGroup = info.gid === uid && uid !== 0;
     if (mode & (hasOwnGroup ? 0o002 : 0o022)) return "it is writable by other users";
+  }
+  return undefined;
+}
+
+/** Whether new trees of the project go into its checkout, unless something there is in the way. */
+export function prefersCheckout(machine: Machine, project: Project): boolean {
+  return backendOf(project).knownToClient && personal(machine, "root").value === undefined;
+}
+
+/** Why wthook may not write to the checkout's own folder of worktrees, if it may not. */
+export function whyOffLimits(machine: Machine, project: Project): string | undefined {
+  const { home, config } = machine.locations;
+  const folder = treesFolderOf(project);
+  if (project.checkout === project.repository) return "would lie in a bare repository";
+  if (!isSamePath(realPath(folder), folder)) return "is reached through a link";
+  if (isSamePath(dirname(folder), realPath(config))) return "is the root itself";
+  for (const { file, values: { allowedRoots } } of [machine.managed, machine.user]) {
+    const holdsIt = (root: string) =>
+      isWithin(realPath(resolve(project.path, expandHome(root, home))), folder);
+    if (allowedRoots && !allowedRoots.some(holdsIt)) return `is outside "allowedRoots" in ${file}`;
   }
   return undefined;
 }

@@ -1,10 +1,13 @@
-import type { Invocation } from "../cli/invocation.ts";
+import { join } from "@std/path";
+import { type Invocation, onlyReads } from "../cli/invocation.ts";
 import { at } from "../files/paths.ts";
-import { realPath } from "../files/read.ts";
+import { exists, realPath } from "../files/read.ts";
 import { draftOf } from "../files/write.ts";
 import type { Machine } from "../project/layers.ts";
-import type { Roots } from "../project/roots.ts";
+import type { Origin } from "../project/locate.ts";
+import { prefersCheckout, type Roots, whyOffLimits } from "../project/roots.ts";
 import { TreeRecord } from "../state/record.ts";
+import { treesFolderOf } from "../vcs/include_list.ts";
 import { backendOf } from "../vcs/systems.ts";
 import type { Grant } from "./protocol.ts";
 
@@ -13,21 +16,28 @@ const HARMLESS = ["list", "path", "trust", "init", "install", "uninstall", "doct
 
 /** The least that the command needs. */
 export async function grantFor(invocation: Invocation): Promise<Grant> {
-  const { command, event, flags, roots, origin, programs, env, settingsFiles, newId } = invocation;
+  const { command, event, flags, roots, origin, programs, env, settingsFiles, machine } =
+    invocation;
   const isHarmless = HARMLESS.includes(command) ||
     (event && !event.hook_event_name.startsWith("Worktree"));
-  const trees = isHarmless
-    ? []
-    : [...origin ? [{ ...origin, id: newId }] : [], ...await recordsIn(roots)];
-  const write = [
+  const records = await recordsIn(roots);
+  const trees = [
+    ...isHarmless ? [] : [...records, ...futureTrees(invocation, records)],
+    ...await movedTrees(records, origin),
+  ];
+  const paths = [
     ...roots.allowed,
+    ...onlyReads(invocation) ? [invocation.temporaryFolder] : [],
     ...trees.flatMap((tree) => backendOf(tree.project).entriesOf?.(tree) ?? []),
+    ...trees.filter(({ inCheckout, project }) => inCheckout && !whyOffLimits(machine, project))
+      .map(({ project }) => treesFolderOf(project)),
     ...command === "apply" && origin && !flags["dry-run"] ? [origin.project.checkout] : [],
     ...command === "init" && origin
       ? [".claude", ".worktreeinclude"].map((name) => at(origin.project.checkout, name))
       : [],
     ...settingsFiles.map(({ file }) => realPath(file)).flatMap((file) => [file, draftOf(file)]),
   ];
+  const write = [...new Set(paths)];
   // With such a variable set, Deno starts nothing under a narrowed grant; a system may need it.
   if (Object.keys(env).some((name) => /^(LD|DYLD)_/i.test(name))) return { write, run: true };
   const isQuiet = (command === "remove" && !flags.purge) ||
@@ -42,7 +52,33 @@ export async function grantFor(invocation: Invocation): Promise<Grant> {
   };
 }
 
+type GrantedTree = Pick<TreeRecord, "id" | "project" | "inCheckout">;
+
+/** The trees that this run may make: one that was asked for, or spares that lie in a repository. */
+function futureTrees(
+  { command, origin, machine, newIds }: Invocation,
+  records: TreeRecord[],
+): GrantedTree[] {
+  const buildsSpares = ["warm", "background", "gc"].includes(command);
+  const asked = origin ? [origin.project] : [];
+  const stocked = records.filter((record) => buildsSpares && record.storedInRepository);
+  return [...asked, ...stocked.map(({ project }) => project)].flatMap((project) =>
+    newIds.slice(0, buildsSpares ? undefined : 1)
+      .map((id) => ({ id, project, inCheckout: prefersCheckout(machine, project) }))
+  );
+}
+
+async function movedTrees(records: TreeRecord[], origin?: Origin): Promise<GrantedTree[]> {
+  if (!origin || records.length === 0) return [];
+  const { movedProject } = await import("../state/origin.ts");
+  return records.flatMap((record) => {
+    const project = movedProject(record, origin.project);
+    return project ? { ...record, project } : [];
+  });
+}
+
 async function recordsIn(roots: Roots): Promise<TreeRecord[]> {
+  if (!roots.known.some((root) => exists(join(root, ".wthook")))) return [];
   const { storesOf } = await import("../state/store.ts");
   try {
     return storesOf(roots).flatMap((store) => store.records());

@@ -2,8 +2,8 @@
 import { dirname, isAbsolute, join, resolve } from "@std/path";
 import type { Invocation } from "../cli/invocation.ts";
 import { at } from "../files/paths.ts";
-import { exists, upwards } from "../files/read.ts";
-import { isWithin } from "../platform.ts";
+import { exists, realPath, upwards } from "../files/read.ts";
+import { isWithin, withSlashes } from "../platform.ts";
 import type { Machine } from "../project/layers.ts";
 import {
   findOrigin,
@@ -14,26 +14,37 @@ import {
   siteOf,
 } from "../project/locate.ts";
 import { hasRelativeRoot, resolveRoots } from "../project/roots.ts";
+import { isAmongTrees } from "../vcs/include_list.ts";
 
 export function mayBeInTree(folder?: string): boolean {
   try {
     return folder !== undefined &&
-      [...upwards(resolve(folder))].some((one) => exists(join(one, ".wthook")));
+      (isAmongTrees(withSlashes(resolve(folder))) || rootsAbove(folder).length > 0);
   } catch {
     // Such as a network share, on which there is no root.
     return false;
   }
 }
 
+function rootsAbove(folder: string): string[] {
+  return [...upwards(resolve(folder))].filter((one) => exists(join(one, ".wthook")));
+}
+
+async function originInTree(machine: Machine, path: string): Promise<Origin | undefined> {
+  if (!mayBeInTree(path)) return undefined;
+  const { Store } = await import("../state/store.ts");
+  const { recordedOrigin } = await import("../state/origin.ts");
+  const above = rootsAbove(realPath(path)).filter((root) => isUsableRoot(machine, root));
+  const roots = new Set([...above, ...resolveRoots(machine).known]);
+  return recordedOrigin(path, [...roots].map((root) => new Store(root)));
+}
+
 export async function originOf(invocation: Invocation): Promise<Origin | undefined> {
   const { command, event, args: [argument], cwd, env, machine } = invocation;
   const search = { locations: machine.locations, env };
   const isPath = command === "remove" && isAbsolute(argument!);
-  const removed = event?.hook_event_name === "WorktreeRemove"
-    ? event.worktree_path
-    : isPath
-    ? argument
-    : undefined;
+  const given = isPath ? argument : undefined;
+  const removed = event?.hook_event_name === "WorktreeRemove" ? event.worktree_path : given;
   if (removed !== undefined) {
     // A removal goes by its path alone. A relative root lies two levels up, in its project.
     return hasRelativeRoot(machine)
@@ -44,14 +55,7 @@ export async function originOf(invocation: Invocation): Promise<Origin | undefin
   if (folder === undefined) return undefined;
   const real = localPath(folder);
   const hint = event && env.CLAUDE_PROJECT_DIR;
-  const recorded = async (path?: string) =>
-    mayBeInTree(path)
-      ? (await import("../state/store.ts")).recordedOrigin(
-        path!,
-        (root) => isUsableRoot(machine, root),
-      )
-      : undefined;
-  const inTree = await recorded(folder);
+  const inTree = await originInTree(machine, folder);
   if (inTree) return inTree;
   const isMaking = event ? event.hook_event_name === "WorktreeCreate" : MAKING.includes(command);
   // A project that cannot be made out any more, as with a member missing, still has trees to look after.
@@ -67,7 +71,7 @@ export async function originOf(invocation: Invocation): Promise<Origin | undefin
     const around = await folderOfTrees(invocation, real, found);
     if (around) return around;
   }
-  return found && (await recorded(found.caller) ?? found);
+  return found && (await originInTree(machine, found.caller) ?? found);
 }
 
 /** To other commands, a folder that just happens to hold checkouts is still outside any project. */

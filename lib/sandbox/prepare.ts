@@ -8,8 +8,8 @@ import { emptyLayer, type Layer, type Machine } from "../project/layers.ts";
 import { siteOf } from "../project/locate.ts";
 import { locationsIn } from "../project/locations.ts";
 import { resolveRoots } from "../project/roots.ts";
-import { newTreeId } from "../state/names.ts";
-import { SECOND } from "../text.ts";
+import { MOST_SPARES, newTreeId } from "../state/names.ts";
+import { randomId, SECOND } from "../text.ts";
 import { mayBeInTree, originOf } from "./origin.ts";
 import { RUNTIME_FLAGS } from "./permissions.ts";
 import { findPrograms, onPath } from "./programs.ts";
@@ -39,7 +39,8 @@ export async function prepare(line: CommandLine): Promise<Invocation | "nothing 
     bootedAt: Date.now() - Deno.osUptime() * SECOND,
     self: ownCommand(),
     settingsFiles: [],
-    newId: newTreeId(),
+    newIds: Array.from({ length: 1 + MOST_SPARES }, newTreeId),
+    temporaryFolder: join(env.TMPDIR || env.TEMP || "/tmp", `wthook-${randomId()}`),
     programs: {},
     roots: { current: join(locations.config, "worktrees"), allowed: [], known: [] },
     wthookOnPath: line.command === "doctor" || line.command === "install"

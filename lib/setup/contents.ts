@@ -1,12 +1,10 @@
-import { covers, nameOf } from "../files/paths.ts";
+import { covers } from "../files/paths.ts";
 import { walk } from "../files/walk.ts";
 import { delay, together } from "../process.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Unversioned } from "../vcs/status.ts";
 import { METADATA_FOLDERS } from "../vcs/systems.ts";
-
-/** What file managers leave in any folder that is opened. */
-export const LITTER = [".DS_Store", "Thumbs.db", "desktop.ini"];
+import { isLitter } from "./litter.ts";
 
 /** Outputs are large, and are looked into only by the last check of a tree. */
 export type Depth = "before deletion";
@@ -24,7 +22,7 @@ export function contentsOf(
     if (skipped.has(path)) return false;
     const isMetadata = METADATA_FOLDERS.includes(name);
     if (isMetadata && path !== vcs.metadata) markers.push(path);
-    if (!isMetadata && (kind === "file" || kind === "link") && !LITTER.includes(name)) {
+    if (!isMetadata && (kind === "file" || kind === "link") && !isLitter(root, path)) {
       files.push(path);
     }
     return !isMetadata;
@@ -41,7 +39,9 @@ export async function contentsWithStatus(worktree: Worktree, root: string, depth
   ]);
   const outputs = new Set(worktree.outputs);
   status.ignored = status.ignored.concat(worktree.outputs);
-  status.untracked = status.untracked.filter((path) => !covers(outputs, path));
+  status.untracked = status.untracked.filter((path) =>
+    !covers(outputs, path) && !isLitter(root, path)
+  );
   return { status, ...contents };
 }
 
@@ -62,7 +62,7 @@ export function unversionedFiles(
     if (spelling) files.add(spelling);
   }
   for (const path of untracked) {
-    if (!files.has(path) && !LITTER.includes(nameOf(path)) && !isFolder(path)) files.add(path);
+    if (!files.has(path) && !isFolder(path)) files.add(path);
   }
   return [...files];
 }

@@ -1,17 +1,19 @@
 import { basename, dirname, isAbsolute, join, resolve } from "@std/path";
 import { linkLike, Selection } from "../files/copy.ts";
-import { at, obstacleAbove, parentOf } from "../files/paths.ts";
+import { at, obstacleAbove, parentOf, pathInside } from "../files/paths.ts";
 import { literalPattern, Patterns } from "../files/patterns.ts";
 import { exists, infoOf, realPath } from "../files/read.ts";
 import { type Entry, entryAt, readableChildrenOf } from "../files/walk.ts";
 import { isSamePath, platform } from "../platform.ts";
 import { type Context, vcsOf } from "../state/context.ts";
+import type { Placement } from "../state/record.ts";
 import type { Link } from "../system.ts";
 import type { Project } from "../vcs/backend.ts";
-import { listedPatterns, LOCAL_SETTINGS } from "../vcs/include_list.ts";
+import { isAmongTrees, listedPatterns, LOCAL_SETTINGS } from "../vcs/include_list.ts";
 import type { Unversioned } from "../vcs/status.ts";
 import { METADATA_FOLDERS, workingNamesIn } from "../vcs/systems.ts";
-import { type Filling, inwardLink, pathInside } from "./links.ts";
+import { type Filling, inwardLink } from "./links.ts";
+import { isLitter } from "./litter.ts";
 
 /** Claude's own files, apart from `.mcp.json`. The first two patterns take a linked `.claude`. */
 export const CLAUDE_PATTERNS = [
@@ -35,7 +37,11 @@ export interface Candidates extends Unversioned {
   patterns: Record<keyof Unversioned, Patterns>;
 }
 
-export async function findCandidates(context: Context, project: Project): Promise<Candidates> {
+export async function findCandidates(
+  context: Context,
+  project: Project,
+  { inCheckout }: Placement = {},
+): Promise<Candidates> {
   const vcs = vcsOf(context, project);
   const { checkout } = project;
   const { knownToClient, includesUntracked } = vcs;
@@ -50,6 +56,8 @@ export async function findCandidates(context: Context, project: Project): Promis
     ...CLAUDE_PATTERNS.filter((pattern) => !isConfig || !pattern.includes(".claude")),
     // A copy would bring back revoked permissions.
     ...knownToClient && readsLocalSettingsOf(checkout) ? [`!/${LOCAL_SETTINGS}`] : [],
+    // From there Claude Code finds the original, and would load both.
+    ...inCheckout ? ["!/CLAUDE.local.md"] : [],
   ];
   const patterns = {
     ignored: new Patterns([...own, MCP_PATTERN, ...listed]),
@@ -85,7 +93,6 @@ export function selectIncluded(
   const listed = new Patterns(candidates.listed);
   const included: Included = { selection: new Selection(), tops: [], redirected: [] };
   const { selection } = included;
-  const forbidden = new Set([at(from, ".claude/worktrees"), ...context.allowedRoots]);
 
   const isLinked = (path: string) => filling?.linked.includes(path);
 
@@ -107,7 +114,8 @@ export function selectIncluded(
       ? undefined
       : enter(path);
     if (
-      !children || kind === "special" || (present && !(present.isDirectory && kind === "folder"))
+      !children || kind === "special" || (path.startsWith(".") && isLitter(from, path)) ||
+      (present && !(present.isDirectory && kind === "folder"))
     ) {
       return selection.markPartial(parentOf(path));
     }
@@ -121,7 +129,7 @@ export function selectIncluded(
   }
 
   function enter(folder: string): Entry[] | undefined {
-    if (forbidden.has(at(from, folder))) return undefined;
+    if (isAmongTrees(folder) || context.allowedRoots.includes(at(from, folder))) return undefined;
     const children = readableChildrenOf(from, folder);
     if (!children) context.system.note(`${folder} was not searched, as it cannot be read`);
     if (!children) return undefined;
@@ -143,7 +151,7 @@ export function selectIncluded(
       if (!patterns.matches(path) && !patterns.matches(path, true) && !patterns.pointsInto(path)) {
         continue;
       }
-      if (`${path}/`.startsWith(".claude/worktrees/") || (to && obstacleAbove(to, path))) continue;
+      if (isAmongTrees(path) || (to && obstacleAbove(to, path))) continue;
       const entry = entryAt(from, path);
       if (!entry || listed.excludes(path, entry.kind === "folder")) continue;
       consider(entry, patterns, false, false);

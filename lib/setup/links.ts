@@ -1,12 +1,20 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { dirname, relative } from "@std/path";
-import { ancestorsOf, at, child, obstacleAbove, type PathTest } from "../files/paths.ts";
+import {
+  ancestorsOf,
+  at,
+  child,
+  obstacleAbove,
+  pathInside,
+  type PathTest,
+} from "../files/paths.ts";
 import { Patterns } from "../files/patterns.ts";
 import { exists, infoOf, isFolder, realPath, unlessAbsent } from "../files/read.ts";
 import { childrenOf, walk } from "../files/walk.ts";
-import { isWithin, platform, withSlashes } from "../platform.ts";
+import { isWithin, platform } from "../platform.ts";
 import type { PrepareStep } from "../project/schema.ts";
 import type { Link, System } from "../system.ts";
+import { isAmongTrees } from "../vcs/include_list.ts";
 
 /** A tree that is being set up, with the checkout that it is filled from. */
 export interface Filling {
@@ -32,11 +40,6 @@ export function inwardLink(
   // A junction cannot be relative.
   if (type === "junction") return { path: link, type, target: at(place, target) };
   return { path: link, type, target: relative(dirname(link), at(stage, target)) || "." };
-}
-
-/** The path in the checkout that an absolute path stands for, if it lies there. */
-export function pathInside(checkout: string, absolute: string): string | undefined {
-  return isWithin(checkout, absolute) ? withSlashes(relative(checkout, absolute)) : undefined;
 }
 
 /** Links each of `symlinkDirectories` to the checkout's. Returns all that it made. */
@@ -91,6 +94,7 @@ function inwardLinksIn(checkout: string, top: string, real: string): Map<string,
     const target = kind === "link" && unlessAbsent(() => Deno.realPathSync(at(real, path)));
     const inside = target && !isWithin(real, target) ? pathInside(checkout, target) : undefined;
     if (inside !== undefined) found.set(child(top, path), inside);
+    if (isAmongTrees(child(top, path))) return false;
     return !path.includes("/") || /^(@|\.bin$|node_modules$)/.test(name);
   }, () => {});
   return found;

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { at, covers, nameOf, parentOf } from "../files/paths.ts";
 import { exists, fingerprint, infoOf, modifiedAt } from "../files/read.ts";
-import { scratchIn } from "../state/context.ts";
 import type { Worktree } from "../state/worktree.ts";
 
 const Stored = v.object({
@@ -9,6 +8,7 @@ const Stored = v.object({
   patterns: v.array(v.string()),
   included: v.array(v.string()),
   generated: v.array(v.string()),
+  leftOut: v.optional(v.array(v.string())),
   fingerprints: v.array(v.tuple([v.string(), v.string()])),
 });
 
@@ -24,6 +24,8 @@ export class Manifest {
   readonly included: Set<string>;
   readonly generated: Set<string>;
   readonly outputs: Set<string>;
+  /** The files that were taken out, as the agent may not read them. */
+  readonly leftOut: Set<string>;
   readonly #fingerprints: Map<string, string>;
   readonly #sealedAt: number;
   #movedNames?: Set<string>;
@@ -35,8 +37,30 @@ export class Manifest {
     this.included = new Set(stored?.included);
     this.generated = new Set(stored?.generated);
     this.outputs = new Set(worktree.outputs);
+    this.leftOut = new Set(stored?.leftOut);
     this.#fingerprints = new Map(stored?.fingerprints);
     this.#sealedAt = stored?.sealedAt ?? 0;
+  }
+
+  isLeftOut(path: string): boolean {
+    return this.leftOut.has(path) && !exists(at(this.root, path));
+  }
+
+  noteLeftOut(paths: string[]): void {
+    for (const path of paths) this.leftOut.add(path);
+    this.#save();
+  }
+
+  #save(): void {
+    const { store, record } = this.worktree;
+    store.write("manifests", `${record.id}.json`, {
+      sealedAt: this.#sealedAt,
+      patterns: this.patterns,
+      included: [...this.included],
+      generated: [...this.generated],
+      leftOut: [...this.leftOut],
+      fingerprints: [...this.#fingerprints],
+    });
   }
 
   isGenerated(path: string): boolean {
@@ -44,6 +68,7 @@ export class Manifest {
   }
 
   async isUntouched(path: string): Promise<boolean> {
+    if (this.isLeftOut(path)) return true;
     if (!this.included.has(path) && !this.isGenerated(path)) return false;
     const known = this.#fingerprints.get(path);
     return known === undefined
@@ -55,12 +80,7 @@ export class Manifest {
   async renew(paths: string[]): Promise<void> {
     if (paths.length === 0) return;
     for (const path of paths) this.#fingerprints.set(path, await fingerprint(at(this.root, path)));
-    const { store, record } = this.worktree;
-    const stored = store.read("manifests", `${record.id}.json`, Stored);
-    store.write("manifests", `${record.id}.json`, {
-      ...stored,
-      fingerprints: [...this.#fingerprints],
-    });
+    this.#save();
   }
 
   /** Whether the path may be an included one, or an output, that went along with its folder. */
@@ -84,7 +104,7 @@ export class Manifest {
 
 /** `edited` are the versioned files among the generated, which may also have been deleted. */
 export async function sealManifest(worktree: Worktree, contents: Contents, edited: string[] = []) {
-  const { place, store, context, record } = worktree;
+  const { place, store, record } = worktree;
   const all = [...contents.included, ...contents.generated];
   if (all.length + contents.patterns.length + worktree.outputs.length === 0) return;
   const shallow = all.length <= MOST_FINGERPRINTS
@@ -98,6 +118,6 @@ export async function sealManifest(worktree: Worktree, contents: Contents, edite
     }
   }
   // The filesystem's clock, which need not be this machine's.
-  const sealedAt = modifiedAt(scratchIn(context, store));
+  const sealedAt = modifiedAt(worktree.scratch());
   store.write("manifests", `${record.id}.json`, { sealedAt, ...contents, fingerprints });
 }

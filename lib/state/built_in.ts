@@ -5,7 +5,9 @@ import { at } from "../files/paths.ts";
 import { isFolder, namesIn } from "../files/read.ts";
 import { isSamePath } from "../platform.ts";
 import type { Project } from "../vcs/backend.ts";
-import { projectAt } from "../vcs/systems.ts";
+import { treesFolderOf } from "../vcs/include_list.ts";
+import { backendOf, projectAt } from "../vcs/systems.ts";
+import { TREE_ID } from "./names.ts";
 
 export interface BuiltInTree {
   name: string;
@@ -14,15 +16,16 @@ export interface BuiltInTree {
 }
 
 export function builtInTrees(project: Project): BuiltInTree[] {
-  const folder = at(project.checkout, ".claude/worktrees");
+  const folder = treesFolderOf(project);
   return namesIn(folder).flatMap((name) => builtInAt(at(folder, name)) ?? [])
     .filter((tree) => isSamePath(tree.project.path, project.path));
 }
 
 export function builtInAt(path: string): BuiltInTree | undefined {
   const project = isFolder(path) ? projectAt(path) : undefined;
-  if (!project || !isSamePath(dirname(path), at(project.checkout, ".claude/worktrees"))) {
+  if (!project || !isSamePath(dirname(path), treesFolderOf(project))) {
     return undefined;
   }
+  if (TREE_ID.test(backendOf(project).idAt(path) ?? "")) return undefined;
   return { name: basename(path).replaceAll("+", "/"), path, project };
 }

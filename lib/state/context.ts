@@ -17,6 +17,8 @@ export interface Context {
   allowedRoots: string[];
   host: string;
   user: string;
+  /** Ids that new trees may take. Their entries in a repository have been granted. */
+  newIds: string[];
   /** The scratch folders made so far. */
   scratches: string[];
   /** Says whether a background process is to be started when the command ends. */

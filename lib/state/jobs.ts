@@ -21,6 +21,7 @@ const Job = v.variant("kind", [
     baseRef: v.picklist(["fresh", "head"]),
     sparsePaths: v.array(v.string()),
     symlinkDirectories: v.optional(v.array(v.string())),
+    storedInRepository: v.optional(v.boolean()),
     /** Without it, as many as the project's bursts call for. */
     count: v.optional(v.number()),
     /** A tree of the project, which shows how large a spare will be. */

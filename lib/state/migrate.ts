@@ -1,8 +1,12 @@
-// The one migration: from format 1 to format 2, in memory as a file is read.
+// Files of earlier formats are converted in memory as they are read.
 
 type Json = Record<string, unknown>;
 
-export function fromFormat1(file: Json): Json {
+export function migrated(file: Json & { format: number }): Json {
+  return file.format < 2 ? fromFormat1(file) : file;
+}
+
+function fromFormat1(file: Json): Json {
   if ("state" in file) return record(file);
   if ("prints" in file) return { ...file, fingerprints: file.prints };
   // Approvals, journals and applied rounds have kept their shape. A job could hold several.

@@ -6,6 +6,9 @@ import { METADATA_FOLDERS } from "../vcs/systems.ts";
 
 const LONGEST_NAME = 64;
 
+/** The files that are mirrored beside a project's trees in the root, apart from those in `.claude`. */
+export const MIRRORED_FILES = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".mcp.json"];
+
 export function checkName(name: string): void {
   const isValid = name.length <= LONGEST_NAME &&
     name.split("/").every((part) => /^[\w.-]+$/.test(part) && !/^\.(\.|git)?$/i.test(part));
@@ -39,6 +42,14 @@ export function numberedName(name: string, number: number): string {
   const suffix = `-${number}`;
   return name.slice(0, LONGEST_NAME - suffix.length) + suffix;
 }
+
+/** Claude Code's own clean-up deletes such a tree in `.claude/worktrees`, unless it is locked. */
+export const isSweptByClient = (name: string): boolean =>
+  /^(agent-|wf[_-]|bridge-|job-|bg-)/.test(name);
+
+export const MOST_SPARES = 16;
+
+export const TREE_ID = /^wt[0-9a-f]{12}$/;
 
 export const newTreeId = (): string => `wt${randomId()}`;
 

@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { VCS_NAMES } from "../vcs/systems.ts";
+import { TREE_ID } from "./names.ts";
 
 /** The version of everything that wthook stores. Files of a newer one are left alone. */
-export const FORMAT = 2;
+export const FORMAT = 3;
 
 const [text, number] = [v.string(), v.number()];
 const [maybeText, flag] = [v.optional(text), v.optional(v.boolean())];
@@ -42,12 +43,16 @@ const Base = v.object({
 const BackendState = v.record(text, v.unknown());
 
 const always = {
-  id: v.pipe(text, v.regex(/^wt[0-9a-f]{12}$/)),
+  id: v.pipe(text, v.regex(TREE_ID)),
   project: StoredProject,
   projectFolder: v.pipe(text, v.regex(/^(?!\.\.?$|\.wthook$)[^\\/]+$/)),
   /** Empty for a spare. */
   name: v.pipe(text, v.regex(/^(?!\.\.?$)[\w./-]*$/)),
   createdAt: number,
+  /** Its place is in the checkout's `.claude/worktrees`, and not in the root. */
+  inCheckout: flag,
+  /** No rename leads from the root to that place, so it is built and trashed in its repository. */
+  storedInRepository: flag,
   base: v.optional(Base),
   notes: v.array(text),
   /** The saved sets that it cannot do without. */
@@ -120,6 +125,7 @@ export const TreeRecord = v.variant("state", [
 ]);
 
 export type TreeRecord = v.InferOutput<typeof TreeRecord>;
+export type Placement = Pick<TreeRecord, "inCheckout" | "storedInRepository">;
 export type State = TreeRecord["state"];
 export type RecordIn<S extends State> = TreeRecord & { state: S };
 

@@ -1,17 +1,18 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import { dirname, join } from "@std/path";
+import { join } from "@std/path";
 import * as v from "valibot";
-import { asFailure, Failure } from "../errors.ts";
+import { asFailure, Failure, isWriteProtected } from "../errors.ts";
 import { deleteTree } from "../files/delete.ts";
 import { parseStored } from "../files/json.ts";
-import { entriesOf, exists, infoOf, namesIn, realPath, textOf, upwards } from "../files/read.ts";
-import { replaceFile } from "../files/write.ts";
-import { isSamePath, platform } from "../platform.ts";
-import type { Origin } from "../project/locate.ts";
+import { entriesOf, exists, infoOf, namesIn, textOf } from "../files/read.ts";
+import { ignoreAllIn, replaceFile } from "../files/write.ts";
+import { platform } from "../platform.ts";
 import type { Roots } from "../project/roots.ts";
-import { fromFormat1 } from "./migrate.ts";
+import { randomId } from "../text.ts";
+import { treesFolderOf } from "../vcs/include_list.ts";
+import { migrated } from "./migrate.ts";
 import { folderNameOf } from "./names.ts";
-import { FORMAT, PLACED, TreeRecord } from "./record.ts";
+import { FORMAT, TreeRecord } from "./record.ts";
 
 const TREES = ["spares", "trash", "archive"] as const;
 const FOR_EACH_TREE = ["records", "manifests", "extras", "applied"] as const;
@@ -43,6 +44,9 @@ export class Store {
   readonly state: string;
   #prepared = false;
 
+  /** Where locks and scratch folders go while the store itself is read-only. */
+  #standIn?: string;
+
   constructor(readonly root: string) {
     this.state = join(root, ".wthook");
   }
@@ -52,12 +56,37 @@ export class Store {
   }
 
   path(area: Area, name = ""): string {
-    return join(this.state, area, name);
+    const isPassing = area === "locks" || area === "scratch";
+    return join((isPassing && this.#standIn) || this.state, area, name);
   }
 
   /** Where a tree is while it is active. */
-  placeOf({ projectFolder, name }: Pick<TreeRecord, "projectFolder" | "name">): string {
-    return join(this.root, projectFolder, folderNameOf(name));
+  placeOf(record: Pick<TreeRecord, "project" | "projectFolder" | "name" | "inCheckout">): string {
+    const folder = record.inCheckout
+      ? treesFolderOf(record.project)
+      : join(this.root, record.projectFolder);
+    return join(folder, folderNameOf(record.name));
+  }
+
+  /** As it is inside Claude Code's sandbox. */
+  get isReadOnly(): boolean {
+    const probe = join(this.state, "scratch", randomId());
+    try {
+      Deno.mkdirSync(probe);
+      deleteTree(probe);
+      return false;
+    } catch (error) {
+      return isWriteProtected(error);
+    }
+  }
+
+  /** Lets the commands that only read work on a read-only store. */
+  useStandIn(folder: string): void {
+    this.#standIn = folder;
+    this.#prepared = true;
+    for (const area of ["locks", "scratch"] as const) {
+      Deno.mkdirSync(this.path(area), { recursive: true, mode: 0o700 });
+    }
   }
 
   /** Makes the store if need be, and refuses one that somebody else could have filled. */
@@ -65,6 +94,8 @@ export class Store {
     if (this.#prepared) return this;
     if (!this.exists) Deno.mkdirSync(this.state, { recursive: true, mode: 0o700 });
     this.#checkPrivate();
+    // The root may lie in a checkout, such as a home folder that is kept in git.
+    ignoreAllIn(this.root);
     const present = new Map(entriesOf(this.state).map((entry) => [entry.name, entry]));
     for (const area of AREAS) {
       if (!present.has(area)) ensureDirSync(this.path(area));
@@ -90,7 +121,7 @@ export class Store {
   read<T>(area: Area, name: string, schema: v.GenericSchema<unknown, T>): T | undefined {
     const file = parseStored(textOf(this.path(area, name)), Versioned);
     if (!file || file.format > FORMAT) return undefined;
-    const result = v.safeParse(schema, file.format === FORMAT ? file : fromFormat1(file));
+    const result = v.safeParse(schema, migrated(file));
     return result.success ? result.output : undefined;
   }
 
@@ -147,23 +178,4 @@ export function storesOf({ current, known }: Roots): [Store, ...Store[]] {
     new Store(current),
     ...known.filter((root) => root !== current).map((root) => new Store(root)),
   ];
-}
-
-/** Inside one of wthook's trees, the project is the one that the tree was made from. */
-export function recordedOrigin(
-  path: string,
-  isAllowed: (root: string) => boolean,
-): Origin | undefined {
-  for (const folder of upwards(realPath(path))) {
-    const store = new Store(dirname(dirname(folder)));
-    if (!store.exists || !isAllowed(store.root)) continue;
-    const record = store.records()
-      .find((record) =>
-        PLACED.some((state) => state === record.state) && isSamePath(store.placeOf(record), folder)
-      );
-    if (record && "slot" in record) {
-      return { project: record.project, caller: folder, untrusted: record.untrusted };
-    }
-  }
-  return undefined;
 }

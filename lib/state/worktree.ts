@@ -1,14 +1,25 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { join } from "@std/path";
 import * as v from "valibot";
 import { holding, type Lock, lock } from "../files/lock.ts";
 import { at } from "../files/paths.ts";
 import { exists, isFolder, realPath } from "../files/read.ts";
+import { mayWrite } from "../files/write.ts";
 import { isSamePath } from "../platform.ts";
-import type { Project, Tree } from "../vcs/backend.ts";
+import { randomId } from "../text.ts";
+import { type Project, STORAGE_IN_ENTRY, type Tree } from "../vcs/backend.ts";
 import { hasMetadata, type Vcs } from "../vcs/systems.ts";
-import { type Context, vcsOf } from "./context.ts";
-import { newTreeId, projectFolderOf } from "./names.ts";
-import { PLACED, type RecordIn, type State, TreeRecord, UNFINISHED } from "./record.ts";
-import { Store } from "./store.ts";
+import { type Context, scratchIn, vcsOf } from "./context.ts";
+import { isSweptByClient, newTreeId, projectFolderOf } from "./names.ts";
+import {
+  PLACED,
+  type Placement,
+  type RecordIn,
+  type State,
+  TreeRecord,
+  UNFINISHED,
+} from "./record.ts";
+import { type Area, Store } from "./store.ts";
 
 /** A tree and its record. Change either only while holding the tree's lock. */
 export class Worktree<out S extends State = State> {
@@ -19,10 +30,19 @@ export class Worktree<out S extends State = State> {
     context: Context,
     project: Project,
     id = newTreeId(),
+    placement: Placement = {},
   ): Promise<Worktree<"building">> {
-    const [projectFolder, createdAt] = [await projectFolderOf(project.path), Date.now()];
-    const record = { id, project, projectFolder, name: "", createdAt, notes: [], backend: {} };
-    return new Worktree(context, context.stores[0], { ...record, state: "building" });
+    return new Worktree(context, context.stores[0], {
+      id,
+      project,
+      projectFolder: await projectFolderOf(project.path),
+      ...placement,
+      name: "",
+      createdAt: Date.now(),
+      notes: [],
+      backend: {},
+      state: "building",
+    });
   }
 
   static all(context: Context, project?: Project): Worktree[] {
@@ -47,11 +67,28 @@ export class Worktree<out S extends State = State> {
 
   /** Where it is built. */
   get stage(): string {
-    return this.store.path("spares", this.record.id);
+    return this.#stored("spares");
   }
 
   get trash(): string {
-    return this.store.path("trash", this.record.id);
+    return this.#stored("trash");
+  }
+
+  /** Its folder in an area from which one rename leads to its place. */
+  #stored(area: Area): string {
+    const { id, storedInRepository } = this.record;
+    if (!storedInRepository) return this.store.path(area, id);
+    const [entry] = this.vcs.entriesOf!(this.record);
+    return join(entry!, STORAGE_IN_ENTRY, area, id);
+  }
+
+  /** A new empty folder on the tree's own filesystem, deleted when the command ends. */
+  scratch(): string {
+    if (!this.record.storedInRepository) return scratchIn(this.context, this.store);
+    const folder = join(this.#stored("scratch"), randomId());
+    ensureDirSync(folder);
+    this.context.scratches.push(folder);
+    return folder;
   }
 
   get archive(): string {
@@ -60,7 +97,7 @@ export class Worktree<out S extends State = State> {
 
   /** Where a spare keeps its copies of outputs, until the keys of the new tree are known. */
   get readyOutputs(): string {
-    return at(this.store.path("extras", this.record.id), "outputs");
+    return at(this.#stored("extras"), "outputs");
   }
 
   get outputs(): string[] {
@@ -73,8 +110,14 @@ export class Worktree<out S extends State = State> {
 
   /** False if it was made after this run began, and so has an entry that the run may not write. */
   get isGranted(): boolean {
-    return (this.vcs.entriesOf?.(this.record) ?? [])
-      .every((path) => Deno.permissions.querySync({ name: "write", path }).state === "granted");
+    const entries = this.vcs.entriesOf?.(this.record) ?? [];
+    return entries.every(mayWrite) && (!this.is(...PLACED) || mayWrite(this.place));
+  }
+
+  /** Its project was moved with the tree in it, or lies on a disk that is not there just now. */
+  get isAway(): boolean {
+    const { inCheckout, project } = this.record;
+    return inCheckout === true && !exists(project.repository!) && !this.location;
   }
 
   /** Whether the folder at its place is this tree: not a link, and not someone else's checkout. */
@@ -112,6 +155,7 @@ export class Worktree<out S extends State = State> {
       path,
       extras,
       outputs: this.outputs,
+      needsLock: this.record.inCheckout && isSweptByClient(name),
       state,
       remember,
       keepSet,

@@ -34,6 +34,8 @@ export interface Backend {
   projectAt?(folder: string): Project | undefined;
   /** The folders that repositories keep for a tree. wthook is let write there. */
   entriesOf?(tree: Pick<Tree, "id" | "project">): string[];
+  /** The folders outside a tree that its agent's own commands write to. */
+  sharedFolders?(project: Project): string[];
   /** The id of the tree whose metadata is at that path. */
   idAt(path: string): string | undefined;
   /** Those of a tree's files that each mark a repository with no metadata folder. */
@@ -50,6 +52,9 @@ export interface Backend {
   status(): Promise<Part<StatusReader>>;
   delivery(): Promise<Part<Delivery>>;
 }
+
+/** The folder in a tree's entry that holds its spare or its trash, if the root is on another filesystem. */
+export const STORAGE_IN_ENTRY = "wthook";
 
 export interface Part<T> {
   open(project: Project, context: BackendContext): T;
@@ -96,6 +101,8 @@ export interface Tree<State = object> {
   extras: string;
   /** What `prepare` made. These count as ignored, and are too large to look into. */
   outputs: string[];
+  /** Whether Claude Code would delete it in its place, unless the system holds it locked. */
+  needsLock?: boolean;
   /** What the backend keeps in the tree's record. */
   readonly state: Partial<State>;
   remember(changes: Partial<State>): void;

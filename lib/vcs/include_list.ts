@@ -15,3 +15,11 @@ export function listedPatterns({ checkout, members = [] }: Project): string[] {
   );
   return [...inner, ...listIn(checkout)];
 }
+
+/** Where Claude Code's own worktrees lie in a checkout, and by default wthook's for git too. */
+export const TREES_FOLDER = ".claude/worktrees";
+
+export const treesFolderOf = ({ checkout }: Project): string => at(checkout, TREES_FOLDER);
+
+/** Whether the path is that folder or in it, in the checkout or in any that is nested in it. */
+export const isAmongTrees = (path: string): boolean => `/${path}/`.includes(`/${TREES_FOLDER}/`);

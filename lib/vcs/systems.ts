@@ -106,3 +106,10 @@ export function openVcs(project: Project, context: BackendContext) {
 }
 
 export type Vcs = ReturnType<typeof openVcs>;
+
+/** Whether the folder has a checkout of the system that Claude Code knows, perhaps beside another. */
+export function hasKnownCheckout(folder: string): boolean {
+  return BACKENDS.some(({ knownToClient, metadata }) =>
+    knownToClient && exists(at(folder, metadata))
+  );
+}

@@ -94,6 +94,8 @@ export interface Trees {
   planUpdate(tree: Tree, request: TreeRequest): Promise<Update>;
   /** Why the project's server cannot be used, if a create would ask one. */
   serverTrouble?(): Promise<string | undefined>;
+  /** The paths that the checkout versions at or below the folder. */
+  versionedBelow?(folder: string): Promise<string[]>;
   /** Paths in the checkout that a tree needs in order to behave like it, such as ignored hooks. */
   alwaysIncluded?(): Promise<string[]>;
   /**
@@ -101,6 +103,8 @@ export interface Trees {
    * as a change. It adds to those of earlier calls. Returns those that it could not.
    */
   ignore(tree: Tree, paths: string[], secrets: string[]): Promise<string[] | void> | void;
+  /** Keeps the deletion of these files out of a commit that takes all changes. */
+  overlookDeletion?(tree: Tree, paths: string[]): Promise<void>;
   /** Does ahead of time what would slow the first `status` in a new tree. */
   settle?(tree: Tree): Promise<void>;
   /** Moves a tree without work to a newer base. False if it is not simply behind. */
@@ -111,5 +115,7 @@ export interface Trees {
   afterMove?(tree: Tree, from: string, into: "place" | "trash"): Promise<void>;
   /** Saves the commits that only the tree holds: on refs, which it returns, or as files there. */
   beforeDelete?(tree: Tree, archive: string, hasVanished: boolean): Promise<string[] | void>;
+  /** The repository has moved, and the tree with it if it was at `from`. */
+  reconnect?(tree: Tree, from: string): Promise<void>;
   forget?(tree: Tree): Promise<void>;
 }

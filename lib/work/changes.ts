@@ -95,7 +95,7 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
   const paths: string[] = [];
   for (const path of new Set([...found.paths, ...edited, ...added])) {
     if (named.has(path) || except.has(path) || isOnlySetup.has(path)) continue;
-    if (start.untouched.has(path)) continue;
+    if (start.untouched.has(path) || manifest.isLeftOut(path)) continue;
     if (manifest.included.has(path) && await manifest.isUntouched(path)) continue;
     const reason = whyBarred(path);
     if (reason) leftBehind.push(left(reason, path));

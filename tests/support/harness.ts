@@ -1,4 +1,3 @@
-import { METADATA_FOLDERS } from "../../lib/vcs/systems.ts";
 import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
 import { join } from "@std/path";
 import { at } from "../../lib/files/paths.ts";
@@ -7,9 +6,11 @@ import { walk } from "../../lib/files/walk.ts";
 import { delay } from "../../lib/process.ts";
 import { RUNTIME_FLAGS } from "../../lib/sandbox/permissions.ts";
 import { asByteString, DAY } from "../../lib/text.ts";
+import { isAmongTrees } from "../../lib/vcs/include_list.ts";
+import { METADATA_FOLDERS } from "../../lib/vcs/systems.ts";
 import { BUNDLE, EXECUTABLE } from "../../scripts/compile.ts";
-import { attempt } from "../../scripts/shell.ts";
 import { Playground, writeFiles } from "../../scripts/playground/home.ts";
+import { attempt } from "../../scripts/shell.ts";
 import { sharedProject } from "./templates.ts";
 
 export { exists, writeFiles };
@@ -226,7 +227,7 @@ export function failed({ code, stdout, stderr }, pattern, exitCode = 1) {
 export function snapshot(root) {
   const found = {};
   walk(root, "", ({ path, name, kind }) => {
-    if ([...METADATA_FOLDERS, ".p4config"].includes(name)) return false;
+    if ([...METADATA_FOLDERS, ".p4config"].includes(name) || isAmongTrees(path)) return false;
     const file = at(root, path);
     if (kind === "link") found[path] = `-> ${Deno.readLinkSync(file)}`;
     if (kind === "file") {

@@ -21,6 +21,12 @@ export const run: Handler = (invocation, outer) => {
     const worktree = namedWorktree(invocation, context, ["active", "trashed"], {
       byPrefix: dryRun,
     });
+    if (!dryRun && worktree.store.isReadOnly) {
+      throw new Failure(
+        `apply has to save your files in ${worktree.store.state} first, which is read-only here`,
+        `run it outside the sandbox, such as by listing "wthook apply *" under "sandbox.excludedCommands"`,
+      );
+    }
     // The project may have changed its "vcs" or its members since the tree was made.
     const made = worktree.record.project;
     const project = isSamePath(here.path, made.path) ? { ...made, checkout: here.checkout } : here;

@@ -1,14 +1,11 @@
-import { readHookSettings } from "../../claude/registration.ts";
-import { writeRulesAbove } from "../../claude/rules.ts";
 import { worktreeSettings } from "../../claude/settings.ts";
-import { asFailure } from "../../errors.ts";
+import { pathInside } from "../../files/paths.ts";
 import { realPath } from "../../files/read.ts";
 import { create } from "../../lifecycle/create.ts";
 import type { CreateRequest } from "../../lifecycle/request.ts";
-import { pathInside } from "../../setup/links.ts";
 import type { Context } from "../../state/context.ts";
 import { findByName } from "../../state/lookup.ts";
-import { isAutomaticName } from "../../state/names.ts";
+import { handOver } from "../hand_over.ts";
 import type { Handler, Invocation } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { print } from "../output.ts";
@@ -33,35 +30,18 @@ export async function createAndPrint(
     "name" | "revision" | "overrides" | "session" | "client" | "trustProject"
   >,
 ): Promise<string> {
-  const [origin, files] = [requiredOrigin(invocation), claudeFiles(invocation)];
-  const { event, newId: id, self: [executable = ""] } = invocation;
+  const origin = requiredOrigin(invocation);
+  const files = claudeFiles(invocation);
+  const { event } = invocation;
   const transcript = event?.transcript_path;
   const startedIn = event?.cwd && pathInside(origin.caller, realPath(event.cwd)) || undefined;
   const path = await create(context, {
-    ...{ ...origin, ...worktreeSettings(files), ...wish, id, transcript, startedIn },
+    ...{ ...origin, ...worktreeSettings(files), ...wish, transcript, startedIn },
     bringChanges: async (...args) =>
       (await import("../../apply/with_changes.ts")).bringChanges(...args),
   });
   const worktree = findByName(context, origin.project, wish.name, ["active"]);
-  // The tree is whole without these, so they must not fail it.
-  try {
-    if (worktree && !isAutomaticName(wish.name)) {
-      const hasHook = () =>
-        files.some((file) =>
-          readHookSettings(file, executable).hooks.some(({ event, wthook }) =>
-            wthook && event === "SessionStart"
-          )
-        );
-      await writeRulesAbove(worktree, transcript !== undefined && !hasHook());
-      if (transcript && origin.caller === origin.project.checkout) {
-        await (await import("../../claude/memory.ts")).shareMemory(worktree, transcript, files);
-      }
-    }
-  } catch (error) {
-    context.system.note(
-      `Claude Code was not told all about this worktree: ${asFailure(error).message}`,
-    );
-  }
+  if (worktree) await handOver(invocation, worktree);
   print(path);
   return path;
 }

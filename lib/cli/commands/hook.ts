@@ -1,16 +1,22 @@
 import { isBriefing } from "../../claude/events.ts";
+import type { Hook } from "../../claude/registration.ts";
+import { rivalHooks } from "../../claude/rivals.ts";
+import { settingsPaths } from "../../claude/settings.ts";
+import { realPath } from "../../files/read.ts";
 import { endSession } from "../../gc/session.ts";
 import { remove } from "../../lifecycle/removal/remove.ts";
 import { isSamePath } from "../../platform.ts";
 import { findOrigin, folderOrigin } from "../../project/locate.ts";
 import type { Context } from "../../state/context.ts";
+import { findByName } from "../../state/lookup.ts";
 import { asArgument } from "../../state/names.ts";
+import { recordedOrigin } from "../../state/origin.ts";
 import type { Client } from "../../state/record.ts";
-import { recordedOrigin } from "../../state/store.ts";
+import { Worktree } from "../../state/worktree.ts";
 import { type Handler, type Invocation, throwProblem } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { tell } from "../output.ts";
-import { requiredOrigin } from "../subject.ts";
+import { claudeFiles, requiredOrigin } from "../subject.ts";
 import { createAndPrint } from "./create.ts";
 
 export const run: Handler = async (invocation, outer) => {
@@ -32,9 +38,18 @@ export const run: Handler = async (invocation, outer) => {
     const client = clientOf(invocation);
     const trusts = (project: string) => vouchesFor(invocation, context, project);
     if (subject.path !== undefined) {
+      const { path } = subject;
+      const isOwn = Worktree.all(context).some(({ place }) => isSamePath(place, realPath(path)));
+      if (!isOwn && rivalsOf(invocation).some(({ event }) => event === "WorktreeRemove")) {
+        return STEPPED_ASIDE;
+      }
       return await remove(context, subject.path, { cwd, session, trusts });
     }
     if (subject.name !== undefined) {
+      const isRivalled = rivalsOf(invocation).length > 0;
+      if (
+        isRivalled && !findByName(context, invocation.origin?.project, subject.name, ["active"])
+      ) return STEPPED_ASIDE;
       const trustProject = await trusts(requiredOrigin(invocation).project.path);
       const wish = { name: subject.name, session, client, trustProject };
       return await createAndPrint(invocation, context, wish);
@@ -47,6 +62,16 @@ export const run: Handler = async (invocation, outer) => {
   });
   return exitCode;
 };
+
+const STEPPED_ASIDE = "left to another hook";
+
+function rivalsOf(invocation: Invocation): Hook[] {
+  const { origin, env, event, cwd, machine, self } = invocation;
+  // A Remove names no project, but Claude Code took its hooks from this folder.
+  const folder = origin?.project.checkout ?? env.CLAUDE_PROJECT_DIR ?? event?.cwd ?? cwd;
+  const files = origin ? claudeFiles(invocation) : settingsPaths(machine.locations, [folder]);
+  return rivalHooks(files, self[0]!, folder);
+}
 
 function clientOf({ env, host }: Invocation): Client | undefined {
   return /^[1-9]\d*$/.test(env.CLAUDE_PID ?? "")
@@ -63,9 +88,8 @@ async function vouchesFor(
   const folder = env.CLAUDE_PROJECT_DIR;
   if (!flags["trust-project"] || !folder) return !!flags["trust-project"];
   const search = { locations: machine.locations, env };
-  const origin =
-    recordedOrigin(folder, (root) => stores.some((store) => isSamePath(store.root, root))) ??
-      await findOrigin(search, folder) ?? await folderOrigin(search, folder);
+  const origin = recordedOrigin(folder, stores) ??
+    await findOrigin(search, folder) ?? await folderOrigin(search, folder);
   return origin !== undefined && !origin.untrusted && isSamePath(origin.project.path, project);
 }
 

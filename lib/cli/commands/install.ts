@@ -2,9 +2,10 @@ import {
   type Call,
   describeHook,
   hookSettings,
-  readHookSettings,
+  hooksIn,
   withHooks,
 } from "../../claude/registration.ts";
+import { rivalHooks } from "../../claude/rivals.ts";
 import { editSettingsFile, type SettingsPath } from "../../claude/settings.ts";
 import { Failure } from "../../errors.ts";
 import { realPath } from "../../files/read.ts";
@@ -31,10 +32,10 @@ export const run: Handler = async (invocation, context) => {
       "run this inside a project, or leave out --scope",
     );
   }
-  const hooks = claudeFiles(invocation).flatMap((where) =>
-    readHookSettings(where, executable).hooks
+  const hooks = hooksIn(claudeFiles(invocation), executable);
+  const rival = hooks.find(({ event, wthook, scope }) =>
+    event === "WorktreeCreate" && !wthook && scope === target.scope
   );
-  const rival = hooks.find(({ event, wthook }) => event === "WorktreeCreate" && !wthook);
   if (rival) {
     throw new Failure(
       `${rival.file} already has a WorktreeCreate hook: ${describeHook(rival)}`,
@@ -45,6 +46,16 @@ export const run: Handler = async (invocation, context) => {
   const own = hooks.filter(({ scope, wthook }) => wthook && scope === target.scope);
   const changed = editSettingsFile(target, (text) => withHooks(text, own, call));
   printLines([`wthook is ${changed ? "now" : "already"} registered in ${target.file}`]);
+  const yielding = rivalHooks(
+    claudeFiles(invocation),
+    executable,
+    invocation.origin?.project.checkout ?? invocation.cwd,
+  );
+  for (const file of new Set(yielding.map(({ file }) => file))) {
+    context.system.note(
+      `${file} has a WorktreeCreate hook of its own, for which wthook steps aside`,
+    );
+  }
   printFindings(
     (await examineSetup(invocation, context)).filter(({ status }) => status === "fail"),
     env,

@@ -1,6 +1,7 @@
 import { worktreeSettings } from "../../claude/settings.ts";
 import { update } from "../../lifecycle/update.ts";
 import { describeBase } from "../../state/summary.ts";
+import { handOver } from "../hand_over.ts";
 import type { Handler } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { printLines } from "../output.ts";
@@ -14,6 +15,7 @@ export const run: Handler = (invocation, outer) =>
       worktreeSettings(claudeFiles(invocation)),
       invocation.flags.base as string | undefined,
     );
+    await handOver(invocation, worktree);
     const result = `${worktree.record.name} is ${moved ? "now" : "already"} on ${
       describeBase(base)
     }`;

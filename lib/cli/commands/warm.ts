@@ -1,6 +1,7 @@
 import { worktreeSettings } from "../../claude/settings.ts";
 import { Failure } from "../../errors.ts";
 import { rehearse } from "../../lifecycle/create.ts";
+import { choosePlacement } from "../../lifecycle/placement.ts";
 import { sparesOf, sparesWanted } from "../../lifecycle/pool.ts";
 import { fillSpares } from "../../lifecycle/spares.ts";
 import { checkRootSuits } from "../../project/locate.ts";
@@ -24,15 +25,16 @@ export const run: Handler = async (invocation, context) => {
     );
   }
   if (settings.prepare.length > 0) {
-    await rehearse(context, { ...claude, project, id: invocation.newId, caller: project.checkout });
+    await rehearse(context, { ...claude, project, caller: project.checkout });
     const steps = await cacheStateOf(context, project, settings.prepare);
     printLines(steps.map(({ summary }) => summary));
   }
   const wanted = settings.spares === undefined ? undefined : await sparesWanted(context, project);
   if (wanted === 0) return printLines(['no spares: "spares" is 0 in wthook.json']);
+  const { storedInRepository } = await choosePlacement(context, project);
   const isFilled = await fillSpares(
     context,
-    { ...claude, project, count: wanted },
+    { ...claude, project, count: wanted, storedInRepository },
     true,
   );
   const count = sparesOf(context, project).length;

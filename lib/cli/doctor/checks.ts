@@ -1,6 +1,7 @@
 import { asFailure } from "../../errors.ts";
 import type { Context } from "../../state/context.ts";
 import type { Invocation } from "../invocation.ts";
+import { checkAccess } from "./access.ts";
 import { type Check, fail, type Finding } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";
 import { checkPrepare } from "./prepare.ts";
@@ -12,6 +13,7 @@ const CHECKS: Record<string, Check> = {
   server: checkServer,
   hooks: checkHooks,
   root: checkRoot,
+  access: checkAccess,
   confinement: checkConfinement,
   settings: checkSettings,
   includes: checkIncludes,

@@ -1,6 +1,7 @@
 import { isAbsolute } from "@std/path";
 import { BRIEFING_EVENTS, EVENT_NAMES } from "../../claude/events.ts";
 import { describeHook, type Hook, readHookSettings } from "../../claude/registration.ts";
+import { rivalHooks } from "../../claude/rivals.ts";
 import { exists, realPath } from "../../files/read.ts";
 import { isSamePath } from "../../platform.ts";
 import { expandHome } from "../../project/locations.ts";
@@ -31,16 +32,26 @@ export const checkHooks: Check = (invocation) => {
   for (const hook of new Map(own.map((hook) => [`${hook.file} ${hook.wthook}`, hook])).values()) {
     results.push(checkTarget(invocation, hook));
   }
+  const yielding = rivalHooks(
+    files,
+    invocation.self[0]!,
+    invocation.origin?.project.checkout ?? invocation.cwd,
+  );
   for (
     const rival of hooks.filter(({ wthook, event }) => !wthook && event.startsWith("Worktree"))
   ) {
-    const report = rival.event === "WorktreeCreate" ? fail : warn;
-    results.push(
-      report(
-        `${rival.file} has another ${rival.event} hook: ${describeHook(rival)}`,
-        "take it out, as both would run",
-      ),
-    );
+    const message = `${rival.file} has another ${rival.event} hook: ${describeHook(rival)}`;
+    const isYieldedTo = yielding.some(({ file }) => file === rival.file);
+    if (isYieldedTo) {
+      results.push(
+        warn(
+          `${message}; wthook steps aside for it`,
+          "take it out, if wthook is to make the worktrees",
+        ),
+      );
+    } else {results.push(
+        (rival.event === "WorktreeCreate" ? fail : warn)(message, "take it out, as both would run"),
+      );}
   }
 
   const trusting = own.find((hook) =>

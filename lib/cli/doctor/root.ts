@@ -1,12 +1,16 @@
 import { join } from "@std/path";
 import { asFailure, isDenial } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
+import { checkLooseFiles } from "../../lifecycle/loose_files.ts";
+import { whyNotInCheckout } from "../../lifecycle/placement.ts";
 import { personal } from "../../project/layers.ts";
 import { checkRootSuits } from "../../project/locate.ts";
+import { prefersCheckout } from "../../project/roots.ts";
 import { scratchIn } from "../../state/context.ts";
 import { logFileOf, readLog } from "../../state/log.ts";
 import { Processes } from "../../state/processes.ts";
 import { DAY, randomId } from "../../text.ts";
+import { treesFolderOf } from "../../vcs/include_list.ts";
 import { throwProblem } from "../invocation.ts";
 import { type Check, fail, ok, warn } from "./finding.ts";
 
@@ -17,6 +21,7 @@ export const checkRoot: Check = async (invocation, context) => {
   const project = invocation.origin?.project;
   const { file } = personal(context.machine, "root");
   if (project) checkRootSuits(root, project, context.machine);
+  if (project) checkLooseFiles(context, project);
   try {
     Deno.writeTextFileSync(join(scratchIn(context, store), "probe"), "probe");
   } catch (error) {
@@ -24,7 +29,15 @@ export const checkRoot: Check = async (invocation, context) => {
     return [fail(`${root} is not writable: ${message}`, hint)];
   }
   const results = [ok(`${root} is writable`)];
-  if (project && Deno.statSync(root).dev !== Deno.statSync(project.path).dev) {
+  const wantsCheckout = project && prefersCheckout(context.machine, project);
+  const obstacle = wantsCheckout && await whyNotInCheckout(context, project);
+  if (obstacle) {
+    results.push(warn(
+      `${treesFolderOf(project)} ${obstacle}, so worktrees lie in the root`,
+      `change that, or set "root" in ${file}`,
+    ));
+  } else if (wantsCheckout) results.push(ok(`worktrees lie in ${treesFolderOf(project)}`));
+  if (project && !wantsCheckout && Deno.statSync(root).dev !== Deno.statSync(project.path).dev) {
     results.push(warn(
       `${root} is on another filesystem than the project, so nothing is shared and creates are slower`,
       `set "root" in ${file} to a folder on the project's filesystem`,

@@ -26,8 +26,10 @@ export async function deleteWorktree(worktree: Worktree): Promise<string[]> {
   if (exists(stage) && !exists(trash)) moveTree(stage, trash);
   // An unfinished tree's entry does not know where it is, and so can go first: a signal leaves
   // little time, and the user's repository matters more than wthook's own trash.
-  if (state === "creating") await trees.forget?.(tree);
-  for (const folder of [trash, stage, store.path("applied", id), tree.extras]) {
+  if (state === "creating" && !record.storedInRepository) await trees.forget?.(tree);
+  for (
+    const folder of [trash, stage, worktree.readyOutputs, store.path("applied", id), tree.extras]
+  ) {
     await deleteLargeTree(folder);
   }
   await trees.forget?.(tree);

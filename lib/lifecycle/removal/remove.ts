@@ -1,6 +1,7 @@
-import { isAbsolute } from "@std/path";
+import { dirname, isAbsolute } from "@std/path";
 import { Failure } from "../../errors.ts";
 import { exists, realPath } from "../../files/read.ts";
+import { mayWrite } from "../../files/write.ts";
 import { isSamePath, isWithin } from "../../platform.ts";
 import { settingsFor } from "../../setup/trust.ts";
 import { builtInAt } from "../../state/built_in.ts";
@@ -38,18 +39,17 @@ export async function remove(context: Context, path: string, removal: Removal = 
   const isReused = () =>
     gate(context, path).some(({ record }) => !recorded.some((old) => old.record.id === record.id));
   if (exists(path) && !isReused()) {
-    throw refusal(context, path, "it is not the tree that wthook made there");
+    throw refusal(path, "it is not the tree that wthook made there");
   }
   return "gone";
 }
 
-/** The one gate: the real path is strictly inside an allowed root, and wthook has a record of it. */
+/** The one gate: the real path is strictly inside the grant, and wthook has a record of it. */
 function gate(context: Context, path: string): Worktree[] {
-  if (!isAbsolute(path)) throw refusal(context, path, "it is not an absolute path");
-  const [existed, real] = [exists(path), realPath(path)];
-  const isInside = context.allowedRoots.some((root) =>
-    isWithin(root, real) && !isSamePath(root, real)
-  );
+  if (!isAbsolute(path)) throw refusal(path, "it is not an absolute path");
+  const existed = exists(path);
+  const real = realPath(path);
+  const isInside = mayWrite(dirname(real));
   const recorded = isInside
     ? Worktree.all(context).filter((worktree) =>
       worktree.is(...PLACED) && isSamePath(worktree.place, real)
@@ -65,18 +65,15 @@ function gate(context: Context, path: string): Worktree[] {
     );
   }
   throw refusal(
-    context,
     path,
     isInside ? "wthook has no readable record of it" : "it is outside the allowed roots",
   );
 }
 
-function refusal({ allowedRoots }: Context, path: string, why: string): Failure {
+function refusal(path: string, why: string): Failure {
   return new Failure(
     `refusing to remove ${path}: ${why}`,
-    `wthook removes only the worktrees it made in ${
-      allowedRoots.join(", ")
-    }; see \`wthook list --all\``,
+    "wthook removes only the worktrees that it made; see `wthook list --all`",
   );
 }
 

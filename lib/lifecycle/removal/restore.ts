@@ -1,6 +1,8 @@
+import { dirname } from "@std/path";
 import { Failure } from "../../errors.ts";
-import { infoOf, namesIn } from "../../files/read.ts";
-import { moveTree } from "../../files/write.ts";
+import { exists, infoOf, namesIn } from "../../files/read.ts";
+import { ignoreAllIn, moveTree } from "../../files/write.ts";
+import { whyOffLimits } from "../../project/roots.ts";
 import type { Context } from "../../state/context.ts";
 import { numberedName } from "../../state/names.ts";
 import { PLACED } from "../../state/record.ts";
@@ -16,9 +18,12 @@ export async function restore(context: Context, found: Worktree): Promise<string
     "see `wthook list`",
   );
   const { record } = await found.locked(recover) ?? found;
+  const { project } = record;
+  const inCheckout = record.inCheckout && exists(project.checkout) &&
+    !whyOffLimits(context.machine, project);
   for (let number = 1;; number++) {
     const name = number === 1 ? record.name : numberedName(record.name, number);
-    const place = found.store.placeOf({ ...record, name });
+    const place = found.store.placeOf({ ...record, name, inCheckout });
     const restored = await withName(context, record.project, name, async (namesakes) => {
       for (const other of namesakes.filter((other) => other.record.id !== record.id)) {
         if ((await other.locked(recover))?.is(...PLACED)) return undefined;
@@ -32,8 +37,10 @@ export async function restore(context: Context, found: Worktree): Promise<string
           state: "restoring",
           name,
           formerName: record.name,
+          inCheckout,
         });
         moveTree(worktree.trash, place);
+        if (inCheckout) ignoreAllIn(dirname(place));
         return await backInPlace(restoring);
       });
       if (result === "taken") return undefined;

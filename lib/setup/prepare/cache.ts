@@ -10,7 +10,7 @@ import { moveTree, setMode } from "../../files/write.ts";
 import { together } from "../../process.ts";
 import { cacheBytes } from "../../project/layers.ts";
 import type { PrepareStep } from "../../project/schema.ts";
-import { type Context, scratchIn, setsIn } from "../../state/context.ts";
+import { type Context, setsIn } from "../../state/context.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { digest } from "../../text.ts";
 import type { Project } from "../../vcs/backend.ts";
@@ -66,9 +66,9 @@ export async function saveOutputs(
 }
 
 /** A new folder with copies of the outputs. Undefined if they have just left the cache. */
-export async function copyOutputs({ context, store }: Worktree, cached: CachedStep) {
-  const folder = scratchIn(context, store);
-  return await cached.copyOut(context.system, folder) ? folder : undefined;
+export async function copyOutputs(worktree: Worktree, cached: CachedStep) {
+  const folder = worktree.scratch();
+  return await cached.copyOut(worktree.context.system, folder) ? folder : undefined;
 }
 
 /**

@@ -1,16 +1,14 @@
 import { copyTree, Selection } from "../../files/copy.ts";
-import { at, covers } from "../../files/paths.ts";
+import { at, covers, pathInside } from "../../files/paths.ts";
 import { rename } from "../../files/patience.ts";
 import { Patterns } from "../../files/patterns.ts";
 import { fingerprint, infoOf, isExecutable, realPath, unlessAbsent } from "../../files/read.ts";
 import { childrenOf, type Entry, readableChildrenOf, walk } from "../../files/walk.ts";
 import type { PrepareStep } from "../../project/schema.ts";
-import { scratchIn } from "../../state/context.ts";
 import { Worktree } from "../../state/worktree.ts";
 import type { Status } from "../../vcs/status.ts";
 import { METADATA_FOLDERS } from "../../vcs/systems.ts";
 import { contentsOf, contentsWithStatus } from "../contents.ts";
-import { pathInside } from "../links.ts";
 import { DISPENSABLE } from "./relocate.ts";
 
 /** What a step has left in a tree. */
@@ -93,7 +91,8 @@ export async function findOutputs(
  * pnpm and uv hard-link to a store of theirs, through which an edit would reach other trees. So such
  * files become copies. One that is `tied` to a file of the same tree stays, as it has to follow that.
  */
-async function unshare({ context, store, place }: Worktree, entries: Entry[], made: Set<string>) {
+async function unshare(worktree: Worktree, entries: Entry[], made: Set<string>) {
+  const { context, place } = worktree;
   const inodes = new Map<Entry, number | null>();
   let bytes = 0;
   for (const entry of entries.filter(({ kind }) => kind === "file")) {
@@ -112,7 +111,7 @@ async function unshare({ context, store, place }: Worktree, entries: Entry[], ma
     inodes.keys(),
     (entry) => own.has(inodes.get(entry)!) ? "tied" : "shared",
   );
-  const copies = scratchIn(context, store);
+  const copies = worktree.scratch();
   await copyTree(context.system, { from: place, to: copies, selection: Selection.of(shared) });
   for (const { path } of shared) rename(at(copies, path), at(place, path));
   return { bytes, tied: tied[0]?.path };

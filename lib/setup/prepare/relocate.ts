@@ -1,17 +1,16 @@
 // Outputs that hold the path of the tree that they were built in.
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import { dirname, resolve } from "@std/path";
+import { basename, dirname, resolve } from "@std/path";
 import * as v from "valibot";
 import { linkLike, Selection } from "../../files/copy.ts";
 import { deleteTree } from "../../files/delete.ts";
-import { at } from "../../files/paths.ts";
+import { at, pathInside } from "../../files/paths.ts";
 import { chunksOf } from "../../files/read.ts";
 import type { Entry } from "../../files/walk.ts";
 import { withSlashes } from "../../platform.ts";
 import { Worktree } from "../../state/worktree.ts";
 import type { System } from "../../system.ts";
 import { asBytes, asByteString } from "../../text.ts";
-import { pathInside } from "../links.ts";
 
 export const Relocation = v.object({
   builtAt: v.string(),
@@ -52,39 +51,49 @@ function replaced(text: string, from: string, to: string): string {
   return text.replace(pattern, (found) => news[olds.indexOf(found)]!);
 }
 
-function holds(file: string, needle: string): boolean {
+/** Finds the path of the tree in any text, however that has quoted or escaped it. */
+function traceOf({ place, record }: Worktree): RegExp {
+  if (!record.inCheckout) return new RegExp(record.projectFolder.slice(-"-12345678".length));
+  const words = ["claude", "worktrees", ...basename(place).match(/[a-z0-9]+/gi) ?? []];
+  return new RegExp(words.join(".{1,8}"), "s");
+}
+
+/** More than any match of a trace. */
+const OVERLAP = 1024;
+
+function holds(file: string, trace: RegExp): boolean {
   const decoder = new TextDecoder("latin1");
   let end = "";
   for (const chunk of chunksOf(file)) {
     const text = end + decoder.decode(chunk);
-    if (text.includes(needle)) return true;
-    end = text.slice(-needle.length);
+    if (trace.test(text)) return true;
+    end = text.slice(-OVERLAP);
   }
   return false;
 }
 
 /** What can be saved as it is, and how the rest is mended. Else why that is not sure to be right. */
-export function planRelocation({ place, record }: Worktree, all: Entry[]) {
-  // The hash in the project's folder survives any quoting or escaping of the path.
-  const needle = record.projectFolder.slice(-"-12345678".length);
+export function planRelocation(worktree: Worktree, all: Entry[]) {
+  const { place } = worktree;
+  const trace = traceOf(worktree);
   const relocation: Relocation = { builtAt: place, files: [], links: [] };
   const selection = new Selection();
   for (const entry of all) {
     const { path, kind } = entry;
     const [file, unsure] = [at(place, path), `${path} holds the path that it was built at`];
     if (kind === "special") return `${path} is neither a file nor a link`;
-    if (kind === "link" && Deno.readLinkSync(file).includes(needle)) {
+    if (kind === "link" && trace.test(Deno.readLinkSync(file))) {
       const link = linkLike(file, path);
       const target = pathInside(place, resolve(dirname(file), link.target));
       if (target === undefined) return unsure;
       relocation.links.push({ ...link, target });
       selection.offer(entry, false);
-    } else if (kind !== "file" || !holds(file, needle)) selection.offer(entry, true);
+    } else if (kind !== "file" || !holds(file, trace)) selection.offer(entry, true);
     else if (DISPENSABLE.test(path)) selection.offer(entry, false);
     else {
       if (!REWRITABLE.some((pattern) => pattern.test(path)) || !isSimple(place)) return unsure;
       const text = asByteString(Deno.readFileSync(file));
-      if (text.includes("\0") || replaced(text, place, "").includes(needle)) return unsure;
+      if (text.includes("\0") || trace.test(replaced(text, place, ""))) return unsure;
       relocation.files.push(path);
       selection.offer(entry, true);
     }

@@ -6,7 +6,7 @@ import { exists } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
 import { together } from "../../process.ts";
 import type { PrepareStep } from "../../project/schema.ts";
-import { exclusive, scratchIn, setsIn } from "../../state/context.ts";
+import { exclusive, setsIn } from "../../state/context.ts";
 import type { Named } from "../../state/record.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { runInTree } from "../commands.ts";
@@ -107,11 +107,11 @@ export async function isOutdated(
 
 /** Gives a tree that is in use the outputs that a new one would get. If a step fails, it keeps its old ones. */
 export async function prepareAgain(worktree: Worktree<Named>, steps: PrepareStep[]): Promise<void> {
-  const { context, store, place, outputs, vcs } = worktree;
+  const { place, outputs, vcs } = worktree;
   // A package manager that finds its old outputs may call them up to date.
   const status = await (await vcs.status()).statusOf({ ...worktree.at(place), outputs: [] });
   const old = unversionedTops(place, new Patterns(outputs.map(literalPattern)), status);
-  const aside = scratchIn(context, store);
+  const aside = worktree.scratch();
   worktree.update({ preparedAs: [] });
   try {
     for (const { path } of old) moveTree(at(place, path), at(aside, path));

@@ -1,6 +1,6 @@
 import type { Backend, Tree } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
-import { memberIdentity, memberTree } from "./layout.ts";
+import { memberIdentity, memberProject, memberTree } from "./layout.ts";
 
 /** A folder of checkouts. It passes each call to its members, which are of the `kinds`. */
 export function folderOf(kinds: Backend[]): Backend {
@@ -25,6 +25,10 @@ export function folderOf(kinds: Backend[]): Backend {
         kinds.find(({ name }) => name === vcs)!.entriesOf?.(
           memberIdentity({ id, project }, index),
         ) ?? []
+      ),
+    sharedFolders: (project) =>
+      project.members!.flatMap(({ vcs }, index) =>
+        kinds.find(({ name }) => name === vcs)!.sharedFolders?.(memberProject(project, index)) ?? []
       ),
     // A top that is a checkout bears the tree's own id.
     idAt: (path) => kinds.map(({ idAt }) => idAt(path)).findLast(Boolean),

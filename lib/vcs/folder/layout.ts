@@ -30,20 +30,27 @@ export const within = (folder: string, path: string): string =>
 export const outside = (folder: string, path: string): string =>
   path ? child(folder, path) : folder;
 
-export function memberTree(tree: Tree, index: number): Tree {
-  const { path } = tree.project.members![index]!;
+/** The part of a tree's record that belongs to the member at that path. */
+export function stateAt(tree: Tree, path: string): Pick<Tree, "base" | "state" | "remember"> {
   const key = `member ${path}`;
   const states = tree.state as Record<string, { base?: Base }>;
   const state = states[key] ??= {};
   return {
+    base: state.base,
+    state,
+    remember: (changes) => tree.remember({ [key]: Object.assign(state, changes) }),
+  };
+}
+
+export function memberTree(tree: Tree, index: number): Tree {
+  const { path } = tree.project.members![index]!;
+  return {
     ...tree,
     ...memberIdentity(tree, index),
+    ...stateAt(tree, path),
     path: at(tree.path, path),
-    base: state.base,
     extras: at(tree.extras, `member-${index}`),
     // A checkout that holds other members must not look into them either.
     outputs: below(path, [...tree.outputs, ...tree.project.members!.map(({ path }) => path)]),
-    state,
-    remember: (changes) => tree.remember({ [key]: Object.assign(state, changes) }),
   };
 }

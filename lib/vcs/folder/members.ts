@@ -5,7 +5,7 @@ import { digest } from "../../text.ts";
 import type { BackendContext, Base, Project, Tree } from "../backend.ts";
 import { plain } from "../plain/backend.ts";
 import { openVcs, type Vcs } from "../systems.ts";
-import { memberProject, memberTree, outside, within } from "./layout.ts";
+import { memberProject, memberTree, outside, stateAt, within } from "./layout.ts";
 
 export interface Member {
   path: string;
@@ -31,12 +31,12 @@ export class Members {
       return { path, vcs, isLoose: false, treeIn: (tree) => memberTree(tree, index) };
     });
     if (members[0]!.path === "") return;
-    // Its files are handled like a plain copy that began as nothing.
+    // Its files are a plain copy.
     const loose = { vcs: plain.name, path: project.path, checkout: project.checkout };
     const treeIn = (tree: Tree) => ({
       ...tree,
+      ...stateAt(tree, ""),
       project: loose,
-      state: {},
       outputs: [...tree.outputs, ...members.map(({ path }) => path)],
     });
     this.all.unshift({ path: "", vcs: openVcs(loose, context), isLoose: true, treeIn });
@@ -86,7 +86,8 @@ export function eachOf<T>(
 }
 
 /** One base that stands for those of all members. */
-export async function jointBase(bases: [Member, Base][]): Promise<Base> {
+export async function jointBase(all: [Member, Base][]): Promise<Base> {
+  const bases = all.filter(([{ isLoose }]) => !isLoose);
   const labels = [...new Set(bases.map(([, { label }]) => label))];
   const revision = await digest(bases.map(([, { revision }]) => revision).join());
   const members = bases.map(([{ path }, base]): [string, Base] => [path, base]);

@@ -75,9 +75,8 @@ export function open(project: Project, context: BackendContext): StatusReader {
       const root = tree?.path ?? project.checkout;
       const asked = members.all.filter(({ path }) => !path || names.includes(path.split("/")[0]!));
       const found = await eachOf(asked, async ({ path, vcs, isLoose, treeIn }) => {
-        // What lies at the top comes only if it is included, even along with pending changes.
-        if (isLoose && !tree) return { untracked: [], ignored: names };
-        const own = path ? workingNamesIn(at(root, path)) : names;
+        const atTop = names.filter((name) => !isLoose || members.ownerOf(name).isLoose);
+        const own = path ? workingNamesIn(at(root, path)) : atTop;
         return await (await vcs.status()).unversioned(own, tree && treeIn(tree));
       });
       const joined = (list: keyof Unversioned) =>

@@ -1,11 +1,12 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { Failure } from "../../errors.ts";
 import { deleteIfEmpty, deleteTree } from "../../files/delete.ts";
-import { at, child, isAtOrBelow, obstacleAbove } from "../../files/paths.ts";
-import { exists, namesIn } from "../../files/read.ts";
+import { at, child, isAtOrBelow, obstacleAbove, type PathTest } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
+import { hasMetadata } from "../systems.ts";
 import { type Plan, requestNumberIn, type TreeRequest, type Trees } from "../trees.ts";
 import { below } from "./layout.ts";
 import { eachOf, jointBase, type Member, Members } from "./members.ts";
@@ -25,19 +26,36 @@ export function open(project: Project, context: BackendContext): Trees {
     act: (trees: Trees, inner: Tree, member: Member) => T | Promise<T>,
   ) =>
     eachOf(
-      checkouts,
+      members.all,
       async (member) => await act(await member.vcs.trees(), member.treeIn(tree), member),
     );
-  const requestFor = ({ path }: Member, request: TreeRequest): TreeRequest => ({
-    ...request,
-    caller: at(request.caller, path),
-    sparsePaths: coneOf(path, request.sparsePaths),
-    comesLater: (inner, isFolder) => request.comesLater?.(child(path, inner), isFolder) ?? false,
-    mergeCarried: async (inner, ...sides) =>
-      await request.mergeCarried?.(child(path, inner), ...sides),
-  });
+  function requestFor({ path, isLoose }: Member, request: TreeRequest): TreeRequest {
+    const comesLater: PathTest = (inner, isFolder) =>
+      request.comesLater?.(child(path, inner), isFolder) ?? false;
+    const own: TreeRequest = {
+      ...request,
+      caller: at(request.caller, path),
+      sparsePaths: coneOf(path, request.sparsePaths),
+      comesLater,
+      mergeCarried: async (inner, ...sides) =>
+        await request.mergeCarried?.(child(path, inner), ...sides),
+    };
+    if (!isLoose) return own;
+    return {
+      ...own,
+      revision: undefined,
+      comesLater: (inner, isFolder) =>
+        comesLater(inner, isFolder) || (isFolder && isCheckout(inner)),
+    };
+  }
 
-  const hasLooseTop = members.all[0]!.isLoose;
+  function isCheckout(path: string): boolean {
+    if (checkouts.some((member) => member.path === path)) return true;
+    if (!hasMetadata(at(project.checkout, path))) return false;
+    context.system.note(`${path} was not copied, as it is a checkout: list it under "members"`);
+    return true;
+  }
+
   // Each is built beside the others, in a folder that is named after its id, as git needs. It stays
   // there for as long as the tree is a spare.
   const apart = (tree: Tree, inner: Tree) => ({
@@ -54,7 +72,7 @@ export function open(project: Project, context: BackendContext): Trees {
     }
     const plans = new Map(
       await eachOf(
-        checkouts,
+        members.all,
         async (member) => (await member.vcs.trees()).plan(requestFor(member, request)),
       ),
     );
@@ -66,7 +84,6 @@ export function open(project: Project, context: BackendContext): Trees {
       withPlans(tree, ({ base }, inner) => inner.remember({ base }));
 
     async function assemble(tree: Tree): Promise<void> {
-      if (hasLooseTop) Deno.writeTextFileSync(at(tree.path, MARKER), tree.id);
       for (const { path, treeIn } of checkouts.filter(({ path }) => path)) {
         if (obstacleAbove(tree.path, path) || !deleteIfEmpty(at(tree.path, path))) {
           throw new Failure(
@@ -91,7 +108,7 @@ export function open(project: Project, context: BackendContext): Trees {
       async build(tree) {
         await noteBases(tree);
         ensureDirSync(tree.extras);
-        if (hasLooseTop) Deno.mkdirSync(tree.path);
+
         await withPlans(tree, (plan, inner) => plan.build(apart(tree, inner)));
         if (!request.forSpare) await assemble(tree);
       },
@@ -104,10 +121,11 @@ export function open(project: Project, context: BackendContext): Trees {
       async adopt(tree, text) {
         await noteBases(tree);
         const stamps: string[] = JSON.parse(text);
+        if (stamps.length !== members.all.length) return false;
         const fits = await withPlans(
           tree,
           (plan, inner, member) =>
-            plan.adopt(apart(tree, inner), stamps[checkouts.indexOf(member)]!),
+            plan.adopt(apart(tree, inner), stamps[members.all.indexOf(member)]!),
         );
         if (!fits.every(([, isFit]) => isFit)) return false;
         await assemble(tree);
@@ -134,8 +152,7 @@ export function open(project: Project, context: BackendContext): Trees {
         spare,
         (trees, inner, { path }) => trees.isUntouched(apart(spare, inner), coneOf(path, cone)),
       );
-      return answers.every(([, answer]) => answer) &&
-        (!hasLooseTop || namesIn(spare.path).length === 0);
+      return answers.every(([, answer]) => answer);
     },
     async planUpdate(tree, request) {
       const updates = await inEach(
@@ -178,6 +195,13 @@ export function open(project: Project, context: BackendContext): Trees {
           ) || [],
       ))
         .flatMap(([member, exposed]) => members.outside(member, exposed)),
+    async overlookDeletion(tree, paths) {
+      await members.about(
+        paths,
+        async ({ vcs, treeIn }, inner) =>
+          (await vcs.trees()).overlookDeletion?.(treeIn(tree), inner),
+      );
+    },
     settle: async (tree) => void await inEach(tree, ({ settle }, inner) => settle?.(inner)),
     beforeMove: async (tree, to) =>
       void await inEach(

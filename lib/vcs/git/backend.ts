@@ -27,6 +27,7 @@ export const git: Backend = {
     `A commit stays on the branch ${state.branch}, and only \`git push\` publishes it.`,
   projectAt: gitProjectAt,
   entriesOf: (tree) => [entryOf(tree)],
+  sharedFolders: ({ repository }) => [repository!],
   idAt: (path) => gitDirOf(path)?.split(/[\\/]/).at(-1),
   markersAmong: (root, files) =>
     files.filter((path) => path.endsWith("/HEAD") && isBareOriginal(at(root, parentOf(path)))),

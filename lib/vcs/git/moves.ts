@@ -5,7 +5,7 @@ import { exists, isFolder, namesIn, textOf } from "../../files/read.ts";
 import { replaceFile } from "../../files/write.ts";
 import { isSamePath, withSlashes } from "../../platform.ts";
 import { together } from "../../process.ts";
-import type { Tree } from "../backend.ts";
+import { STORAGE_IN_ENTRY, type Tree } from "../backend.ts";
 import { branchesLike, dropBranchIfUnused, enterBranch, isStale } from "./branch.ts";
 import { GitProject } from "./client.ts";
 import { currentBranch, preserveCommits } from "./commits.ts";
@@ -39,7 +39,9 @@ export async function beforeMove(git: GitProject, tree: Tree, to: string): Promi
   // The entry of a vanished tree, of which wthook has no record, would block the path.
   for (const id of namesIn(join(git.common, "worktrees")).filter((id) => id !== tree.id)) {
     const other = { id, project: tree.project, name: "vanished" };
-    if (!isRegisteredAt(other, to)) continue;
+    if (!isRegisteredAt(other, to) || exists(join(entryOf(other), STORAGE_IN_ENTRY, "trash"))) {
+      continue;
+    }
     await preserveCommits(git, other, true);
     await git.withEntries(async () => exists(to) || await git.repository.run([...REMOVE, to]));
   }
@@ -47,7 +49,8 @@ export async function beforeMove(git: GitProject, tree: Tree, to: string): Promi
   if (hasEntry(tree) && !exists(pinOf(tree))) replaceFile(pinOf(tree), `${PIN_REASON}\n`, 0o666);
 }
 
-async function follow(git: GitProject, tree: Tree, from: string): Promise<void> {
+/** Ties the tree and its entry to each other, after either has moved. */
+export async function follow(git: GitProject, tree: Tree, from: string): Promise<void> {
   const entry = entryOf(tree);
   if (!hasEntry(tree) || isFolder(join(tree.path, ".git"))) return;
   if (gitDirOf(tree.path) !== entry) writeGitLink(tree.path, entry);
@@ -65,7 +68,7 @@ export async function movedIntoPlace(git: GitProject, tree: GitTree, from: strin
       await enterBranch(git, tree, attachedTo);
     tree.remember({ branch: attachedTo === branch ? entered : branch, attachedTo: undefined });
   }
-  deleteTree(pinOf(tree));
+  if (!tree.needsLock) deleteTree(pinOf(tree));
 }
 
 /** Lets go of the tree's branch, and deletes it if it is wthook's and holds nothing. */

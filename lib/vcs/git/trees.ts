@@ -1,13 +1,14 @@
+import { nulSeparated } from "../../text.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import { troubleIn } from "../probe.ts";
 import type { Trees } from "../trees.ts";
 import { probeOrigin } from "./base.ts";
 import { planCheckout, settle } from "./checkout.ts";
-import { GitProject } from "./client.ts";
+import { GitProject, nulTerminated } from "./client.ts";
 import { currentBranch, preserveCommits } from "./commits.ts";
 import { ignorePaths } from "./ignore.ts";
 import type { GitTree } from "./layout.ts";
-import { beforeMove, forget, movedIntoPlace, movedIntoTrash } from "./moves.ts";
+import { beforeMove, follow, forget, movedIntoPlace, movedIntoTrash } from "./moves.ts";
 import { hooksInside } from "./own_config.ts";
 import { fillSubmodules } from "./submodules.ts";
 
@@ -30,8 +31,15 @@ export function open(project: Project, context: BackendContext): Trees {
       if (!config.has("remote.origin.url")) return undefined;
       return troubleIn(await probeOrigin(git.withRemotes, config, ["HEAD"]));
     },
+    versionedBelow: async (folder) =>
+      nulSeparated(await git.checkout.answer(["ls-files", "-z", "--", folder]) ?? ""),
     alwaysIncluded: () => hooksInside(git),
     ignore: (tree, paths) => ignorePaths(git, tree, paths),
+    async overlookDeletion(tree, paths) {
+      const versioned = new Set(nulSeparated(await git.in(tree).run(["ls-files", "-z"])));
+      const input = nulTerminated(paths.filter((path) => versioned.has(path)));
+      await git.in(tree).run(["update-index", "--skip-worktree", "-z", "--stdin"], { input });
+    },
     settle: (tree) => settle(git, tree),
     async fastForward(tree: GitTree, { revision }) {
       const inTree = git.in(tree);
@@ -46,6 +54,7 @@ export function open(project: Project, context: BackendContext): Trees {
     afterMove: (tree, from, into) =>
       (into === "place" ? movedIntoPlace : movedIntoTrash)(git, tree, from),
     beforeDelete: (tree, _, hasVanished) => preserveCommits(git, tree, hasVanished),
+    reconnect: (tree, from) => follow(git, tree, from),
     forget: (tree) => forget(git, tree),
   };
 }

@@ -1,8 +1,10 @@
 import { dirname, resolve } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { infoOf, realPath, textOf } from "../../files/read.ts";
+import { isWithin } from "../../platform.ts";
 import type { Backend } from "../backend.ts";
 import { plainCheckouts } from "../ownership.ts";
+import { gitDirOf } from "./layout.ts";
 
 export const jj: Backend = {
   ...plainCheckouts("jj", ".jj", "repo"),
@@ -26,6 +28,11 @@ export const jj: Backend = {
     if (!info) return undefined;
     const repository = realPath(info.isFile ? resolve(dirname(link), textOf(link)!) : link);
     return { vcs: "jj", path: dirname(dirname(repository)), checkout, repository };
+  },
+  sharedFolders({ repository }) {
+    const own = dirname(repository!);
+    const history = gitDirOf(repository!);
+    return isWithin(own, history) ? [own] : [own, history];
   },
   trees: () => import("./trees.ts"),
   status: () => import("./status.ts"),

@@ -8,6 +8,7 @@ import { GITIGNORE, unversionedBy } from "../ignore_files.ts";
 import { emptyStatus, type StatusReader } from "../status.ts";
 import { type FileChange, Jj, PARENT, versionedAt } from "./client.ts";
 import { basesRevset, commitsRevset, divergentCopies, leftCommits, ownRevset } from "./commits.ts";
+import { gitDirOf } from "./layout.ts";
 import { unseenEdits } from "./stale.ts";
 
 export function open(project: Project, context: BackendContext): StatusReader {
@@ -91,8 +92,7 @@ async function personalIgnores(
   { repository, checkout }: Project,
   { system }: BackendContext,
 ): Promise<string> {
-  const store = join(repository!, "store");
-  const gitDir = resolve(store, textOf(join(store, "git_target")) ?? "git");
+  const gitDir = gitDirOf(repository!);
   const { XDG_CONFIG_HOME, [platform.homeVariable]: home = "" } = system.env;
   const { git } = system.programs;
   const asked = git &&

@@ -16,7 +16,7 @@ import { digest, randomId, SECOND } from "../../text.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { STAGING_FOLDER } from "../delivery.ts";
 import { walkUnignored } from "../ignore_files.ts";
-import { listedPatterns, LOCAL_SETTINGS } from "../include_list.ts";
+import { isAmongTrees, listedPatterns, LOCAL_SETTINGS } from "../include_list.ts";
 import type { TreeRequest } from "../trees.ts";
 import { dialectsOf } from "./ignore.ts";
 import { configNames } from "./workspace.ts";
@@ -37,7 +37,7 @@ const MOST_BYTES = 500e9;
 export function staysBehind(root: string, env: Environment): (entry: Entry) => boolean {
   const names = new Set([...configNames(env), "$tf", ".tf", STAGING_FOLDER]);
   return ({ name, path }) =>
-    names.has(name) || path === ".claude/worktrees" ||
+    names.has(name) || isAmongTrees(path) ||
     (name === "CVS" && exists(at(root, `${path}/Root`)));
 }
 
@@ -182,7 +182,7 @@ function linkWithin(source: string, path: string, to: string): Link {
   return { ...link, target, type: link.type === "file" ? "file" : "dir" };
 }
 
-/** Undefined for the top of a folder of checkouts, which began as nothing. */
+/** Undefined for a copy that began as nothing. */
 export function rememberedBy({ sets }: BackendContext, { state, path }: PlainTree) {
   const set = state.remembered === undefined ? undefined : sets.find(state.remembered, Details);
   if (set || state.remembered === undefined) return set;

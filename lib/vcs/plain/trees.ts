@@ -46,7 +46,9 @@ export function open(project: Project, context: BackendContext): Trees {
     listing: Listing,
     request: TreeRequest,
   ): Promise<Omit<Update, "base">> {
-    const [from, to] = [rememberedBy(context, tree)!, await remember(context, project, listing)];
+    const to = await remember(context, project, listing);
+    const from = rememberedBy(context, tree) ??
+      await remember(context, project, { ...listing, key: "nothing", entries: [] });
     if (from.key === to.key) return { conflicts: [] };
     const [olds, news] = [from, to].map((set) =>
       new Map(set.entries().map((entry) => [entry.path, entry]))

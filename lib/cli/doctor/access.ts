@@ -1,0 +1,18 @@
+import { accessLines, missingAccessFor } from "../../claude/outside/access.ts";
+import { at } from "../../files/paths.ts";
+import { LOCAL_SETTINGS } from "../../vcs/include_list.ts";
+import { claudeFiles } from "../subject.ts";
+import { type Check, fail } from "./finding.ts";
+
+export const checkAccess: Check = async (invocation, context) => {
+  const { origin, problem } = invocation;
+  if (!origin || problem) return [];
+  const missing = await missingAccessFor(context, origin.project, claudeFiles(invocation));
+  if (missing.length === 0) return [];
+  return [fail(
+    "Claude Code's settings keep agents from working in this project's worktrees",
+    `run \`wthook init\`, which adds this to ${at(origin.project.checkout, LOCAL_SETTINGS)}: ${
+      accessLines(missing)
+    }`,
+  )];
+};
