@@ -1,18 +1,24 @@
 import { asFailure, Failure } from "../errors.ts";
+import { foldersOf } from "../files/paths.ts";
 import { versionAt } from "../files/version.ts";
 import { recover } from "../lifecycle/recover.ts";
 import { together } from "../process.ts";
 import { NAMED } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
-import { type ChangeSet, changeSetOf, type LeftBehind, pathsOf } from "../work/changes.ts";
-import { openCheckout } from "../work/checkout.ts";
+import { isUnversionedDraft } from "../work/applied.ts";
+import { pathsOf } from "../work/change.ts";
+import { type ChangeSet, changeSetOf, type LeftBehind } from "../work/changes.ts";
+import { type Checkout, openCheckout } from "../work/checkout.ts";
 import { narrowed } from "../work/choice.ts";
+import type { Incoming } from "../work/compare.ts";
 import { findWork } from "../work/find.ts";
 import { unlockAdvice } from "../work/indispensable.ts";
+import { withSentPaths } from "../work/offer.ts";
+import { pruneSent, rememberSent } from "../work/sent.ts";
 import { ensureAccountedFor } from "./audit.ts";
 import { carryOut, type Target, withTarget } from "./journal.ts";
-import { type ApplyPlan, planApply } from "./plan/plan.ts";
+import { type ApplyPlan, leaveUnversioned, planApply } from "./plan/plan.ts";
 import {
   ensureNothingStagedIsLost,
   ensureReady,
@@ -25,6 +31,8 @@ export interface ApplyOptions {
   dryRun: boolean;
   markers: boolean;
   acrossBranches: boolean;
+  /** Merges all of the work, as if none had been applied before. */
+  again: boolean;
   /** With any, the rest stays in the worktree. */
   paths: string[];
 }
@@ -35,10 +43,12 @@ export interface ApplyResult extends ApplyPlan {
   done: boolean;
   /** The folder with the earlier versions of the files that were changed. */
   saved?: string;
+  /** What would take the work as commits, if it has any. */
+  commitsCommand?: string[];
 }
 
 /** Runs `action` on the tree's work, while the tree can neither move nor go. */
-export async function withChanges<T>(found: Worktree, action: (changes: ChangeSet) => T) {
+export async function withChangeSet<T>(found: Worktree, action: (changes: ChangeSet) => T) {
   const result = await found.locked(async (current) => {
     const worktree = await recover(current);
     const root = worktree?.location;
@@ -56,7 +66,7 @@ export function apply(found: Worktree, project: Project, options: ApplyOptions) 
     project,
     options.dryRun,
     (target) =>
-      withChanges(found, (all) => applyChanges(narrowed(all, options.paths), target, options)),
+      withChangeSet(found, (all) => applyChanges(narrowed(all, options.paths), target, options)),
   );
 }
 
@@ -69,28 +79,48 @@ async function applyChanges(
   const { context: { system }, project } = target;
   await ensureSameRepository(changeSet, target);
   const sources = copies.flatMap(({ from }) => from ?? []);
-  const checkout = await openCheckout(worktree, project, [...pathsOf(changes), ...sources]);
+  const memory = changeSet.origins.sent;
+  const sent = options.again ? new Map(memory.draft) : memory.to(project.checkout);
+  const checkout = await openCheckout(worktree, project, [
+    ...pathsOf(changes),
+    ...sources,
+    ...memory.to(project.checkout).keys(),
+  ], sent);
+  if (options.again) await forgetLackingDraft(checkout);
   ensureReady(checkout, changeSet);
   if (!options.acrossBranches) ensureSameBranch(checkout, changeSet);
-  const plan = await planApply(changeSet, checkout);
+  const incoming = await withSentPaths(changeSet, memory.to(project.checkout));
+  const plan = await planApply(incoming, checkout);
+  keepDraftUnversioned(plan, incoming, checkout, new Set(status.untracked));
   await ensureAccountedFor(changeSet, plan);
   const unlock = unlockAdvice(worktree, root, status.locks);
   if (unlock) system.note(unlock);
-  const result = { ...plan, leftBehind, done: false };
+  const commitsCommand = status.commits > 0
+    ? await (await worktree.vcs.delivery()).commandForCommits?.(worktree.at(root))
+    : undefined;
+  const result = { ...plan, leftBehind, commitsCommand, done: false };
   if (options.dryRun || (plan.conflicts.length > 0 && !options.markers)) return result;
 
   ensureNothingStagedIsLost(checkout, plan);
-  const saved = await carryOut(target, plan, checkout, changeSet);
-  const lastApply = saved &&
-    await keepForUndo(worktree, target, plan, checkout, saved).catch((error) => {
-      system.note(`--undo cannot take this apply back: ${asFailure(error).message}`);
-      return undefined;
-    });
-  await checkout.rounds.record(plan.rounds);
-  const applied = { appliedTo: changes.length > 0 ? project : undefined, checkedAt: undefined };
-  if (worktree.is(...NAMED)) {
-    worktree.update({ ...applied, ...saved && { lastApply }, usedAt: Date.now() });
-  }
+  memory.noteApplied(project.checkout, plan.sent);
+  const formerlySent = memory.asStored;
+  const nowSent = await memory.keep();
+  const saved = await carryOut(target, plan, checkout, changeSet, {
+    formerlySent,
+    async record(saved) {
+      const lastApply = saved && await keepForUndo(target, plan, checkout, saved, formerlySent);
+      rememberSent(worktree.store, worktree.record.id, nowSent);
+      if (!worktree.is(...NAMED)) return;
+      const appliedTo = changes.length > 0 ? project : undefined;
+      worktree.update({
+        appliedTo,
+        ...lastApply && { lastApply },
+        checkedAt: undefined,
+        usedAt: Date.now(),
+      });
+    },
+  });
+  if (saved) pruneSent(worktree.store, worktree.record.id, [formerlySent, nowSent]);
   if (saved && plan.marked.length > 0) {
     await recordConflicts(target, plan, saved).catch((error) =>
       system.note(`a commit of the markers will not be stopped: ${asFailure(error).message}`)
@@ -102,9 +132,33 @@ async function applyChanges(
 async function recordConflicts({ delivery }: Target, plan: ApplyPlan, saved: string) {
   // The user's own version has been written over, but it was saved.
   const files = await together(plan.marked.map(async (file) => {
-    const held = plan.schedule.renames.find(({ to }) => to === file.path)?.from ?? file.path;
+    const held = plan.formerNames.get(file.path) ?? file.path;
     const ours = await versionAt(saved, held);
     return { ...file, ours, base: file.base.source === file.ours.source ? ours : file.base };
   }));
   await delivery.recordConflicts?.(files);
+}
+
+/** To merge all again, only a draft that the checkout still has is taken as known. */
+async function forgetLackingDraft(checkout: Checkout): Promise<void> {
+  for (const [path, { base, sent }] of checkout.sent) {
+    const hasIt = await checkout.mergerFor(path).has(base, await checkout.versionOf(path), sent);
+    if (!hasIt) checkout.sent.delete(path);
+  }
+}
+
+/** A file of the user's that neither side versions may be a secret, wherever the agent has moved it. */
+function keepDraftUnversioned(
+  plan: ApplyPlan,
+  { changes }: Incoming,
+  { versioned }: Checkout,
+  untracked: Set<string>,
+): void {
+  const drafts = changes.filter((change) =>
+    isUnversionedDraft(change, untracked) && !versioned.has(change.from ?? change.path)
+  );
+  const paths = new Set(drafts.map(({ path }) => path));
+  if (paths.size === 0) return;
+  const holders = foldersOf([...paths]);
+  leaveUnversioned(plan, (path) => !paths.has(path) && !holders.has(path));
 }

@@ -6,8 +6,10 @@ import { hasContent } from "../files/version.ts";
 import { contentsOf } from "../setup/contents.ts";
 import { isLitter } from "../setup/litter.ts";
 import type { Delivery } from "../vcs/delivery.ts";
-import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
-import { type ChangeSet, pathsOf } from "../work/changes.ts";
+import { pathsOf } from "../work/change.ts";
+import type { ChangeSet } from "../work/changes.ts";
+import { kindOf } from "../work/kind.ts";
+import { Origins } from "../work/origins.ts";
 import type { ApplyPlan } from "./plan/plan.ts";
 
 const BUG_HINT = "the worktree still has all of its work; please report this as a fault in wthook";
@@ -24,37 +26,39 @@ export function unaccounted(
   changed: string[],
   { delivered, conflicts, leftBehind }: Account,
 ): string[] {
-  const [arrived, clashing, left] = [delivered, conflicts, leftBehind].map((paths) =>
-    new Set(paths)
-  );
+  const arrived = new Set(delivered);
+  const clashing = new Set(conflicts);
+  const left = new Set(leftBehind);
   return [...new Set(changed)].filter((path) =>
-    [arrived!.has(path), clashing!.has(path), covers(left!, path)].filter(Boolean).length !== 1
+    [arrived.has(path), clashing.has(path), covers(left, path)].filter(Boolean).length !== 1
   );
 }
 
 export async function ensureAccountedFor(changeSet: ChangeSet, plan: ApplyPlan): Promise<void> {
-  const { worktree, root, reported, unchanged, changes, leftBehind, manifest, status } = changeSet;
+  const { worktree, root, reported, unchanged, changes, leftBehind, origins, status } = changeSet;
   // A rename is in conflict under both of its names.
   const clashing = new Set(plan.conflicts.map(({ path }) => path));
   const conflicts = new Set([
     ...clashing,
     ...pathsOf(changes.filter(({ path }) => clashing.has(path))),
   ]);
-  const [untracked, ignored] = [new Set(status.untracked), new Set(status.ignored)];
+  const untracked = new Set(status.untracked);
+  const ignored = new Set(status.ignored);
   const changed = reported.flatMap((path) =>
     untracked.has(path) && isFolder(at(root, path))
       ? contentsOf(worktree, root, path).files.filter((file) => !covers(ignored, file))
       : path
   );
   const account = {
-    delivered: [...plan.delivered, ...unchanged].filter((path) => !conflicts.has(path)),
+    delivered: [...plan.delivered, ...unchanged, ...origins.revertedDraft].filter((path) =>
+      !conflicts.has(path)
+    ),
     conflicts: [...conflicts],
-    leftBehind: leftBehind.flatMap(({ path }) => path ?? []),
+    leftBehind: leftBehind.filter(({ isWork }) => isWork).flatMap(({ path }) => path ?? []),
   };
   const lost: string[] = [];
   for (const path of unaccounted(changed.filter(changeSet.isChosen ?? (() => true)), account)) {
-    const isNoWork = path === LOCAL_SETTINGS || isLitter(root, path) ||
-      await manifest.isUntouched(path);
+    const isNoWork = isLitter(root, path) || await isNobodysWork(origins, path);
     if (!isNoWork) lost.push(path);
   }
   if (lost.length > 0) {
@@ -79,4 +83,9 @@ export async function ensureScheduled(
   if (wrong) {
     throw new Failure(`${wrong.path} could not be scheduled, so nothing was applied`, BUG_HINT);
   }
+}
+
+async function isNobodysWork(origins: Origins, path: string): Promise<boolean> {
+  const facts = await origins.factsOf(path, "untracked");
+  return facts.isAsGiven || ["user's own", "output"].includes(kindOf(facts));
 }

@@ -5,24 +5,26 @@ import { keepVersion } from "../files/copy.ts";
 import { deleteIfEmpty, deleteTree } from "../files/delete.ts";
 import { at, isAtOrBelow, obstacleAbove, parentOf } from "../files/paths.ts";
 import { exists, namesIn } from "../files/read.ts";
-import { hasContent, versionAt, versionReader } from "../files/version.ts";
+import { hasContent, sameProperties, versionAt, versionReader } from "../files/version.ts";
 import { draftOf } from "../files/write.ts";
-import { sameProperties } from "../merge/properties.ts";
 import { type Context, exclusive, unstoppable, vcsOf } from "../state/context.ts";
-import { JOURNAL_FILE, type Store } from "../state/store.ts";
+import { StoredProperties, StoredSent } from "../state/sent.ts";
+import { JOURNAL_FILE, type Store, UNDO_FILE } from "../state/store.ts";
 import { Worktree } from "../state/worktree.ts";
 import { randomId } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
 import { type Delivery, emptySchedule, type Schedule, scheduledPaths } from "../vcs/delivery.ts";
 import type { Checkout } from "../work/checkout.ts";
 import type { Incoming } from "../work/compare.ts";
-import { StoredProperties } from "../work/rounds.ts";
+import { rememberSent } from "../work/sent.ts";
 import { ensureScheduled } from "./audit.ts";
 import type { ApplyPlan } from "./plan/plan.ts";
-import { Staging } from "./staging.ts";
 import type { Step } from "./plan/steps.ts";
+import { Staging } from "./staging.ts";
 
-const [text, paths, flag] = [v.string(), v.array(v.string()), v.optional(v.boolean())];
+const text = v.string();
+const paths = v.array(text);
+const flag = v.optional(v.boolean());
 export const StoredSchedule = v.object({
   added: paths,
   removed: paths,
@@ -39,6 +41,8 @@ const Journal = v.object({
   schedule: StoredSchedule,
   /** Those of the scheduled paths that were versioned before. */
   versioned: v.optional(paths),
+  /** What a tree remembered of its applies before this one. */
+  formerlySent: v.optional(v.object({ id: text, sent: StoredSent })),
 });
 type Journal = v.InferOutput<typeof Journal>;
 
@@ -50,6 +54,13 @@ export interface Target {
   delivery: Delivery;
 }
 
+/** What has to be recorded along with an apply, whole or not at all. */
+export interface Bookkeeping {
+  formerlySent: StoredSent;
+  /** `saved` is the folder with the earlier versions, unless there was nothing to write. */
+  record(saved?: string): Promise<void>;
+}
+
 /**
  * Saves what the plan changes, then carries it out whole or not at all. Returns the folder with
  * the saved files, unless there was nothing to do.
@@ -59,11 +70,12 @@ export async function carryOut(
   plan: ApplyPlan,
   checkout: Checkout,
   { worktree, root: source }: Pick<Incoming, "worktree" | "root">,
+  bookkeeping?: Bookkeeping,
 ) {
   const { steps, schedule } = plan;
   const isIdle = steps.length + scheduledPaths(schedule).length === 0 &&
     schedule.properties.every(({ before, after }) => sameProperties(before, after));
-  if (isIdle) return undefined;
+  if (isIdle) return void await bookkeeping?.record();
   const { context, context: { system }, store, delivery } = target;
   const staging = new Staging(checkout.folder);
   const name = `${new Date().toISOString().slice(0, 10)}-${worktree.record.id}-${randomId()}`;
@@ -75,6 +87,7 @@ export async function carryOut(
   };
 
   const journal: Journal = {
+    formerlySent: bookkeeping && { id: worktree.record.id, sent: bookkeeping.formerlySent },
     checkout: checkout.folder,
     schedule,
     position: await delivery.position(),
@@ -94,7 +107,7 @@ export async function carryOut(
     const holders = steps.filter(({ before }) => before.kind !== "absent")
       .map(({ path, before }) => hasContent(before) ? parentOf(path) : path);
     for (const holder of new Set(["", ...holders])) ensureDirSync(at(saved, holder));
-    const formerNames = new Map(schedule.renames.map(({ from, to }) => [to, from]));
+
     for (const [index, { path, before, after, passing }] of steps.entries()) {
       system.signal?.throwIfAborted();
       if (hasContent(before)) await keepVersion(system, before, at(saved, path));
@@ -102,7 +115,7 @@ export async function carryOut(
         system,
         `new${index}`,
         after,
-        formerNames.has(path) ? passing : before,
+        plan.formerNames.has(path) ? passing : before,
         delivery.leavesWritable?.(path),
       );
     }
@@ -126,6 +139,7 @@ export async function carryOut(
     }
     await delivery.afterWriting(schedule, source);
     await ensureScheduled(delivery, plan);
+    await bookkeeping?.record(saved);
   } catch (error) {
     const unstopped = await vcsOf(unstoppable(context), target.project, store).delivery();
     await undo({ ...target, delivery: unstopped }, folder, journal);
@@ -169,7 +183,8 @@ async function recoverApply(target: Target, name: string, journal: Journal) {
 /** Puts back every file, apart from those that the user has edited since. Safe to repeat. */
 async function undo(target: Target, folder: string, journal: Journal): Promise<void> {
   const { context: { system }, project: { checkout }, delivery } = target;
-  const [saved, staging] = [at(folder, "files"), new Staging(checkout)];
+  const saved = at(folder, "files");
+  const staging = new Staging(checkout);
   const exact = versionReader(journal.steps.map(({ path }) => path));
   // Here a folder may well turn into a link.
   const read: typeof exact = (root, path) =>
@@ -219,6 +234,10 @@ async function undo(target: Target, folder: string, journal: Journal): Promise<v
     staging.close();
   }
   await reschedule(target, schedule, journal.versioned);
+  if (journal.formerlySent) {
+    rememberSent(target.store, journal.formerlySent.id, journal.formerlySent.sent);
+  }
+  deleteTree(at(folder, UNDO_FILE));
   deleteTree(at(folder, JOURNAL_FILE));
 }
 

@@ -3,7 +3,8 @@ import { linesOf, type Version } from "../files/version.ts";
 import { withEndingsOf } from "../merge/lines.ts";
 import { writtenVersion } from "../merge/versions.ts";
 import { scratchIn } from "../state/context.ts";
-import type { Change, ChangeSet } from "../work/changes.ts";
+import type { Change } from "../work/change.ts";
+import type { ChangeSet } from "../work/changes.ts";
 
 function startsWithReturns({ source }: Version): boolean {
   const [chunk] = chunksOf(source);
@@ -16,8 +17,8 @@ export async function withoutNewEndings({ worktree, changes }: ChangeSet): Promi
     base.kind === "file" && work.kind === "file" && [base, work].some(startsWithReturns)
   );
   if (suspects.length === 0) return changes;
-  const { conversions } = await worktree.vcs.delivery();
-  const found = await conversions(suspects.map(({ path, from = path }) => from));
+  const { mergeRules } = await worktree.vcs.delivery();
+  const found = await mergeRules(suspects.map(({ path, from = path }) => from));
   const converted = new Map<Change, Change>();
   for (const change of suspects) {
     const { path, from = path, base, work } = change;
@@ -27,7 +28,10 @@ export async function withoutNewEndings({ worktree, changes }: ChangeSet): Promi
       scratchIn(worktree.context, worktree.store),
       withEndingsOf(before, after).join(""),
     ];
-    converted.set(change, { ...change, work: await writtenVersion(folder, text, work.executable) });
+    converted.set(change, {
+      ...change,
+      work: { ...work, ...await writtenVersion(folder, text, work.executable) },
+    });
   }
   return changes.map((change) => converted.get(change) ?? change);
 }

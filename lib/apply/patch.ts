@@ -1,5 +1,6 @@
 import {
   absent,
+  differingProperties,
   hasContent,
   lineCountOf,
   linesOf,
@@ -8,9 +9,8 @@ import {
   type Version,
 } from "../files/version.ts";
 import { type Hunk, hunksBetween } from "../merge/hunks.ts";
-import { differingProperties } from "../merge/properties.ts";
 import { asByteString, encode } from "../text.ts";
-import type { Change } from "../work/changes.ts";
+import type { Change } from "../work/change.ts";
 
 /** One path's part of a unified diff, in git's dialect. Each character is one byte. */
 export function patchOf(change: Change): string {
@@ -113,14 +113,14 @@ function hunksOf(before: string[], after: string[], fence = "@@", noun = "file")
 
 /** As `svn diff` shows them. */
 function propertyPatch(
-  { path, work, baseProperties: before, workProperties: after }: Change,
+  { path, base, work }: Change,
 ): string[] {
+  const before = base.properties ?? {};
+  const after = work.properties ?? {};
   const names = differingProperties(before, after).sort();
   if (names.length === 0 || work.kind === "absent") return [];
   const body = names.flatMap((name) => [
-    `${
-      before[name] === undefined ? "Added" : after[name] === undefined ? "Deleted" : "Modified"
-    }: ${name}\n`,
+    `${verbFor(before[name], after[name])}: ${name}\n`,
     ...hunksOf(splitLines(before[name] ?? ""), splitLines(after[name] ?? ""), "##", "property"),
   ]);
   return [...ended(["", `Property changes on: ${quoted(path || ".")}`, "_".repeat(67)]), ...body];
@@ -135,4 +135,9 @@ function quoted(name: string): string {
       /["\\]/.test(byte) ? `\\${byte}` : `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`,
   );
   return escaped === bytes ? bytes : `"${escaped}"`;
+}
+
+function verbFor(before?: string, after?: string): string {
+  if (before === undefined) return "Added";
+  return after === undefined ? "Deleted" : "Modified";
 }

@@ -1,6 +1,6 @@
 // What a checkout or a worktree holds that is not yet committed.
 import { Failure } from "../errors.ts";
-import { ancestorsOf, at, isMisread, type PathTest } from "../files/paths.ts";
+import { ancestorsOf, at, covers, isMisread, type PathTest } from "../files/paths.ts";
 import { exists } from "../files/read.ts";
 import { versionReader } from "../files/version.ts";
 import { type Entry, entryAt, readableChildrenOf, walk } from "../files/walk.ts";
@@ -9,8 +9,9 @@ import { isLitter } from "../setup/litter.ts";
 import { type Context, scratchIn, vcsOf } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import { isAmongTrees, LOCAL_SETTINGS } from "../vcs/include_list.ts";
+import type { Unversioned } from "../vcs/status.ts";
 import { hasMetadata, isPlainPath, workingNamesIn } from "../vcs/systems.ts";
-import { type Change, differs } from "../work/changes.ts";
+import { type Change, differs } from "../work/change.ts";
 import type { Incoming } from "../work/compare.ts";
 import { isGeneratedFolder } from "../work/generated.ts";
 import { joinRenames } from "../work/renames.ts";
@@ -24,36 +25,36 @@ export async function pendingIn(
   worktree: Worktree,
   root: string,
   comesAnyway: PathTest,
-): Promise<Incoming & { versioned: Set<string> }> {
+): Promise<Incoming & { versioned: Set<string>; position: string }> {
   const { context, store, record: { project } } = worktree;
   const tree = Worktree.all(context, project).find((one) => one.is("active") && one.place === root)
     ?.at(root);
   const source = vcsOf(context, { ...project, checkout: root }, store);
   const delivery = await source.delivery();
-  const [pending, { untracked }] = await together([
+  const [pending, unversioned] = await together([
     delivery.pending(),
     source.status().then(({ unversioned }) => unversioned(workingNamesIn(root), tree)),
   ]);
   // A system may track a new file unasked, and then lists it as both.
-  const strangers = new Set(untracked);
-  const fresh = newFilesAmong(context, root, untracked, comesAnyway);
-  const paths = [...new Set([...pending.paths.filter((path) => !strangers.has(path)), ...fresh])]
+  const untracked = new Set(unversioned.untracked);
+  const fresh = newFilesAmong(context, root, unversioned, comesAnyway);
+  const paths = [...new Set([...pending.paths.filter((path) => !untracked.has(path)), ...fresh])]
     .filter((path) => path === "" || isPlainPath(path)).sort();
-  const incoming = { worktree, root, copies: pending.copies, leftBehind: [] };
+  const incoming = { worktree, root, copies: pending.copies, position: await delivery.position() };
   if (paths.length === 0) return { ...incoming, changes: [], versioned: new Set() };
   const { unresolved, versioned } = await delivery.status(paths);
   ensureResolved(unresolved);
 
-  const [read, properties] = [versionReader(paths), await delivery.properties?.(paths, tree)];
+  const read = versionReader(paths);
+  const properties = await delivery.properties?.(paths, tree);
   const [snapshot = { folder: scratchIn(context, store) }] = pending.bases;
-  const [changes, deleted] = [new Map<string, Change>(), new Set([...pending.deleted, ...fresh])];
+  const changes = new Map<string, Change>();
+  const deleted = new Set([...pending.deleted, ...fresh]);
   for (const path of paths) {
     const change = {
       path,
-      base: await read(snapshot.folder, path),
-      work: await read(root, path),
-      baseProperties: snapshot.properties?.get(path) ?? {},
-      workProperties: properties?.get(path) ?? {},
+      base: { ...await read(snapshot.folder, path), properties: snapshot.properties?.get(path) },
+      work: { ...await read(root, path), properties: properties?.get(path) },
     };
     const { kind, source } = change.work;
     if (isMisread(path) || (kind === "folder" && path && hasMetadata(source))) {
@@ -66,14 +67,27 @@ export async function pendingIn(
   return { ...incoming, changes: [...changes.values()], versioned };
 }
 
-function newFilesAmong(context: Context, root: string, untracked: string[], comesAnyway: PathTest) {
+function newFilesAmong(
+  context: Context,
+  root: string,
+  { untracked, ignored }: Unversioned,
+  comesAnyway: PathTest,
+) {
+  const unversioned = new Set([...untracked, ...ignored]);
+  const holdsNothingVersioned = (folder: string): boolean =>
+    covers(unversioned, folder) ||
+    (readableChildrenOf(root, folder) ?? []).every(({ path, kind }) =>
+      kind === "folder" ? holdsNothingVersioned(path) : unversioned.has(path)
+    );
   const { note } = context.system;
   const files: string[] = [];
   const isSkipped = new Map<string, boolean>();
   function skips(folder: string): boolean {
     if (!isSkipped.has(folder)) {
-      const isForeign = hasMetadata(at(root, folder)) || isGeneratedFolder(root, folder) ||
+      const looksGenerated = isGeneratedFolder(root, folder) ||
         exists(at(root, `${folder}/pyvenv.cfg`));
+      const isForeign = hasMetadata(at(root, folder)) ||
+        (looksGenerated && holdsNothingVersioned(folder));
       const isOwn = comesAnyway(folder, true) || isAmongTrees(folder) ||
         context.allowedRoots.includes(at(root, folder));
       if (isForeign && !isOwn) note(`${folder} was not brought, as it is a checkout or a tool's`);

@@ -1,9 +1,13 @@
 // What stops an apply before it has changed anything.
 import { Failure } from "../errors.ts";
-import { ancestorsOf } from "../files/paths.ts";
+import { ancestorsOf, at } from "../files/paths.ts";
+import { infoOf } from "../files/read.ts";
+import { knownVersion } from "../files/version.ts";
+import { markersIn } from "../merge/lines.ts";
 import { isSamePath } from "../platform.ts";
 import { together } from "../process.ts";
 import { asArgument } from "../state/names.ts";
+import { NAMED } from "../state/record.ts";
 import { scheduledPaths } from "../vcs/delivery.ts";
 import type { ChangeSet } from "../work/changes.ts";
 import type { Checkout } from "../work/checkout.ts";
@@ -27,15 +31,17 @@ export async function ensureSameRepository(
   );
 }
 
-export function ensureReady(checkout: Checkout, { worktree, status, root }: Work): void {
+export function ensureReady(checkout: Checkout, work: Work): void {
+  const { worktree, root } = work;
   if (worktree.is("active") && worktree.record.isUpdating) {
     throw new Failure(
       "an update of the worktree was cut short, so the base's changes may pass for its work",
       `run \`wthook update ${asArgument(worktree.record.name)}\` again`,
     );
   }
-  if (status.unresolved.length > 0) {
-    const paths = status.unresolved.map((path) => path || ".").join(", ");
+  const unresolved = unresolvedIn(work);
+  if (unresolved.length > 0) {
+    const paths = unresolved.map((path) => path || ".").join(", ");
     throw new Failure(
       `the worktree has an unresolved conflict in ${paths}`,
       `resolve it in ${root}, then retry`,
@@ -81,4 +87,12 @@ export function ensureNothingStagedIsLost({ restaged }: Checkout, plan: ApplyPla
     `you have staged another version of ${path} than is on disk, and it would be lost`,
     "commit or unstage that, then retry",
   );
+}
+
+/** The conflicts that the system knows of, and those that an update has left as markers. */
+export function unresolvedIn({ worktree, root, status }: Work): string[] {
+  const marked = worktree.is(...NAMED) && worktree.record.marked || [];
+  const hasMarkers = (path: string) =>
+    infoOf(at(root, path))?.isFile && markersIn(knownVersion("file", at(root, path))) > 0;
+  return [...status.unresolved, ...marked.filter(hasMarkers)];
 }

@@ -7,35 +7,35 @@ import { Failure } from "../errors.ts";
 import { copyVersion } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
 import { ancestorsOf, at, covers, parentOf } from "../files/paths.ts";
-import { exists, infoOf, isFolder } from "../files/read.ts";
-import { sameProperties } from "../merge/properties.ts";
-import { together } from "../process.ts";
+import { exists, isFolder } from "../files/read.ts";
+import { sameProperties } from "../files/version.ts";
 import { NAMED, type Named } from "../state/record.ts";
+import { fromRounds, readSent, Rounds, StoredSent, targetKey } from "../state/sent.ts";
+import { UNDO_FILE } from "../state/store.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import { emptySchedule, type Rename, type Schedule, scheduledPaths } from "../vcs/delivery.ts";
-import { type Change, changeSetOf, pathsOf } from "../work/changes.ts";
+import type { Change } from "../work/change.ts";
 import { type Checkout, openCheckout } from "../work/checkout.ts";
-import { findWork } from "../work/find.ts";
 import { joinRenames } from "../work/renames.ts";
-import { Rounds, StoredRounds } from "../work/rounds.ts";
+import { rememberSent } from "../work/sent.ts";
 import { carryOut, StoredSchedule, type Target, withTarget } from "./journal.ts";
 import { type ApplyPlan, conflictFailure, leaveUnversioned, planApply } from "./plan/plan.ts";
 import { ensureNothingStagedIsLost, ensureResolved } from "./refusals.ts";
 
-const FILE = "undo.json";
 const paths = v.array(v.string());
 const Undo = v.object({
   checkout: v.string(),
   position: v.string(),
-  /** The revision of the tree's base. */
-  base: v.optional(v.string()),
+
   written: paths,
   schedule: StoredSchedule,
   /** Those of the paths that were versioned before, and those that were given markers. */
   versioned: paths,
   marked: paths,
-  rounds: StoredRounds,
+  /** What the target had got before. Format 2 has its rounds instead. */
+  sent: v.optional(StoredSent),
+  rounds: v.optional(Rounds),
 });
 
 const pathsIn = (written: string[], schedule: v.InferOutput<typeof StoredSchedule>) => [
@@ -48,15 +48,16 @@ const pathsIn = (written: string[], schedule: v.InferOutput<typeof StoredSchedul
 
 /** Adds what an apply wrote to the folder of what it replaced. Returns that folder's name. */
 export async function keepForUndo(
-  { record }: Worktree,
   target: Target,
   plan: ApplyPlan,
   checkout: Checkout,
   saved: string,
+  sent: StoredSent,
 ) {
   const { context: { system }, store, delivery } = target;
   const { steps, schedule, marked } = plan;
-  const [name, applied] = [basename(dirname(saved)), join(dirname(saved), "applied")];
+  const name = basename(dirname(saved));
+  const applied = join(dirname(saved), "applied");
   const kept = steps.filter(({ after }) => after.kind !== "absent");
   for (const folder of new Set(kept.map(({ path }) => parentOf(path)))) {
     ensureDirSync(at(applied, folder));
@@ -70,16 +71,16 @@ export async function keepForUndo(
   const written = steps.map(({ path }) => path);
   store.write(
     "saved",
-    `${name}/${FILE}`,
+    `${name}/${UNDO_FILE}`,
     {
       checkout: checkout.folder,
       position: await delivery.position(),
-      base: record.base?.revision,
+
       written,
       schedule,
       versioned: pathsIn(written, schedule).filter((path) => checkout.versioned.has(path)),
       marked: marked.map(({ path }) => path),
-      rounds: checkout.rounds.entries,
+      sent,
     } satisfies v.InferOutput<typeof Undo>,
   );
   return name;
@@ -103,7 +104,7 @@ async function undo(
 ): Promise<ApplyPlan> {
   const { store, record: { name, lastApply } } = worktree;
   const { project, delivery } = target;
-  const last = lastApply && store.read("saved", `${lastApply}/${FILE}`, Undo);
+  const last = lastApply && store.read("saved", `${lastApply}/${UNDO_FILE}`, Undo);
   if (!last) {
     throw new Failure(
       `${name} has no apply to take back`,
@@ -113,16 +114,13 @@ async function undo(
   if (last.checkout !== project.checkout) {
     throw new Failure(`${name} was last applied to ${last.checkout}`, "run this there");
   }
-  const [root, applied] = ["files", "applied"].map((part) =>
-    store.path("saved", `${lastApply}/${part}`)
-  ) as [string, string];
+  const root = store.path("saved", `${lastApply}/files`);
+  const applied = store.path("saved", `${lastApply}/applied`);
   const byHand = `take the earlier versions from ${root}`;
-  const [all, written, versioned] = [
-    pathsIn(last.written, last.schedule),
-    new Set(last.written),
-    new Set(last.versioned),
-  ];
-  const checkout = await openCheckout(worktree, project, all, Rounds.none(worktree));
+  const all = pathsIn(last.written, last.schedule);
+  const written = new Set(last.written);
+  const versioned = new Set(last.versioned);
+  const checkout = await openCheckout(worktree, project, all);
   if (checkout.obstacle) throw checkout.obstacle;
   const marked = checkout.unresolved.filter((path) => last.marked.includes(path));
   ensureResolved(checkout.unresolved.filter((path) => !marked.includes(path)));
@@ -135,12 +133,6 @@ async function undo(
     );
   }
 
-  if (await isInBase(worktree, last)) {
-    throw new Failure(
-      `an update has made what ${name} brought a part of its base, so it would be lost`,
-      byHand,
-    );
-  }
   // The folders that were there before must not look new.
   for (const folder of new Set(last.written.flatMap(ancestorsOf))) {
     if (!covers(written, folder)) ensureDirSync(at(root, folder));
@@ -150,17 +142,16 @@ async function undo(
   for (const path of all.sort()) {
     const { before = {}, after = {} } = properties.get(path) ?? {};
     if (!written.has(path) && sameProperties(before, after)) continue;
-    const [base, work] = await together(
-      [applied, root].map((folder) =>
-        checkout.read(written.has(path) ? folder : project.checkout, path)
-      ),
-    );
+    const versionIn = (folder: string) =>
+      checkout.read(written.has(path) ? folder : project.checkout, path);
+    const base = await versionIn(applied);
+    const work = await versionIn(root);
+    // A system may have given a new file properties by itself.
+    const given = work.kind === "absent" ? (await checkout.versionOf(path)).properties : after;
     changes.set(path, {
       path,
-      base: base!,
-      work: work!,
-      baseProperties: after,
-      workProperties: before,
+      base: { ...base, properties: given },
+      work: { ...work, properties: before },
     });
   }
   // Only an edited file has to travel back by a rename. The others just have their deletion undone.
@@ -170,7 +161,7 @@ async function undo(
     if (fingerprint !== changes.get(to)?.base.fingerprint) edited.push({ from: to, to: from });
   }
   joinRenames(changes, edited);
-  const incoming = { worktree, root, changes: [...changes.values()], copies: [], leftBehind: [] };
+  const incoming = { worktree, root, changes: [...changes.values()], copies: [] };
   const plan = await planApply(incoming, checkout);
   if (plan.conflicts.length > 0) {
     const clashes = plan.conflicts.map(({ path }) => ({
@@ -192,19 +183,21 @@ async function undo(
   await delivery.forgetConflicts?.(marked);
   await carryOut(target, plan, checkout, incoming);
   await unscheduleRest(target, last.schedule, written);
-  Rounds.applied(worktree).reset(last.rounds);
+  await forgetApply(worktree, last);
   worktree.update({ lastApply: undefined, checkedAt: undefined, usedAt: Date.now() });
   return plan;
 }
 
-/** Whether an update has taken in files of the apply, as it does from a base with pending changes. */
-async function isInBase(worktree: Worktree, { base, written }: v.InferOutput<typeof Undo>) {
-  const { location, record } = worktree;
-  if (!location || base === record.base?.revision) return false;
-  const own = new Set(pathsOf((await changeSetOf(await findWork(worktree, location))).changes));
-  return written.some((path) =>
-    !own.has(path) && infoOf(at(location, path))?.isDirectory === false
-  );
+/** Forgets the apply. An update may have moved the rest of the memory since, which stays. */
+async function forgetApply(
+  worktree: Worktree,
+  { checkout, sent, rounds = [] }: v.InferOutput<typeof Undo>,
+): Promise<void> {
+  const { store, record } = worktree;
+  const key = targetKey(record, checkout);
+  const earlier = sent ? sent.targets[key] ?? [] : await fromRounds(rounds, `applied/${record.id}`);
+  const { draft, targets } = await readSent(store, record);
+  rememberSent(store, record.id, { draft, targets: { ...targets, [key]: earlier } });
 }
 
 /** The files that were right already, so that the apply only scheduled them. */
@@ -215,10 +208,8 @@ async function unscheduleRest(
 ) {
   const isOnlyScheduled = (path: string) =>
     !written.has(path) && !isFolder(at(project.checkout, path));
-  const [added, removed] = [
-    schedule.added.filter(isOnlyScheduled),
-    schedule.removed.filter(isOnlyScheduled),
-  ];
+  const added = schedule.added.filter(isOnlyScheduled);
+  const removed = schedule.removed.filter(isOnlyScheduled);
   const missing = removed.filter((path) => !exists(at(project.checkout, path)));
   if (added.length + missing.length === 0) return;
   await delivery.undo({ ...emptySchedule(), added, removed: missing });

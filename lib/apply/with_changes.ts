@@ -1,11 +1,11 @@
 import { dirname } from "@std/path";
 import { deleteTree } from "../files/delete.ts";
 import type { PathTest } from "../files/paths.ts";
-import { versionReader } from "../files/version.ts";
+import { sameVersion, versionReader } from "../files/version.ts";
 import { Worktree } from "../state/worktree.ts";
-import { pathsOf } from "../work/changes.ts";
-import { type Checkout, openCheckout } from "../work/checkout.ts";
-import { type Round, Rounds } from "../work/rounds.ts";
+import { pathsOf } from "../work/change.ts";
+import { openCheckout } from "../work/checkout.ts";
+import { rememberSent, Sent } from "../work/sent.ts";
 import { carryOut, type Target, targetOf } from "./journal.ts";
 import { pendingIn } from "./pending.ts";
 import { type ApplyPlan, conflictFailure, leaveUnversioned, planApply } from "./plan/plan.ts";
@@ -24,7 +24,7 @@ export async function bringChanges(worktree: Worktree, root: string, comesAnyway
     ...pathsOf(incoming.changes),
     ...incoming.copies.flatMap(({ from }) => from ?? []),
   ];
-  const tree = await openCheckout(worktree, target.project, paths, Rounds.none(worktree));
+  const tree = await openCheckout(worktree, target.project, paths);
   const plan = await planApply(incoming, tree);
   if (plan.conflicts.length > 0) {
     const hint = "leave out the base, or update your checkout to it";
@@ -33,25 +33,34 @@ export async function bringChanges(worktree: Worktree, root: string, comesAnyway
   leaveUnversioned(plan, (path) => incoming.versioned.has(path));
   const saved = await carryOut(target, plan, tree, incoming);
   if (!saved) return;
-  await Rounds.atStart(worktree).record(await roundsOf(target, plan, tree, saved));
+  await rememberDraft(worktree, target, plan, saved, incoming.position);
   deleteTree(dirname(saved));
 }
 
-/** What carrying out the plan has done to the tree. `saved` has the versions that it replaced. */
-async function roundsOf({ delivery }: Target, plan: ApplyPlan, tree: Checkout, saved: string) {
-  const written = new Set(plan.steps.map(({ path }) => path));
-  const paths = [...new Set([...written, ...plan.schedule.properties.map(({ path }) => path)])];
-  const [properties, read] = [await delivery.properties?.(paths), versionReader(paths)];
-  const rounds: Round[] = [];
+/** Remembers what the plan has done to the tree. `saved` has the versions that it replaced. */
+async function rememberDraft(
+  worktree: Worktree,
+  { delivery, project }: Target,
+  { steps, schedule }: ApplyPlan,
+  saved: string,
+  position: string,
+): Promise<void> {
+  const written = new Set(steps.map(({ path }) => path));
+  const formerProperties = new Map(schedule.properties.map(({ path, before }) => [path, before]));
+  const paths = [...written.union(formerProperties)];
+  const properties = await delivery.properties?.(paths);
+  const read = versionReader(paths);
+  const memory = await Sent.of(worktree);
   for (const path of paths) {
-    const change = {
-      path,
-      base: await read(written.has(path) ? saved : tree.folder, path),
-      work: await read(tree.folder, path),
-      baseProperties: tree.properties?.get(path) ?? {},
-      workProperties: properties?.get(path) ?? {},
-    };
-    rounds.push({ change });
+    const base = await read(written.has(path) ? saved : project.checkout, path);
+    if (base.kind !== "absent") base.properties = formerProperties.get(path);
+    const sent = { ...await read(project.checkout, path), properties: properties?.get(path) };
+    if (sameVersion(base, sent)) continue;
+    memory.draft.set(path, {
+      base,
+      sent,
+      since: { position, target: base.fingerprint, sent: base },
+    });
   }
-  return rounds;
+  rememberSent(worktree.store, worktree.record.id, await memory.keep());
 }

@@ -8,7 +8,7 @@ import { describeBase, describeWork, hasWork } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { printable, withoutCredentials } from "../text.ts";
 import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
-import { Rounds } from "../work/rounds.ts";
+import { Sent } from "../work/sent.ts";
 import { summaryOf, trueBaseOf } from "../work/summary.ts";
 import { accessLines, missingAccess } from "./outside/access.ts";
 import { settingsPaths } from "./settings.ts";
@@ -21,7 +21,7 @@ export async function briefingFor(worktree: Worktree<"active">): Promise<string[
     `The session began in ${startedIn}, which here is ${
       at(place, startedIn)
     }. You start at the top.`,
-    Rounds.atStart(worktree).paths.length > 0 &&
+    (await Sent.of(worktree)).draft.size > 0 &&
     "It began with the user's pending changes. They are not your work: do not revert or commit them.",
     new Manifest(worktree, place).leftOut.size > 0 &&
     "Some files were left out on purpose. Do not bring them back, or commit their deletion.",
@@ -76,7 +76,7 @@ export async function reportOn(
         describeWork(work)
       }.`
       : `The subagent works in the worktree ${name}, and not in your files.`,
-    `\`wthook diff ${name}\` shows it, and \`wthook apply ${name}\` merges it into the user's checkout, uncommitted.`,
+    `\`wthook diff ${name}\` shows it, and \`wthook apply ${name}\` merges it into the files where you run that, uncommitted.`,
   ].map(printable);
 }
 

@@ -1,6 +1,6 @@
 // All about one worktree, for `show` and for the question before a purge.
 import { format } from "@std/fmt/bytes";
-import { withChanges } from "../apply/apply.ts";
+import { withChangeSet } from "../apply/apply.ts";
 import { Failure } from "../errors.ts";
 import { at } from "../files/paths.ts";
 import { ownBytes } from "../files/walk.ts";
@@ -11,7 +11,8 @@ import { NAMED, type Named } from "../state/record.ts";
 import { describeBase } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { asCommand, duration } from "../text.ts";
-import type { Change, ChangeSet } from "../work/changes.ts";
+import type { Change } from "../work/change.ts";
+import type { ChangeSet } from "../work/changes.ts";
 import { aligned } from "./layout.ts";
 import { asJson } from "./list_rows.ts";
 
@@ -22,7 +23,7 @@ export async function detailsOf(worktree: Worktree) {
   }
   const isReadable = item.work !== undefined && item.work.doubt === undefined;
   const [files, commits = [], bytes] = await together([
-    isReadable ? withChanges(worktree, changedFiles) : [],
+    isReadable ? withChangeSet(worktree, changedFiles) : [],
     isReadable
       ? worktree.vcs.status().then(({ commitsOf }) => commitsOf?.(worktree.at(item.path)))
       : [],

@@ -1,8 +1,11 @@
 import { basename } from "@std/path";
+import { asFailure } from "../errors.ts";
+import { lockIfFree } from "../files/lock.ts";
 import { followMovedProject } from "../lifecycle/moved_project.ts";
 import { platform } from "../platform.ts";
 import { type Context, deleteScratches, vcsOf } from "../state/context.ts";
 import { storesOf } from "../state/store.ts";
+import { Worktree } from "../state/worktree.ts";
 import type { Launcher } from "../system.ts";
 import { type Handler, type Invocation, onlyReads, throwProblem } from "./invocation.ts";
 import { endProgress, reportFailure, showProgress, tell } from "./output.ts";
@@ -63,6 +66,7 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
     if (!TOLERANT.includes(command)) throwProblem(invocation);
     if (onlyReads(invocation)) useStandIns(context, invocation.temporaryFolder);
     if (origin && !invocation.problem) await followMovedProject(context, origin.project);
+    if (!invocation.problem) await finishUpdates(context, invocation);
     const isCreate = command === "create" || event?.hook_event_name === "WorktreeCreate";
     // It loads, and starts its program, while the command loads. The command reports any error.
     if (isCreate && origin) {
@@ -85,4 +89,25 @@ function useStandIns({ stores, scratches }: Context, folder: string): void {
   const readOnly = stores.filter((store) => store.exists && store.isReadOnly);
   if (readOnly.length > 0) scratches.push(folder);
   for (const store of readOnly) store.useStandIn(folder);
+}
+
+/** Whatever the command, it finds no tree half updated. `update` sees to that by itself. */
+async function finishUpdates(context: Context, { command }: Invocation): Promise<void> {
+  if (command === "update" || command === "background") return;
+  for (const worktree of Worktree.all(context)) {
+    if (
+      !worktree.is("active") || !worktree.record.isUpdating || !worktree.isGranted ||
+      worktree.store.isReadOnly
+    ) continue;
+    const held = await lockIfFree(worktree.lockFile);
+    if (!held) continue;
+    held.release();
+    await (await import("../apply/update/update.ts")).finishUpdate(worktree).catch((error) =>
+      context.system.note(
+        `the update of ${worktree.record.name} was cut short, and cannot be finished: ${
+          asFailure(error).message
+        }`,
+      )
+    );
+  }
 }

@@ -77,7 +77,10 @@ export const COMMANDS = {
     example: "wthook update fix-login",
     argument: "NAME",
     takesWorktree: true,
-    flags: { base: { value: "REV", help: "Move to this revision or branch instead" } },
+    flags: {
+      base: { value: "REV", help: "Move to this revision or branch instead" },
+      markers: { help: "Update despite conflicts, with conflict markers" },
+    },
   },
   diff: {
     summary: "Print a worktree's work as a unified diff",
@@ -88,7 +91,7 @@ export const COMMANDS = {
     flags: { stat: { help: "Only sum up each file" } },
   },
   apply: {
-    summary: "Merge a worktree's work into your checkout as pending changes",
+    summary: "Merge a worktree's work into the files here, as pending changes",
     example: "wthook apply fix-login --dry-run",
     argument: "NAME|PATH",
     takesWorktree: true,
@@ -97,6 +100,8 @@ export const COMMANDS = {
       "dry-run": { help: "Only report what would change" },
       "undo": { help: "Take back this worktree's last apply" },
       "markers": { help: "Apply despite conflicts, with conflict markers" },
+      "again": { help: "Merge all of the work, also what was applied before" },
+      "into": { value: "PATH", help: "Merge into this checkout or worktree" },
       "across-branches": { help: "Apply work from another branch" },
     },
   },

@@ -1,14 +1,16 @@
-import { isAbsolute } from "@std/path";
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { dirname, isAbsolute } from "@std/path";
 import pLimit from "p-limit";
 import { platform } from "../platform.ts";
 import { batches, required, run, together } from "../process.ts";
 import type { Link, System } from "../system.ts";
-import { isHeld, PATIENCE_MS, patiently } from "./patience.ts";
+import { deleteIfEmpty, deleteTree } from "./delete.ts";
 import { ancestorsOf, at, parentOf } from "./paths.ts";
-import { infoOf, modifiedAt, unlessAbsent } from "./read.ts";
-import type { Version } from "./version.ts";
+import { isHeld, PATIENCE_MS, patiently, rename } from "./patience.ts";
+import { infoOf, isFolder, modifiedAt, unlessAbsent } from "./read.ts";
+import { hasContent, type Version } from "./version.ts";
 import type { Entry } from "./walk.ts";
-import { setMode } from "./write.ts";
+import { draftOf, setMode } from "./write.ts";
 
 /** A part of a tree. Folders that are not in `partial` were taken with all that they hold. */
 export class Selection {
@@ -200,4 +202,17 @@ export async function keepVersion(
     // It is on another filesystem, or on one without hard links.
   }
   await copyVersion(system, version, to);
+}
+
+/** Makes a path be like `version`, in one step if a file or a link is there. A folder goes only if it is empty. */
+export async function putVersion(system: System, version: Version, to: string): Promise<void> {
+  if (isFolder(to)) {
+    if (version.kind === "folder") return;
+    deleteIfEmpty(to);
+  } else if (!hasContent(version)) deleteTree(to);
+  if (version.kind === "absent") return;
+  ensureDirSync(dirname(to));
+  deleteTree(draftOf(to));
+  await copyVersion(system, version, draftOf(to));
+  rename(draftOf(to), to);
 }

@@ -2,6 +2,9 @@ import { asByteString, encode } from "../text.ts";
 import { ancestorsOf, at, foldName, nameOf, obstacleAbove, parentOf } from "./paths.ts";
 import { chunksOf, fingerprint, infoOf, isExecutable, namesIn } from "./read.ts";
 
+/** What a system versions of a path beside its content. Each character of a value is one byte. */
+export type Properties = Record<string, string>;
+
 /** What is at one path in one tree. */
 export interface Version {
   kind: "absent" | "file" | "link" | "folder";
@@ -10,6 +13,8 @@ export interface Version {
   executable: boolean;
   /** Where its content can be read. */
   source: string;
+  /** Undefined where the path is not versioned, or its system has none. */
+  properties?: Properties;
 }
 
 /** Whatever lies behind a link counts as absent. */
@@ -95,3 +100,22 @@ export function linesOf(version: Version): string[] | undefined {
 }
 
 export const splitLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
+export function differingProperties(a: Properties = {}, b: Properties = {}): string[] {
+  return Object.keys({ ...a, ...b }).filter((name) => a[name] !== b[name]);
+}
+
+export const sameProperties = (a?: Properties, b?: Properties): boolean =>
+  differingProperties(a, b).length === 0;
+
+export function sameVersion(a: Version, b: Version): boolean {
+  return a.fingerprint === b.fingerprint &&
+    (a.kind === "absent" || sameProperties(a.properties, b.properties));
+}
+
+/** The version with that fingerprint, whose content is known to be at `source`. */
+export function knownVersion(fingerprint: string, source: string): Version {
+  const word = fingerprint.split(":")[0];
+  const kind = word === "absent" || word === "link" || word === "folder" ? word : "file";
+  return { kind, fingerprint, executable: word === "program", source };
+}

@@ -100,7 +100,9 @@ async function carryOutVerdict(
     : undefined;
   if (dryRun) return { ...verdict, bytes };
 
-  if (work && worktree.is("active") && needsTree(work)) worktree.update({ checkedAt: Date.now() });
+  if (work && worktree.is("active") && needsTree(work)) {
+    worktree.update({ checkedAt: Date.now(), heldWork: true });
+  }
   if (work && worktree.is("trashed") && hasWork(work)) worktree.update({ work });
   if (verdict.action === "delete") return { bytes, ...await deleted(worktree, verdict) };
   if (verdict.action === "stay" || !worktree.is("active")) return verdict;

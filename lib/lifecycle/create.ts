@@ -25,7 +25,7 @@ import { noteDemand, runningCreates, SLOW_CREATE_MS } from "./pool.ts";
 import { recover } from "./recover.ts";
 import { abandon } from "./removal/delete.ts";
 import { moveToTrashOnceFree } from "./removal/trash.ts";
-import { asSettingsHaveIt, type CreateRequest } from "./request.ts";
+import { type CreateRequest, withSettings } from "./request.ts";
 import { claimSpare } from "./spares.ts";
 
 /** Makes the worktree, or reopens the one of that name. Returns its path. */
@@ -87,6 +87,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
         transcript,
         startedIn,
         inCheckout: placement.inCheckout,
+        madeIn: request.caller,
         state: "creating",
         slot: 0,
         createdAt: Date.now(),
@@ -94,7 +95,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
         sessions: session ? [session] : [],
         clients: client ? [client] : [],
       });
-    const wished = await wishedFor(context, request);
+    const wished = await settingsBeforeBase(context, request);
     const claim = wished.spares === 0 ? undefined : await claimSpare(context, project, begin);
     [worktree, held] = [claim?.worktree, claim?.held];
     // The spare is checked while the base is being found.
@@ -179,7 +180,7 @@ async function createNew(outer: Context, request: CreateRequest): Promise<string
 }
 
 /** The settings as they are before the base is known. */
-async function wishedFor(
+async function settingsBeforeBase(
   context: Context,
   { name, project, trustProject, overrides }: CreateRequest,
 ): Promise<Settings> {
@@ -200,7 +201,7 @@ async function planFor(context: Context, trees: Trees, request: CreateRequest, w
   const subject = { name, vouchedFor: request.trustProject || undefined };
   const isCrowded = () => runningCreates(context) >= navigator.hardwareConcurrency;
   const branch = wished.branch.replaceAll("{name}", name.replaceAll("/", "+")) || undefined;
-  const plan = await trees.plan({ ...asSettingsHaveIt(request, wished), branch, isCrowded });
+  const plan = await trees.plan({ ...withSettings(request, wished), branch, isCrowded });
   const untrusted = plan.isUntrusted;
   const { settings, vouchedFor, unapproved, remarks } = await settingsFor(context, project, {
     ...subject,

@@ -98,6 +98,9 @@ function whenActive(facts: Facts & { state: "active" }, { keepDays, attended }: 
   if (!use) return { needs: "use" };
   if (use.reason) return stay(`it is in use: ${use.reason}`);
   if (!work) return { needs: "work" };
+  if (work.changedSince && isUnused) {
+    return trash("its work was applied and has been changed since");
+  }
   if (needsTree(work)) return stay(`it has work: ${work.doubt ?? describeWork(work)}`);
 
   if (work.applied) return trash("its work has been applied");
@@ -111,19 +114,24 @@ function whenTrashed(facts: Facts & { state: "trashed" }, { keepDays }: Policy):
   const work = facts.work ?? facts.recordedWork;
   const remaining = timeInTrash(work, facts.name, keepDays) - facts.ageMs;
   if (remaining > 0) {
-    const holds = hasWork(work) ? `work: ${describeWork(work)}` : "new ignored files";
+    const holds = hasWork(work) ? `work: ${describeWork(work)}` : whatElseIsIn(work);
     return stay(`it is in the trash for ${duration(remaining)} more, with ${holds}`);
   }
   if (!use) return { needs: "use" };
   if (use.reason) return stay(`it is in the trash, but ${use.reason}`);
   // A process may have written to it since it was checked.
-  if (!hasWork(work)) return facts.work ? toDelete("it held no work") : { needs: "work" };
+  if (!hasWork(work) && !facts.work) return { needs: "work" };
+  if (!hasWork(work) && !work.heldWork) return toDelete("it held no work");
   if (indispensable === undefined) return { needs: "indispensable" };
   return indispensable ? stay(indispensable) : toDelete("its time in the trash was over");
 }
 
+const whatElseIsIn = ({ heldWork }: WorkSummary) =>
+  heldWork ? "earlier work or your own edits" : "new ignored files";
+
 export function timeInTrash(work: WorkSummary, name: string, keepDays: number): number {
+  if (hasWork(work) || work.heldWork) return keepDays * DAY;
   // A database looks just like build output.
   const isSuspect = work.newIgnored > 0 && !isAutomaticName(name);
-  return DAY * (hasWork(work) ? keepDays : isSuspect ? Math.min(1, keepDays) : 0);
+  return isSuspect ? Math.min(1, keepDays) * DAY : 0;
 }

@@ -6,10 +6,10 @@ import { enqueue } from "../state/jobs.ts";
 import { Client } from "../state/record.ts";
 import { hasWork } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
-import { Rounds } from "../work/rounds.ts";
+import { Sent } from "../work/sent.ts";
 import { summaryOf } from "../work/summary.ts";
+import { prepareAnew } from "./prepare_anew.ts";
 import type { CreateRequest } from "./request.ts";
-import { prepareAnew } from "./update.ts";
 
 const REMEMBERED = 20;
 
@@ -44,7 +44,7 @@ export async function reopen(
     context.system.note(`${name} already exists, so --base has no effect`);
   } else if (
     request.baseRef === "fresh" && record.base?.source === "fresh" &&
-    Rounds.atStart(worktree).paths.length === 0
+    (await Sent.of(worktree)).all.every((files) => files.size === 0)
   ) {
     await moveToNewBase(worktree, request);
   }

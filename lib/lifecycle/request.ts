@@ -29,7 +29,7 @@ export interface CreateRequest extends Omit<TreeRequest, "branch" | "forSpare"> 
 }
 
 /** What the settings add to a request for a tree. */
-export function asSettingsHaveIt(
+export function withSettings(
   request: Omit<TreeRequest, "branch"> & { symlinkDirectories?: string[] },
   { base, withChanges, prepare, spares }: Settings,
 ): TreeRequest {

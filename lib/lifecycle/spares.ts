@@ -11,7 +11,7 @@ import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
 import { automaticSpares, demandOf, giveWayToCreates, noteDemand, sparesOf } from "./pool.ts";
 import { abandon, deleteWorktree } from "./removal/delete.ts";
-import { asSettingsHaveIt } from "./request.ts";
+import { withSettings } from "./request.ts";
 
 /** Takes a spare, which `begin` records as a new tree. The caller has to release its lock. */
 export function claimSpare(
@@ -71,7 +71,7 @@ async function buildSpare(context: Context, job: JobOf<"warm">, measures: boolea
   const { settings } = await settingsFor(context, project, {});
   const request = { ...job, name: "", caller: project.checkout, forSpare: true };
   const plan = await (await spare.vcs.trees()).plan(
-    asSettingsHaveIt(request, { ...settings, spares: count }),
+    withSettings(request, { ...settings, spares: count }),
   );
   if (!plan.allowsSpares) return false;
   await holding(await lock(spare.lockFile, context.system), async () => {

@@ -1,34 +1,91 @@
 import { at } from "../files/paths.ts";
-import { linesOf, sameContent, type Version, versionAt } from "../files/version.ts";
+import { linesOf, sameContent, sameProperties, type Version, versionAt } from "../files/version.ts";
 import { setMode } from "../files/write.ts";
 import { asBytes } from "../text.ts";
-import { hunksBetween, withHunks } from "./hunks.ts";
-import { comparable, type Conversion, mergeLines, VERBATIM } from "./lines.ts";
-import type { Edits, Merged, Merger } from "./merger.ts";
-import { isThere, type Presence, presenceOfHunks } from "./presence.ts";
+import { comparable, mergeLines, type MergeRules, VERBATIM } from "./lines.ts";
+import { mergeProperties } from "./properties.ts";
+
+export interface Merged {
+  /** On a conflict: the text with markers where there can be any, else the very object `ours`. */
+  value: Version;
+  conflict?: string;
+}
+
+/** A merge for real, one that only tests, or one in which `ours` wins each clash. */
+type Purpose = "real" | "test" | "ours wins";
 
 /** Merges the versions of one path. A result that is none of them goes into a `scratch` folder. */
-export function versionMerger(
-  scratch: () => string,
-  conversionOf: () => Promise<Conversion> = () => Promise.resolve(VERBATIM),
-): Merger<Version> {
-  const written = (content: Version | string, executable: boolean) =>
-    writtenVersion(scratch(), content, executable);
+export class Merger {
+  constructor(
+    readonly scratch: () => string,
+    readonly rules: () => Promise<MergeRules> = () => Promise.resolve(VERBATIM),
+  ) {}
 
-  async function textOf(version: Version): Promise<string | undefined> {
-    const lines = version.kind === "file" ? linesOf(version) : undefined;
-    return lines && `${version.executable} ${comparable(lines, await conversionOf()).join("")}`;
+  merge(base: Version, ours: Version, theirs: Version): Promise<Merged> {
+    return this.#merge(base, ours, theirs, "real");
   }
 
-  async function merge(base: Version, ours: Version, theirs: Version): Promise<Merged<Version>> {
+  /** The one test of whether `holder` has what `change` did to `base`: merging it in again changes nothing. */
+  async has(base: Version, holder: Version, change: Version): Promise<boolean> {
+    // Other files may keep a deleted folder on disk. Its content has changes of its own.
+    if (change.kind === "absent" && holder.kind === "folder") return true;
+    const { value, conflict } = await this.#merge(base, holder, change, "test");
+    return !conflict && sameContent(value, holder) && value.executable === holder.executable &&
+      (!holder.properties || sameProperties(value.properties, holder.properties));
+  }
+
+  /** What `change` did to `base`, done to `newBase`. Where the two clash, the new base has the say. */
+  async rebased(base: Version, newBase: Version, change: Version): Promise<Version> {
+    return (await this.#merge(base, newBase, change, "ours wins")).value;
+  }
+
+  async #merge(base: Version, ours: Version, theirs: Version, purpose: Purpose): Promise<Merged> {
+    const content = await this.#mergeContent(base, ours, theirs, purpose);
+    if (content.conflict && content.value === ours) return content;
+    if (!base.properties && !ours.properties && !theirs.properties) return content;
+    const baseProperties = base.properties ?? {};
+    const ourProperties = ours.properties ?? baseProperties;
+
+    if (content.value.kind === "absent") {
+      if (ours.kind !== "absent" && !sameProperties(baseProperties, ourProperties)) {
+        return {
+          value: ours,
+          conflict: "deleted in the worktree, but its properties changed in your checkout",
+        };
+      }
+      if (theirs.kind !== "absent" && !sameProperties(baseProperties, theirs.properties)) {
+        return {
+          value: ours,
+          conflict: "its properties changed, but it is missing in your checkout",
+        };
+      }
+      return content;
+    }
+    const { properties, clashes } = mergeProperties(
+      baseProperties,
+      ourProperties,
+      theirs.properties ?? {},
+    );
+    const clash = clashes.length > 0 && `both sides changed the property ${clashes.join(", ")}`;
+    return {
+      value: { ...content.value, properties },
+      conflict: [content.conflict, clash].filter(Boolean).join("; ") || undefined,
+    };
+  }
+
+  async #mergeContent(
+    base: Version,
+    ours: Version,
+    theirs: Version,
+    purpose: Purpose,
+  ): Promise<Merged> {
     if (theirs.fingerprint === base.fingerprint || theirs.fingerprint === ours.fingerprint) {
       return { value: ours };
     }
     if (ours.fingerprint === base.fingerprint) return { value: theirs };
     const stuck = (conflict: string) => ({ value: ours, conflict });
     if (theirs.kind === "absent") {
-      const text = await textOf(ours);
-      if (text !== undefined && text === await textOf(base)) return { value: theirs };
+      if (await this.#differOnlyAsConverted(ours, base)) return { value: theirs };
       return stuck("deleted in the worktree, changed in your checkout");
     }
     if (ours.kind === "absent") return stuck("changed in the worktree, missing in your checkout");
@@ -37,71 +94,51 @@ export function versionMerger(
     }
 
     const { executable } = ours.executable === base.executable ? theirs : ours;
-    if (sameContent(ours, base)) return { value: await written(theirs, executable) };
+    const written = (content: Version | string) =>
+      writtenVersion(this.scratch(), content, executable);
+    if (sameContent(ours, base)) return { value: await written(theirs) };
     if (sameContent(theirs, base) || sameContent(theirs, ours)) {
-      return { value: await written(ours, executable) };
+      return { value: await written(ours) };
     }
-    const [was, mine, other] = [base, ours, theirs].map(linesOf);
-    if (!was || !mine || !other) return stuck("a binary file changed on both sides");
-    const { text, clean } = mergeLines(was, mine, other, await conversionOf());
-    const value = await written(text, executable);
+
+    const baseLines = linesOf(base);
+    const ourLines = linesOf(ours);
+    const theirLines = linesOf(theirs);
+    if (!baseLines || !ourLines || !theirLines) return stuck("a binary file changed on both sides");
+    const rules = await this.rules();
+    if (rules.method === "never" && purpose === "real") {
+      return stuck("changed on both sides, and marked as not to be merged by line");
+    }
+    const { text, clean } = mergeLines(
+      baseLines,
+      ourLines,
+      theirLines,
+      rules,
+      purpose === "ours wins",
+    );
+    const isAsOurs = executable === ours.executable && text === ourLines.join("");
+    const value = isAsOurs ? ours : await written(text);
     if (clean) return { value };
-    const isNew = base.kind === "absent";
-    return { value, conflict: isNew ? "added on both sides" : "both sides changed the same lines" };
-  }
-
-  async function edits(from: Version, to: Version): Promise<Edits<Version>> {
-    const conversion = await conversionOf();
-    const read = (version: Version) => version.kind === "file" ? linesOf(version) : undefined;
-    const [before, after] = [read(from), read(to)];
-    const [was, made] = [before ?? [], after ?? []].map((lines) => comparable(lines, conversion));
-    const hunks = before && after ? hunksBetween(was!, made!) : undefined;
-    const hunksIn = (other: Version) => {
-      const lines = after && read(other);
-      return lines && presenceOfHunks(was!, made!, comparable(lines, conversion));
-    };
-
-    // What has no lines on both sides is one edit.
-    function wholeIn(other: Version): Presence {
-      if (sameContent(other, to)) return "exact";
-      if (sameContent(other, from)) return "base";
-      const found = from.kind === "absent" ? hunksIn(other) : undefined;
-      if (!found?.every(isThere)) return "replaced";
-      // It differs only in what the system converts.
-      return found.length > 0 && !found.includes("edited") ? "exact" : "edited";
-    }
-    const contentIn = (other: Version): Presence[] =>
-      hunks ? hunksIn(other) ?? hunks.map(() => "replaced") : [wholeIn(other)];
-    const modeIn = ({ executable }: Version) => executable === to.executable ? "exact" : "base";
-    const flips = from.executable !== to.executable && from.kind === to.kind;
-
     return {
-      presenceIn: (other) => flips ? [...contentIn(other), modeIn(other)] : contentIn(other),
-      movedIn(other) {
-        const lines = read(other) ?? [];
-        const added = new Set(
-          hunksBetween(before ?? [], lines).flatMap(({ from, to }) => lines.slice(from, to)).map((
-            line,
-          ) => line.trim()),
-        );
-        return hunks?.map(({ from, to }) =>
-          to > from && after!.slice(from, to).every((line) => added.has(line.trim()))
-        ) ?? [];
-      },
-      async only(wanted) {
-        if (wanted.every(Boolean)) return to;
-        if (!wanted.includes(true)) return from;
-        const content = hunks
-          ? withHunks(before!, hunks.filter((_, index) => wanted[index]), after!).join("")
-          : wanted[0]
-          ? to
-          : from;
-        return await written(content, (flips && wanted.at(-1) ? to : from).executable);
-      },
+      value,
+      conflict: base.kind === "absent"
+        ? "added on both sides"
+        : "both sides changed the same lines",
     };
   }
 
-  return { same: (a, b) => a.fingerprint === b.fingerprint, merge, edits };
+  async #differOnlyAsConverted(one: Version, other: Version): Promise<boolean> {
+    if (one.kind !== "file" || other.kind !== "file" || one.executable !== other.executable) {
+      return false;
+    }
+    const rules = await this.rules();
+    const textOf = (version: Version) => {
+      const lines = linesOf(version);
+      return lines && comparable(lines, rules).join("");
+    };
+    const text = textOf(one);
+    return text !== undefined && text === textOf(other);
+  }
 }
 
 /** A file with that content, in a new empty folder. */

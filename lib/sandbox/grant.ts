@@ -3,11 +3,12 @@ import { type Invocation, onlyReads } from "../cli/invocation.ts";
 import { at } from "../files/paths.ts";
 import { exists, realPath } from "../files/read.ts";
 import { draftOf } from "../files/write.ts";
+import { isSamePath, isWithin, withSlashes } from "../platform.ts";
 import type { Machine } from "../project/layers.ts";
 import type { Origin } from "../project/locate.ts";
 import { prefersCheckout, type Roots, whyOffLimits } from "../project/roots.ts";
 import { TreeRecord } from "../state/record.ts";
-import { treesFolderOf } from "../vcs/include_list.ts";
+import { isAmongTrees, treesFolderOf } from "../vcs/include_list.ts";
 import { backendOf } from "../vcs/systems.ts";
 import type { Grant } from "./protocol.ts";
 
@@ -22,7 +23,9 @@ export async function grantFor(invocation: Invocation): Promise<Grant> {
     (event && !event.hook_event_name.startsWith("Worktree"));
   const records = await recordsIn(roots);
   const trees = [
-    ...isHarmless ? [] : [...records, ...futureTrees(invocation, records)],
+    ...isHarmless
+      ? records.filter((record) => "isUpdating" in record)
+      : [...records, ...futureTrees(invocation, records)],
     ...await movedTrees(records, origin),
   ];
   const paths = [
@@ -31,7 +34,9 @@ export async function grantFor(invocation: Invocation): Promise<Grant> {
     ...trees.flatMap((tree) => backendOf(tree.project).entriesOf?.(tree) ?? []),
     ...trees.filter(({ inCheckout, project }) => inCheckout && !whyOffLimits(machine, project))
       .map(({ project }) => treesFolderOf(project)),
-    ...command === "apply" && origin && !flags["dry-run"] ? [origin.project.checkout] : [],
+    ...command === "apply" && origin && !flags["dry-run"]
+      ? applyTargets(origin, records, roots)
+      : [],
     ...command === "init" && origin
       ? [".claude", ".worktreeinclude"].map((name) => at(origin.project.checkout, name))
       : [],
@@ -98,4 +103,17 @@ async function hasCommands({ user, managed, locations }: Machine, checkouts: str
     // One project's unreadable file must not cost the others their commands.
     return true;
   }
+}
+
+/** A tree that is applied from inside itself goes to where it was made. */
+function applyTargets({ caller, project }: Origin, records: TreeRecord[], roots: Roots): string[] {
+  const isInTree = isAmongTrees(withSlashes(caller)) ||
+    roots.known.some((root) => isWithin(root, caller));
+  if (!isInTree) return [caller];
+  const own = records.filter((record) => isSamePath(record.project.path, project.path));
+  return [
+    caller,
+    project.checkout,
+    ...own.flatMap((record) => "usedAt" in record && record.madeIn || []),
+  ];
 }

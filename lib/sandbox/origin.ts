@@ -1,8 +1,9 @@
 // Which project a call is about.
 import { dirname, isAbsolute, join, resolve } from "@std/path";
 import type { Invocation } from "../cli/invocation.ts";
+import { Failure } from "../errors.ts";
 import { at } from "../files/paths.ts";
-import { exists, realPath, upwards } from "../files/read.ts";
+import { exists, isFolder, realPath, upwards } from "../files/read.ts";
 import { isWithin, withSlashes } from "../platform.ts";
 import type { Machine } from "../project/layers.ts";
 import {
@@ -51,9 +52,17 @@ export async function originOf(invocation: Invocation): Promise<Origin | undefin
       ? await findOrigin(search, resolve(removed, "../../.."))
       : undefined;
   }
-  const folder = command === "background" ? argument : resolve(cwd, event?.cwd ?? ".");
+  const folder = command === "background"
+    ? argument
+    : resolve(cwd, event?.cwd ?? String(invocation.flags.into ?? "."));
   if (folder === undefined) return undefined;
   const real = localPath(folder);
+  if (invocation.flags.into && !isFolder(real)) {
+    throw new Failure(
+      `${folder} is not a folder`,
+      "give --into the path of a checkout or a worktree",
+    );
+  }
   const hint = event && env.CLAUDE_PROJECT_DIR;
   const inTree = await originInTree(machine, folder);
   if (inTree) return inTree;

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { at, covers, nameOf, parentOf } from "../files/paths.ts";
+import { ancestorsOf, at, covers, foldersOf, nameOf } from "../files/paths.ts";
 import { exists, fingerprint, infoOf, modifiedAt } from "../files/read.ts";
 import type { Worktree } from "../state/worktree.ts";
 
@@ -10,6 +10,8 @@ const Stored = v.object({
   generated: v.array(v.string()),
   leftOut: v.optional(v.array(v.string())),
   fingerprints: v.array(v.tuple([v.string(), v.string()])),
+  /** The folders that hold included files or outputs, by `identityOf`. */
+  folders: v.optional(v.array(v.tuple([v.string(), v.string()]))),
 });
 
 export type Contents = Pick<v.InferOutput<typeof Stored>, "patterns" | "included" | "generated">;
@@ -28,7 +30,9 @@ export class Manifest {
   readonly leftOut: Set<string>;
   readonly #fingerprints: Map<string, string>;
   readonly #sealedAt: number;
-  #movedNames?: Set<string>;
+  readonly #folders: Map<string, string>;
+  readonly #formerFolders = new Map<string, string | undefined>();
+  #includedByName?: Map<string, string[]>;
 
   /** A missing or damaged manifest is an empty one, which makes everything work. */
   constructor(private readonly worktree: Worktree, private readonly root: string) {
@@ -40,6 +44,7 @@ export class Manifest {
     this.leftOut = new Set(stored?.leftOut);
     this.#fingerprints = new Map(stored?.fingerprints);
     this.#sealedAt = stored?.sealedAt ?? 0;
+    this.#folders = new Map(stored?.folders);
   }
 
   isLeftOut(path: string): boolean {
@@ -60,6 +65,7 @@ export class Manifest {
       generated: [...this.generated],
       leftOut: [...this.leftOut],
       fingerprints: [...this.#fingerprints],
+      folders: [...this.#folders],
     });
   }
 
@@ -83,15 +89,51 @@ export class Manifest {
     this.#save();
   }
 
-  /** Whether the path may be an included one, or an output, that went along with its folder. */
-  hasMoved(path: string): boolean {
-    this.#movedNames ??= new Set(
-      [...this.included, ...this.outputs].filter((path) => !covers(this.included, parentOf(path)))
-        .flatMap((path) =>
-          parentOf(path) && !exists(at(this.root, parentOf(path))) ? nameOf(path) : []
-        ),
+  /** How the tree got the path, if wthook or a command put it there. */
+  async originOf(
+    path: string,
+    tracking: string,
+  ): Promise<{ origin?: "included" | "set up" | "output"; isAsGiven: boolean }> {
+    const isAsGiven = await this.isUntouched(path);
+    if (this.included.has(path) && tracking !== "versioned") {
+      return { origin: "included", isAsGiven };
+    }
+    if (isAsGiven) return { origin: "set up", isAsGiven };
+    if (tracking === "versioned" || tracking === "ignored") return { isAsGiven };
+    const former = this.#formerPathOf(path);
+    if (former !== undefined && covers(this.outputs, former)) {
+      return { origin: "output", isAsGiven };
+    }
+    const isIncluded = (former !== undefined && this.included.has(former)) ||
+      await this.#isCopyOfIncluded(path);
+    return { origin: isIncluded ? "included" : undefined, isAsGiven };
+  }
+
+  /** Where the path was, if a folder above it has been moved. */
+  #formerPathOf(path: string): string | undefined {
+    if (this.#folders.size === 0) return undefined;
+    for (const folder of ancestorsOf(path).reverse()) {
+      if (!this.#formerFolders.has(folder)) {
+        this.#formerFolders.set(folder, this.#folders.get(identityOf(at(this.root, folder)) ?? ""));
+      }
+      const former = this.#formerFolders.get(folder);
+      if (former !== undefined) {
+        return former === folder ? undefined : former + path.slice(folder.length);
+      }
+    }
+    return undefined;
+  }
+
+  async #isCopyOfIncluded(path: string): Promise<boolean> {
+    this.#includedByName ??= Map.groupBy(
+      [...this.#fingerprints.keys()].filter((one) => this.included.has(one)),
+      nameOf,
     );
-    return path.split("/").slice(1).some((name) => this.#movedNames!.has(name));
+    const namesakes = this.#includedByName.get(nameOf(path));
+    const file = at(this.root, path);
+    if (!namesakes || !infoOf(file)?.size) return false;
+    const content = await fingerprint(file);
+    return namesakes.some((one) => this.#fingerprints.get(one) === content);
   }
 
   /** Whether the path has not been written since the manifest was. */
@@ -119,5 +161,16 @@ export async function sealManifest(worktree: Worktree, contents: Contents, edite
   }
   // The filesystem's clock, which need not be this machine's.
   const sealedAt = modifiedAt(worktree.scratch());
-  store.write("manifests", `${record.id}.json`, { sealedAt, ...contents, fingerprints });
+  const folders = [...foldersOf([...contents.included, ...worktree.outputs]), ...worktree.outputs]
+    .slice(0, MOST_FINGERPRINTS).flatMap((folder) => {
+      const identity = identityOf(at(place, folder));
+      return identity ? [[identity, folder]] : [];
+    });
+  store.write("manifests", `${record.id}.json`, { sealedAt, ...contents, fingerprints, folders });
+}
+
+/** Stays with a folder as it moves. The number alone would be given to the next new one. */
+function identityOf(folder: string): string | undefined {
+  const { ino, birthtime } = infoOf(folder) ?? {};
+  return ino && birthtime ? `${ino} ${birthtime.getTime()}` : undefined;
 }

@@ -30,11 +30,15 @@ const WorkSummary = v.object({
   doubt: maybeText,
   /** Whether the user's checkout has all of it. */
   applied: v.boolean(),
+  /** Whether the checkout got all of it, and has dropped or rewritten some. */
+  changedSince: flag,
+  /** Whether the tree ever held work, or started with the user's. */
+  heldWork: flag,
   newIgnored: number,
 });
 export type WorkSummary = v.InferOutput<typeof WorkSummary>;
 
-const Base = v.object({
+export const StoredBase = v.object({
   revision: text,
   label: text,
   source: v.picklist(["fresh", "head", "given", "setting", "request"]),
@@ -53,7 +57,7 @@ const always = {
   inCheckout: flag,
   /** No rename leads from the root to that place, so it is built and trashed in its repository. */
   storedInRepository: flag,
-  base: v.optional(Base),
+  base: v.optional(StoredBase),
   notes: v.array(text),
   /** The saved sets that it cannot do without. */
   sets: v.optional(v.array(text)),
@@ -73,9 +77,13 @@ const named = {
   startedIn: maybeText,
   /** The folder of saved files of its last apply, while that can be undone. */
   lastApply: maybeText,
-  /** Where it stood when it was first applied, once an update has moved it on. */
-  appliedFrom: v.optional(v.object({ base: v.optional(Base), state: BackendState })),
-  /** While an update moves it, its files may be ahead of its base. */
+  /** The checkout or worktree that it was asked for in. */
+  madeIn: maybeText,
+  /** Work was once seen in it. */
+  heldWork: flag,
+  /** The files that an update gave conflict markers. */
+  marked: v.optional(v.array(text)),
+  /** An update has saved its work and has yet to put all of it back. */
   isUpdating: flag,
   /** The tree holds a stranger's code. */
   untrusted: flag,

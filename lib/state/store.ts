@@ -35,6 +35,9 @@ export const BACKGROUND_LOCK = "background";
 /** In a folder of saved files, while the apply is under way. */
 export const JOURNAL_FILE = "journal.json";
 
+/** Beside it, once the apply can be taken back. */
+export const UNDO_FILE = "undo.json";
+
 const Versioned = v.looseObject({ format: v.number() });
 
 const RESERVE_BYTES = 64 * 1024;

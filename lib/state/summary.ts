@@ -17,14 +17,18 @@ export function hasWork({ changed, commits, other, doubt }: WorkSummary): boolea
 /** Whether the tree has to stay in its place for the sake of its work. */
 export const needsTree = (work: WorkSummary): boolean => hasWork(work) && !work.applied;
 
-export function describeWork({ changed, commits, other, doubt, applied }: WorkSummary): string {
+export function describeWork(
+  { changed, commits, other, doubt, applied, changedSince }: WorkSummary,
+): string {
   if (doubt !== undefined) return "unknown";
   const parts = [
     changed > 0 && `${changed} changed`,
     commits > 0 && counted(commits, "commit"),
     ...other,
   ].filter(Boolean);
-  return parts.length === 0 ? "none" : parts.join(", ") + (applied ? " (applied)" : "");
+  if (parts.length === 0) return "none";
+  if (changedSince) return `${parts.join(", ")} (changed since)`;
+  return parts.join(", ") + (applied ? " (applied)" : "");
 }
 
 export const describeBase = ({ label, revision }: Omit<Base, "source">): string =>

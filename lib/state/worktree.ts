@@ -143,7 +143,10 @@ export class Worktree<out S extends State = State> {
     const { id, name, project, base, backend: state } = this.record;
     const remember = (changes: object) => Object.assign(state, changes) && this.update({});
     const keepSet = (key: string, former?: string) => {
-      this.record.sets = [key, ...this.record.sets?.filter((other) => other !== former) ?? []];
+      this.record.sets = [
+        key,
+        ...this.record.sets?.filter((other) => other !== former && other !== key) ?? [],
+      ];
       this.update({});
     };
     const extras = this.store.path("extras", id);

@@ -1,9 +1,7 @@
 // The part of a backend that brings work home.
 import { Failure } from "../errors.ts";
-import type { Version } from "../files/version.ts";
-import type { Conversion } from "../merge/lines.ts";
-import type { Properties } from "../merge/properties.ts";
-import { once } from "../process.ts";
+import type { Properties, Version } from "../files/version.ts";
+import type { MergeRules } from "../merge/lines.ts";
 import type { Tree } from "./backend.ts";
 import type { Status } from "./status.ts";
 
@@ -99,13 +97,6 @@ export interface MarkedFile {
   work: Version;
 }
 
-/** Each committed version of a path, newest first. Undefined if they are out of reach. */
-export type History = (path: string) => Promise<Snapshot[] | undefined>;
-
-/** How far back a history goes: in all, and for one path. */
-export const MOST_COMMITS = 2000;
-export const MOST_VERSIONS = 20;
-
 export interface Delivery {
   /** Follows on the tree's status. The edited files in `except` are of no interest. */
   changes(tree: Tree, status: Status, except: Set<string>): Promise<Changes>;
@@ -113,6 +104,8 @@ export interface Delivery {
   properties?(paths: string[], tree?: Tree): Promise<Map<string, Properties>>;
   /** Those of the paths whose content alone can change, as the system cannot be given their names. */
   cannotSchedule?(paths: string[]): Promise<Set<string>>;
+  /** The system's own command that takes the tree's commits into a checkout. */
+  commandForCommits?(tree: Tree): Promise<string[] | undefined>;
   /** Any two checkouts of one repository have one of these in common. */
   repositoryIds(folder: string): Promise<string[]>;
 
@@ -122,8 +115,8 @@ export interface Delivery {
   status(paths: string[]): Promise<CheckoutStatus>;
   /** Has at least those of the paths that are pending. */
   committed(paths: string[]): Promise<Snapshot>;
-  historySince(tree: Tree, paths: string[]): History;
-  conversions(paths: string[]): Promise<Map<string, Conversion>>;
+
+  mergeRules(paths: string[]): Promise<Map<string, MergeRules>>;
   /** Changes with every commit and update. */
   position(): Promise<string>;
   /** Schedules what cannot be scheduled after the fact, and leaves the files as it found them. */
@@ -140,22 +133,4 @@ export interface Delivery {
   leavesWritable?(path: string): boolean;
   /** What the user has to run so that the system learns of the changes to these files. */
   nextSteps?(files: string[]): string[];
-}
-
-/** The history of a system that has it on disk, from its commits and the paths that each changed. */
-export function localHistory(
-  log: () => Promise<{ commit: string; paths: string[] }[]>,
-  snapshot: (commit: string) => Promise<Snapshot>,
-): History {
-  const commits = once(async () =>
-    (await log()).map(({ commit, paths }) => (
-      { paths: new Set(paths), snapshot: once(() => snapshot(commit)) }
-    ))
-  );
-  return async (path) => {
-    const touching = (await commits()).filter(({ paths }) => paths.has(path));
-    const snapshots: Snapshot[] = [];
-    for (const { snapshot } of touching.slice(0, MOST_VERSIONS)) snapshots.push(await snapshot());
-    return snapshots;
-  };
 }

@@ -13,6 +13,20 @@ export interface StatusReader {
   hasUnpushedCommits?(): Promise<boolean>;
 }
 
+export interface OtherWork {
+  description: string;
+  /** Whether it is a command that has to be finished before the tree can move. */
+  isUnfinished: boolean;
+}
+
+export const unfinished = (description: string): OtherWork => ({ description, isUnfinished: true });
+
+export const otherWork = (description: string): OtherWork => ({ description, isUnfinished: false });
+
+export function otherWorkIn(part: string, { other }: Status): OtherWork[] {
+  return other.map((one) => ({ ...one, description: `${one.description} in ${part}` }));
+}
+
 /** Paths that are not versioned. A folder stands for all that it holds. */
 export interface Unversioned {
   untracked: string[];
@@ -35,7 +49,7 @@ export interface Status extends Unversioned {
   /** Paths for which the tree holds the token of a lock on the server. */
   locks: string[];
   /** Anything else that only the tree holds, such as "a merge in progress". */
-  other: string[];
+  other: OtherWork[];
   /** The submodules, externals or subrepositories that this status covers. */
   parts: string[];
   /** Those of them whose changes `apply` cannot carry. */
@@ -64,7 +78,7 @@ export function addPart(whole: Status, path: string, part: Status): void {
   }
   whole.parts.push(path);
   whole.sealedParts.push(path);
-  whole.other.push(...part.other.map((what) => `${what} in ${path}`));
+  whole.other.push(...otherWorkIn(path, part));
   whole.commits += part.commits;
   whole.commitsNeedTree ||= part.commits > 0;
   whole.allOnDisk &&= part.allOnDisk && part.commits === 0;

@@ -3,7 +3,9 @@ import { Failure } from "../errors.ts";
 import type { PathTest } from "../files/paths.ts";
 import type { Version } from "../files/version.ts";
 import type { System } from "../system.ts";
+import { someOf } from "../text.ts";
 import type { Base, Tree } from "./backend.ts";
+import type { Rename, Snapshot } from "./delivery.ts";
 
 export interface TreeRequest {
   name: string;
@@ -21,8 +23,7 @@ export interface TreeRequest {
   sparsePaths: string[];
   /** Whether the tree gets a path by other means: from `prepare`, or as a link. */
   comesLater?: PathTest;
-  /** For a file that an update finds in conflict: the merge, if wthook knows a later common version. */
-  mergeCarried?(path: string, ours: Version, theirs: Version): Promise<Version | undefined>;
+
   /** Whether other creates keep every core busy just now. */
   isCrowded?(): boolean;
   /** Whether the `spares` setting asks for some. */
@@ -47,14 +48,37 @@ export interface Plan {
   finish?(tree: Tree, from: string): Promise<Base | void>;
 }
 
-/** How to bring a tree to another base with its work. Planning it changes none of its files. */
+/** Where an update takes a tree. Finding that out changes none of its files. */
 export interface Update {
   base: Base;
   isUntrusted?: boolean;
-  /** The paths that stand in the way. With any, it must not be carried out. */
-  conflicts: string[];
   /** Absent if the tree is there already. */
-  carryOut?(): Promise<void>;
+  move?: Move;
+}
+
+export interface Move {
+  /** Every path that `moveBase` may write or reset. */
+  paths: string[];
+  /** Among them, what the new base has renamed. */
+  renames?: Rename[];
+  /** Among them, those whose new version is not committed anywhere. */
+  uncommitted?: string[];
+  /** What stands in the way, and no merge can settle. */
+  obstacles?: string[];
+  /** The new base's versions. */
+  snapshot(paths: string[]): Promise<Snapshot>;
+  /** All that `moveBase` needs to know, as plain data. */
+  destination: unknown;
+}
+
+/** A move that is under way. All pending work in `paths` has been saved, and will be put back. */
+export interface Moving<Destination = unknown> {
+  destination: Destination;
+  paths: string[];
+  /** The merged files that hold nothing pending, for where the tree's commits clash with the base. */
+  merged: Map<string, Version>;
+  /** For uncommitted paths, what is to count as the base. */
+  bases: Map<string, Version>;
 }
 
 /** Claude Code names the tree of a pull or merge request after its number. */
@@ -92,6 +116,10 @@ export interface Trees {
   /** Whether a spare is just as it was built. It is asked while the plan is being made. */
   isUntouched(spare: Tree, sparsePaths: string[]): Promise<boolean>;
   planUpdate(tree: Tree, request: TreeRequest): Promise<Update>;
+  /** Moves the tree's commits and its files onto the new base. Safe to repeat after a crash. */
+  moveBase(tree: Tree, moving: Moving): Promise<void>;
+  /** Ignores again what `moveBase` had to expose, once the pending work is back. */
+  afterUpdate?(tree: Tree): Promise<void>;
   /** Why the project's server cannot be used, if a create would ask one. */
   serverTrouble?(): Promise<string | undefined>;
   /** The paths that the checkout versions at or below the folder. */
@@ -118,4 +146,12 @@ export interface Trees {
   /** The repository has moved, and the tree with it if it was at `from`. */
   reconnect?(tree: Tree, from: string): Promise<void>;
   forget?(tree: Tree): Promise<void>;
+}
+
+/** For commits that can neither be moved onto a base nor be merged with it. */
+export function commitsClash(paths: string[]): Failure {
+  return new Failure(
+    `the worktree's commits clash with that base in ${someOf(paths)}`,
+    "have the agent rebase them, or take the work with `wthook apply`",
+  );
 }

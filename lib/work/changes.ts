@@ -1,37 +1,16 @@
-import {
-  ancestorsOf,
-  at,
-  covers,
-  isAtOrBelow,
-  isMisread,
-  nameOf,
-  parentOf,
-  topsOf,
-} from "../files/paths.ts";
+import { at, covers, isAtOrBelow, isMisread, nameOf, parentOf, topsOf } from "../files/paths.ts";
 import { exists, isFolder } from "../files/read.ts";
-import { type Version, versionAt, versionReader } from "../files/version.ts";
-import { type Properties, sameProperties } from "../merge/properties.ts";
-import { versionMerger } from "../merge/versions.ts";
+import { sameProperties, sameVersion } from "../files/version.ts";
+import { withDraftKept } from "../merge/across.ts";
 import { isDeviceName } from "../platform.ts";
-import { scratchIn } from "../state/context.ts";
-import { Worktree } from "../state/worktree.ts";
-import type { Changes, Snapshot } from "../vcs/delivery.ts";
-import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
+import type { Changes } from "../vcs/delivery.ts";
+import type { Status } from "../vcs/status.ts";
 import { isPlainPath } from "../vcs/systems.ts";
+import { type Change, differs, pathsOf } from "./change.ts";
 import type { Work } from "./find.ts";
-import { guessRenames, joinRenames } from "./renames.ts";
-import { fromStart } from "./start.ts";
-
-/** One path that the worktree has changed. */
-export interface Change {
-  path: string;
-  /** Where `base` was, if it has been renamed. */
-  from?: string;
-  base: Version;
-  work: Version;
-  baseProperties: Properties;
-  workProperties: Properties;
-}
+import { kindOf, type PathFacts } from "./kind.ts";
+import { joinAllRenames, mergersFor, readChanges } from "./read_changes.ts";
+import { onBase } from "./sent.ts";
 
 /** Work that `apply` does not carry. */
 export interface LeftBehind {
@@ -40,6 +19,8 @@ export interface LeftBehind {
   reason: string;
   /** False for what was never meant for a commit. */
   isProjectChange: boolean;
+  /** Whether only the tree has it. */
+  isWork: boolean;
 }
 
 export interface ChangeSet extends Work, Pick<Changes, "copies" | "branches"> {
@@ -72,88 +53,71 @@ type Reason = keyof typeof REASONS;
 const NOT_FOR_COMMITS: Reason[] = ["included", "personal", "state", "stray", "reverted"];
 
 function left(why: Reason, path?: string, what = path!): LeftBehind {
-  return { what, path, reason: REASONS[why], isProjectChange: !NOT_FOR_COMMITS.includes(why) };
+  return {
+    what,
+    path,
+    reason: REASONS[why],
+    isProjectChange: !NOT_FOR_COMMITS.includes(why),
+    isWork: why !== "reverted",
+  };
 }
 
 /** All of a tree's own work against its base, without included files and the edits in `except`. */
-export async function changeSetOf(treeWork: Work, except = new Set<string>()): Promise<ChangeSet> {
-  const { worktree, root, status, manifest, start } = treeWork;
+export async function changeSetOf(work: Work, except = new Set<string>()): Promise<ChangeSet> {
+  const { worktree, root, status, origins } = work;
   const delivery = await worktree.vcs.delivery();
   const found = await delivery.changes(worktree.at(root), status, except);
-  const [deleted, added] = [new Set(found.deleted), new Set(treeWork.added)];
-  const edited = new Set([...treeWork.edited, ...treeWork.scheduled]);
-  const isOnlySetup = new Set(status.edited.filter((path) => !edited.has(path)));
-  const whyBarred = await barriersOf(treeWork, found.bases[0]!);
-
   const leftBehind = [
-    ...treeWork.private.map((path) => left("included", path)),
-    ...[...start.reverted].map((path) => left("reverted", path)),
-    ...treeWork.closed.map((path) => left("closed", path)),
-    ...treeWork.nested.map((marker) => left("nested", parentOf(marker) || marker)),
+    ...work.private.map((path) => left("included", path)),
+    ...work.closed.map((path) => left("closed", path)),
+    ...work.nested.map((marker) => left("nested", parentOf(marker) || marker)),
   ];
-  const named = new Set(leftBehind.map(({ path }) => path));
+  const named = new Set([...leftBehind.map(({ path }) => path), ...except]);
+  const reported = [found.paths, work.edited, work.scheduled, work.added].flat();
+  const whyBarred = await barriersOf(work);
+  const unchanged = [...origins.untouchedDraft];
+  const onlyOnDisk = new Set(status.edited);
   const paths: string[] = [];
-  for (const path of new Set([...found.paths, ...edited, ...added])) {
-    if (named.has(path) || except.has(path) || isOnlySetup.has(path)) continue;
-    if (start.untouched.has(path) || manifest.isLeftOut(path)) continue;
-    if (manifest.included.has(path) && await manifest.isUntouched(path)) continue;
-    const reason = whyBarred(path);
+  for (const path of new Set(reported).difference(origins.revertedDraft).difference(named)) {
+    const facts = await origins.factsOf(path, trackingOf(work, found, path));
+    // Even what the set-up made is work once the agent has scheduled or committed it.
+    const isAdopted = facts.origin === "set up" && !onlyOnDisk.has(path) &&
+      !origins.manifest.isLeftOut(path);
+    if (facts.isAsGiven && !isAdopted) continue;
+    const reason = whyBarred(path) ??
+      (kindOf({ ...facts, isAsGiven: false }) !== "work" && "included");
     if (reason) leftBehind.push(left(reason, path));
     else paths.push(path);
   }
 
-  const read = versionReader(paths);
-  const properties = await delivery.properties?.(paths, worktree.at(root));
-  const changes = new Map<string, Change>();
-  const unchanged = [...start.untouched];
-  for (const path of paths.sort()) {
-    const [work, workProperties] = [await read(root, path), properties?.get(path) ?? {}];
-    const change = await fromStart(treeWork, {
-      path,
-      base: await baseVersion(worktree, found, path, read),
-      work,
-      baseProperties: found.bases[0]!.properties?.get(path) ?? {},
-      workProperties,
-    });
-    const { base } = change;
+  const changes = await readChanges(work, found, paths);
+  await startFromDraft(work, changes, leftBehind);
+  const whyNotCarried = obstaclesOf(work, found);
+  for (const [path, change] of changes) {
+    const obstacle = whyNotCarried(change);
+    if (obstacle) leftBehind.push(obstacle);
+    else if (!differs(change)) unchanged.push(path);
+    if (obstacle || !differs(change)) changes.delete(path);
+  }
+  const dropped = joinWithDraft(work, changes, found);
+  leftBehind.push(...dropped.map((path) => left("reverted", path)));
 
-    // As after `git rm --cached`. Only a new file by the same name is an edit.
-    const isUntracked = deleted.has(path) && work.kind !== "absent" && work.kind === base.kind &&
-      !(added.has(path) && differs(change));
-    if (work.kind === "absent" && !deleted.has(path) && !edited.has(path)) {
-      leftBehind.push(left("absent", path));
-    } else if (work.fingerprint.startsWith("version:")) leftBehind.push(left("special", path));
-    else if (isUntracked) {
-      leftBehind.push(left("untracked", path, `the removal of ${path} from version control`));
-    } else if (differs(change)) changes.set(path, change);
-    else if (status.restaged.includes(path)) {
-      leftBehind.push(left("hidden", path, `the staged ${path}`));
-    } else unchanged.push(path);
-  }
-  joinRenames(changes, found.renames);
-  const partOf = (path: string) => ancestorsOf(path).findLast((top) => status.parts.includes(top));
-  for (const [part, gone] of Map.groupBy(found.maybeRenamed ?? [], partOf)) {
-    const inPart = new Map([...changes].filter(([path]) => partOf(path) === part));
-    joinRenames(changes, guessRenames(inPart, gone));
-  }
   const garbled = await delivery.cannotSchedule?.(paths) ?? new Set();
   const stuck = [...changes.values()].filter((change) =>
     needsScheduling(change) && pathsOf([change]).some((path) => garbled.has(path))
   );
   for (const { path } of stuck) changes.delete(path);
-  leftBehind.push(...pathsOf(stuck).map((path) => left("garbled", path)));
+  leftBehind.push(
+    ...pathsOf(stuck).map((path) => left("garbled", path)),
+    ...notFiles(status, found),
+  );
   // A folder's copy or move would name all that is in it.
   const copies = found.copies.filter(({ from, to }) =>
     ![...garbled].some((path) => path === from || isAtOrBelow(to, path))
   );
 
-  leftBehind.push(...status.other.map((what) => left("state", undefined, what)));
-  leftBehind.push(...found.notOnDisk?.map((what) => left("hidden", undefined, what)) ?? []);
-  if (!status.allOnDisk) {
-    leftBehind.push(left("hidden", undefined, "commits that are not checked out"));
-  }
   return {
-    ...treeWork,
+    ...work,
     changes: [...changes.values()],
     copies,
     branches: found.branches,
@@ -163,25 +127,89 @@ export async function changeSetOf(treeWork: Work, except = new Set<string>()): P
   };
 }
 
-export const differs = ({ base, work, baseProperties, workProperties }: Change): boolean =>
-  base.fingerprint !== work.fingerprint || !sameProperties(baseProperties, workProperties);
+function trackingOf({ root }: Work, { bases }: Changes, path: string): PathFacts["tracking"] {
+  return exists(at(bases[0]!.folder, path)) || isFolder(at(root, path)) ? "versioned" : "scheduled";
+}
 
-const needsScheduling = ({ from, base, work, baseProperties, workProperties }: Change) =>
-  from !== undefined || base.kind !== work.kind || !sameProperties(baseProperties, workProperties);
+/** The user's draft counts as a part of the base, and a revert of it as no work. */
+async function startFromDraft(
+  { worktree, origins: { sent } }: Work,
+  changes: Map<string, Change>,
+  leftBehind: LeftBehind[],
+): Promise<void> {
+  const mergerFor = mergersFor(worktree, await worktree.vcs.delivery(), [...sent.draft.keys()]);
+  for (const [path, file] of sent.draft) {
+    const change = changes.get(path);
+    if (!change) continue;
+    const merger = mergerFor(path);
+    const { sent: draft } = await onBase(merger, path, file, change.base, path);
+    const work = await withDraftKept(merger, change.base, draft, change.work);
+    if (!sameVersion(work, change.work)) {
+      leftBehind.push(left("reverted", undefined, `a part of ${path}`));
+    }
+    changes.set(path, { path, base: draft, work, committed: change.base });
+  }
+}
+
+/** Joins the renames. Returns the paths of the draft that the agent has reverted, and not just moved. */
+function joinWithDraft(work: Work, changes: Map<string, Change>, found: Changes): string[] {
+  const { revertedDraft, sent } = work.origins;
+  const gone = [...revertedDraft].filter((path) => sent.draft.get(path)!.base.kind === "absent");
+  for (const path of gone) {
+    const { base, sent: draft } = sent.draft.get(path)!;
+    changes.set(path, { path, base: draft, work: base, committed: base });
+  }
+  joinAllRenames(work, changes, found, gone);
+  const moved = new Set(gone.filter((path) => !changes.delete(path)));
+  return [...revertedDraft.difference(moved)];
+}
+
+/** Tells from a change's versions why it cannot be carried. */
+function obstaclesOf(work: Work, found: Changes): (change: Change) => LeftBehind | undefined {
+  const deleted = new Set(found.deleted);
+  const added = new Set(work.added);
+  const edited = new Set([...work.edited, ...work.scheduled]);
+  const restaged = new Set(work.status.restaged);
+  return (change) => {
+    const { path, base, work } = change;
+    if (work.kind === "absent" && !deleted.has(path) && !edited.has(path)) {
+      return left("absent", path);
+    }
+    if (work.fingerprint.startsWith("version:")) return left("special", path);
+    // As after `git rm --cached`. Only a new file by the same name is an edit.
+    const isStillThere = deleted.has(path) && work.kind !== "absent" && work.kind === base.kind;
+    if (isStillThere && !(added.has(path) && differs(change))) {
+      return left("untracked", path, `the removal of ${path} from version control`);
+    }
+    return restaged.has(path) && !differs(change)
+      ? left("hidden", path, `the staged ${path}`)
+      : undefined;
+  };
+}
+
+function notFiles({ other, allOnDisk }: Status, { notOnDisk = [] }: Changes): LeftBehind[] {
+  const hidden = allOnDisk ? notOnDisk : [...notOnDisk, "commits that are not checked out"];
+  return [
+    ...other.map(({ description }) => left("state", undefined, description)),
+    ...hidden.map((what) => left("hidden", undefined, what)),
+  ];
+}
+
+function needsScheduling({ from, base, work }: Change): boolean {
+  return from !== undefined || base.kind !== work.kind ||
+    !sameProperties(base.properties, work.properties);
+}
 
 /** Tells from a path alone why it cannot be carried. */
-async function barriersOf(treeWork: Work, base: Snapshot) {
-  const { worktree, root, status, manifest, added, nested, closed } = treeWork;
+async function barriersOf({ worktree, root, status, added, nested, closed }: Work) {
   const { unversioned } = await worktree.vcs.status();
   const foreign = new Set([...status.sealedParts, ...nested.map(parentOf)]);
   const tops = topsOf(added.filter((path) => !isMisread(path)));
   const ignored = new Set(
     tops.length > 0 ? (await unversioned(tops, worktree.at(root))).ignored : [],
   );
-  const [personal, unreadable] = [
-    new Set(added.filter((path) => covers(ignored, path))),
-    new Set(closed),
-  ];
+  const personal = new Set(added.filter((path) => covers(ignored, path)));
+  const unreadable = new Set(closed);
   return (path: string): Reason | undefined => {
     if (covers(foreign, path)) return "nested";
     if (covers(unreadable, path)) return "closed";
@@ -189,32 +217,6 @@ async function barriersOf(treeWork: Work, base: Snapshot) {
       return /^nul$/i.test(nameOf(path)) ? "stray" : "device";
     }
     if (path && (!isPlainPath(path) || (isMisread(path) && !exists(at(root, path))))) return "name";
-    if (personal.has(path)) return "personal";
-    const isIncluded =
-      (manifest.included.has(path) || manifest.hasMoved(path) || path === LOCAL_SETTINGS) &&
-      !isFolder(at(root, path)) && !exists(at(base.folder, path));
-    return isIncluded ? "included" : undefined;
+    return personal.has(path) ? "personal" : undefined;
   };
 }
-
-/** Where several lines of history were taken in, the base is their merge. */
-async function baseVersion(
-  { context, store }: Worktree,
-  { bases, ancestor }: Changes,
-  path: string,
-  read: typeof versionAt,
-): Promise<Version> {
-  let version = await read(bases[0]!.folder, path);
-  if (ancestor === undefined) return version;
-  const common = await read(ancestor.folder, path);
-  const { merge } = versionMerger(() => scratchIn(context, store));
-  for (const { folder } of bases.slice(1)) {
-    const merged = await merge(common, version, await read(folder, path));
-    if (!merged.conflict) version = merged.value;
-  }
-  return version;
-}
-
-export const pathsOf = (
-  changes: Change[],
-): string[] => [...new Set(changes.flatMap(({ path, from = path }) => [from, path]))];

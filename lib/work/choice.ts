@@ -1,7 +1,7 @@
 import { Failure } from "../errors.ts";
 import { ancestorsOf, covers, isAtOrBelow } from "../files/paths.ts";
-import { type ChangeSet, pathsOf } from "./changes.ts";
-import { Rounds } from "./rounds.ts";
+import { pathsOf } from "./change.ts";
+import type { ChangeSet } from "./changes.ts";
 
 /** The part of the work that lies at or below these paths. A rename goes as a whole. */
 export function narrowed(changeSet: ChangeSet, tops: string[]): ChangeSet {
@@ -10,7 +10,7 @@ export function narrowed(changeSet: ChangeSet, tops: string[]): ChangeSet {
   const known = [
     ...pathsOf(changes),
     ...leftBehind.flatMap(({ path }) => path ?? []),
-    ...Rounds.applied(worktree).paths,
+    ...changeSet.origins.sent.all.flatMap((files) => [...files.keys()]),
   ];
   const idle = tops.find((top) => !known.some((path) => isAtOrBelow(top, path)));
   if (idle !== undefined) {

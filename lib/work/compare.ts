@@ -1,26 +1,21 @@
-import { at } from "../files/paths.ts";
-import { exists } from "../files/read.ts";
-import { absent, hasContent, linesOf, type Version } from "../files/version.ts";
-import { mergeAgain, type MergedAgain, type Ours } from "../merge/again.ts";
+import { absent, sameContent, sameVersion, type Version } from "../files/version.ts";
+import { deliver, type Delivered } from "../merge/across.ts";
 import { markersIn } from "../merge/lines.ts";
-import type { Merged } from "../merge/merger.ts";
-import { type Properties, propertyMerger, sameProperties } from "../merge/properties.ts";
-import { together } from "../process.ts";
-import type { Snapshot } from "../vcs/delivery.ts";
-import { type Change, type ChangeSet, pathsOf } from "./changes.ts";
+import type { Change } from "./change.ts";
+import type { ChangeSet } from "./changes.ts";
 import type { Checkout } from "./checkout.ts";
+import { Names } from "./names.ts";
+import { onBase, type SentFile } from "./sent.ts";
 
 /** What merging one change into the checkout comes to. */
 export interface Comparison {
   change: Change;
-  /** Where the user has the file: at the change's path, or under an earlier name. */
+  /** Where the checkout has the file: at the change's path, or under an earlier name. */
   held: string;
-  /** The name that its earlier rounds are kept under. */
-  follows: string;
   ours: Version;
-  ownProperties: Properties;
-  merged: MergedAgain<Version>;
-  mergedProperties: Merged<Properties> & { overrules?: boolean };
+  merged: Delivered;
+  /** What is to be remembered once it is delivered. */
+  sent: SentFile;
 }
 
 export interface Conflict {
@@ -29,166 +24,97 @@ export interface Conflict {
 }
 
 /** Changes that are to be merged into a checkout, and the folder that has their result. */
-export type Incoming = Pick<
-  ChangeSet,
-  "worktree" | "root" | "changes" | "copies" | "leftBehind" | "isChosen"
->;
+export type Incoming = Pick<ChangeSet, "worktree" | "root" | "changes" | "copies" | "isChosen">;
 
 type Compared = Comparison | Conflict;
 
-/** Merges each change, and each that was taken back, with what the checkout has. Writes nothing there. */
-export async function compare(changeSet: Incoming, checkout: Checkout, except: string[] = []) {
-  const [{ worktree, root, changes, leftBehind }, { folder, read, rounds }] = [changeSet, checkout];
-  const [involved, newNames] = [new Set(pathsOf(changes)), rounds.newNames];
-
-  const named = new Set([...involved, ...except, ...leftBehind.map(({ path }) => path)]);
-  /** The paths that were applied earlier, and in which the worktree has no work any more. */
-  const takenBack = new Set(
-    rounds.paths.filter((path) => !named.has(path) && changeSet.isChosen?.(path) !== false),
-  );
-
-  /** Where the user has a renamed file: under its old name, or one that an earlier apply gave it. */
-  async function formerOf(from: string): Promise<string | undefined> {
-    for (const path of [from, ...newNames.get(from)?.filter((path) => !involved.has(path)) ?? []]) {
-      if (hasContent(await read(folder, path))) return path;
-    }
-    return undefined;
-  }
-
-  /** The name under which a new file, or one that has its own name back, was applied before. */
-  async function earlierName({ path, base, work }: Change): Promise<string | undefined> {
-    if (takenBack.size === 0 || !hasContent(work) || (await read(folder, path)).kind !== "absent") {
-      return undefined;
-    }
-    for (const name of takenBack) {
-      const { from, work: applied } = rounds.last(name)!;
-      const isSame = base.kind === "absent"
-        ? applied === work.fingerprint
-        : from === path && checkout.pending.has(name) && !checkout.pending.has(path);
-      if (isSame && hasContent(await read(folder, name)) && !exists(at(root, name))) return name;
-    }
-  }
-
-  async function compareOne(change: Change): Promise<Compared> {
-    const { path, from } = change;
-    if (from === undefined) {
-      return await merge(checkout, change, await earlierName(change) ?? path);
-    }
-    const [former, isTaken] = [await formerOf(from), (await read(folder, path)).kind !== "absent"];
-    if (former && isTaken) {
-      return { path, reason: `renamed from ${former}, but your checkout has both` };
-    }
-    if (former || isTaken || rounds.last(path)?.from === from) {
-      return await merge(checkout, change, former ?? path);
-    }
-    if (!rounds.last(from)) {
-      return { path, reason: `renamed from ${from}, which is missing in your checkout` };
-    }
-    // An earlier apply took the old name away, so this is just a new file.
-    const asNew = { ...change, base: absent(change.base), baseProperties: {} };
-    return await merge(checkout, asNew, path);
-  }
-
+/** Merges each change with what the checkout has. Writes nothing there. */
+export async function compare(
+  { root, changes }: Incoming,
+  checkout: Checkout,
+): Promise<Compared[]> {
+  const names = new Names(checkout, root, changes);
   const results: Compared[] = [];
-  async function add(change: Change): Promise<void> {
-    const result = await compareOne(change);
-    results.push(result);
-    for (const path of [change.path, "held" in result ? result.held : change.path]) {
-      takenBack.delete(path);
-    }
-  }
-  for (const change of changes) await add(change);
-  const found = await (await worktree.vcs.delivery()).properties?.(
-    [...takenBack],
-    worktree.at(root),
-  );
-  // What is back comes first, as it may claim a name that is gone.
-  for (const path of [...takenBack].sort((a, b) => +exists(at(root, b)) - +exists(at(root, a)))) {
-    const [work, properties] = [await read(root, path), found?.get(path) ?? {}];
-    if (takenBack.has(path)) {
-      await add({ path, base: work, work, baseProperties: properties, workProperties: properties });
-    }
+  for (const change of changes) {
+    if (names.isClaimed(change.path)) continue;
+    const found = await names.find(change);
+    results.push("reason" in found ? found : await merge(checkout, found.change, found.held));
   }
   return results;
 }
 
 async function merge(checkout: Checkout, change: Change, held: string): Promise<Compared> {
-  const { path, from, base, work, baseProperties, workProperties } = change;
-  const { read, rounds } = checkout;
-  const follows = from !== undefined && rounds.last(path)?.from === from ? path : held;
-  const ours = await read(checkout.folder, held);
-  const markers = (version: Version) => markersIn(linesOf(version) ?? []);
-  if (
-    rounds.last(follows) && ours.fingerprint !== work.fingerprint && markers(ours) > markers(work)
-  ) {
+  const { path, from, work: tree, committed: base = change.base } = change;
+  const ours = await checkout.versionOf(held);
+  const merger = checkout.mergerFor(held);
+  const wasRenamed = from !== undefined && checkout.sent.get(path)?.from === from;
+  const sentAs = wasRenamed ? path : held;
+  const remembered = checkout.sent.get(sentAs);
+  if (remembered && !sameContent(ours, tree) && markersIn(ours) > markersIn(tree)) {
     return { path, reason: "it still has the conflict markers of an earlier apply" };
   }
 
-  /** One side of the path, as the checkout has it and had it. */
-  const userSide = <T>(
-    now: T,
-    valueIn: (snapshot: Snapshot, name: string) => T | Promise<T>,
-  ): Ours<T> => ({
-    now,
-    async committed() {
-      if (!checkout.pending.has(held)) return now;
-      // A rename that is still pending has its committed version under the old name.
-      const snapshot = await checkout.committed();
-      const isThere = (await read(snapshot.folder, held)).kind !== "absent";
-      return await valueIn(snapshot, isThere ? held : from ?? held);
-    },
-    async history() {
-      const snapshots = await checkout.history(held);
-      return snapshots && await together(snapshots.map((snapshot) => valueIn(snapshot, held)));
-    },
-  });
+  const earlier = remembered && await onBase(merger, sentAs, remembered, base, from ?? path);
+  const sent = earlier?.sent ?? base;
+  const revertedTo = earlier && await whereReverted(checkout, held, ours, earlier);
+  const merged = await deliver(merger, { base, sent, tree, target: ours }, revertedTo);
+  const since = await sinceWhen(checkout, held, ours, merged, earlier);
+  const comparison = { change, held, ours, merged, sent: { from, base, sent: tree, since } };
 
-  const merged = await mergeAgain(
-    checkout.mergerFor(held),
-    change,
-    userSide(ours, ({ folder }, name) => read(folder, name)),
-    () => rounds.versions(follows, from ?? path),
-  );
-  // A deletion that is taken back brings the base's properties with it.
-  const ownProperties = checkout.properties?.get(held) ??
-    (ours.kind === "absent" && merged.value.kind !== "absent" ? baseProperties : {});
-  const earlier = rounds.properties(follows);
-  if (merged.value.kind === "absent") {
-    const isKnown = [baseProperties, ...earlier.map(({ work }) => work)]
-      .some((known) => sameProperties(ownProperties, known));
-    if (
-      !isKnown && checkout.versioned.has(held) && ours.kind !== "absent" && base.kind !== "absent"
-    ) {
-      return {
-        path,
-        reason: "deleted in the worktree, but its properties changed in your checkout",
-      };
-    }
-    const isNews = !sameProperties(earlier.at(-1)?.work ?? baseProperties, workProperties);
-    if (work.kind !== "absent" && isNews && !merged.conflict) {
-      return { path, reason: "its properties changed, but it is missing in your checkout" };
-    }
+  const lacksNewName = wasRenamed && (held !== path ? !revertedTo : ours.kind === "absent");
+  if (!lacksNewName) return comparison;
+  if (!sameVersion(sent, tree)) {
+    return { path, reason: "changed in the worktree, missing in your checkout" };
   }
-  const mergedProperties = merged.value.kind === "absent" || work.kind === "absent"
-    ? { value: ownProperties }
-    : await mergeAgain(
-      propertyMerger,
-      { base: baseProperties, work: workProperties },
-      userSide(ownProperties, ({ properties }, name) => properties?.get(name) ?? {}),
-      () => Promise.resolve(ours.kind === "absent" ? [] : earlier),
-    );
-  return { change, held, follows, ours, ownProperties, merged, mergedProperties };
+  const nothing = absent(ours);
+  return {
+    ...comparison,
+    held: path,
+    ours: nothing,
+    merged: { ...merged, value: nothing, isChangedSince: true },
+  };
+}
+
+/** If the file is exactly as it was without the work, and nothing was committed since: what it had got by then. */
+async function whereReverted(
+  checkout: Checkout,
+  path: string,
+  ours: Version,
+  { base, since }: SentFile,
+): Promise<Version | undefined> {
+  if (since?.position !== await checkout.position()) return undefined;
+  const isAsCommitted = !checkout.pending.has(path) &&
+    (checkout.versioned.has(path) || ours.kind === "absent");
+  const isAsBefore = [since.target, base.fingerprint].includes(ours.fingerprint);
+  return isAsCommitted || isAsBefore ? since.sent : undefined;
+}
+
+/** The state to which a revert would take the checkout after this delivery. */
+async function sinceWhen(
+  checkout: Checkout,
+  path: string,
+  ours: Version,
+  { ancestor, hadSent }: Delivered,
+  earlier?: SentFile,
+): Promise<SentFile["since"]> {
+  const position = await checkout.position();
+  const isStillPending = earlier?.since?.position === position ||
+    (hadSent && checkout.pending.has(path));
+  if (earlier?.since && isStillPending) return { ...earlier.since, position };
+  return { position, target: ours.fingerprint, sent: ancestor };
 }
 
 /** What has to be scheduled for a path whose content is right already. */
-export function unscheduled({ versioned }: Checkout, { change, ours, merged }: Comparison) {
+export function unscheduled(
+  { versioned }: Checkout,
+  { change, ours, merged }: Comparison,
+): "added" | "removed" | undefined {
   const { path, base, work, from } = change;
-  if (merged.conflict && merged.value === ours) return undefined;
+  if (merged.isChangedSince || (merged.conflict && merged.value === ours)) return undefined;
   if (merged.value.kind === "absent") {
-    return work.kind === "absent" && ours.kind === "absent" && versioned.has(path)
-      ? "removed"
-      : undefined;
+    const isOnlyMissing = work.kind === "absent" && ours.kind === "absent" && versioned.has(path);
+    return isOnlyMissing ? "removed" : undefined;
   }
-  const isNew = base.kind === "absent" || from !== undefined;
+  const isNew = work.kind !== "absent" && (base.kind === "absent" || from !== undefined);
   return isNew && ours.kind === merged.value.kind && !versioned.has(path) ? "added" : undefined;
 }

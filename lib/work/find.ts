@@ -7,11 +7,12 @@ import { CLAUDE_PATTERNS, MCP_PATTERN } from "../setup/includes.ts";
 import { Manifest } from "../setup/manifest.ts";
 import type { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
-import { listedPatterns, LOCAL_SETTINGS } from "../vcs/include_list.ts";
+import { listedPatterns } from "../vcs/include_list.ts";
 import type { Status } from "../vcs/status.ts";
 import { BACKENDS } from "../vcs/systems.ts";
 import { isGeneratedFolder } from "./generated.ts";
-import { type Start, startOf } from "./start.ts";
+import { kindOf } from "./kind.ts";
+import { Origins } from "./origins.ts";
 
 /** What a tree holds beyond its base, its included files and the results of `onCreate`. */
 export interface Work {
@@ -20,7 +21,7 @@ export interface Work {
   root: string;
   status: Status;
   manifest: Manifest;
-  start: Start;
+  origins: Origins;
   /** Paths with a staged or scheduled change. */
   scheduled: string[];
   /** Versioned files that were edited or deleted. */
@@ -40,19 +41,29 @@ export interface Work {
 export async function findWork(worktree: Worktree, root: string, depth?: Depth): Promise<Work> {
   const { record } = worktree;
   const { status, files, markers, closed } = await contentsWithStatus(worktree, root, depth);
-  const manifest = new Manifest(worktree, root);
-  const lists = { edited: [], added: [], private: [], ignored: [], nested: [], closed: [] };
-  const start = await startOf(worktree, root);
-  const isOwn = (path: string) => !start.untouched.has(path) && !start.reverted.has(path);
-  const scheduled = status.scheduled.filter(isOwn);
-  const work: Work = { worktree, root, status, manifest, start, scheduled, ...lists };
-
-  for (const path of status.edited.filter(isOwn)) {
-    if (!await manifest.isUntouched(path)) work.edited.push(path);
+  const origins = await Origins.of(worktree, root);
+  const { manifest } = origins;
+  const lists = {
+    scheduled: [],
+    edited: [],
+    added: [],
+    private: [],
+    ignored: [],
+    nested: [],
+    closed: [],
+  };
+  const work: Work = { worktree, root, status, manifest, origins, ...lists };
+  for (const path of status.scheduled) {
+    const { origin } = await origins.factsOf(path, "versioned");
+    if (origin !== "draft") work.scheduled.push(path);
+  }
+  for (const path of status.edited) {
+    if (kindOf(await origins.factsOf(path, "versioned")) === "work") work.edited.push(path);
   }
   const strangers = markers.filter((marker) => !status.parts.includes(parentOf(marker)));
   const nested = new Set(strangers.filter((marker) => !isAsGenerated(root, marker, manifest)));
-  const [untracked, ignored] = [new Set(status.untracked), new Set(status.ignored)];
+  const untracked = new Set(status.untracked);
+  const ignored = new Set(status.ignored);
   const holders = [
     ...strangers,
     ...bareMarkersAmong(root, files).filter((head) => covers(ignored, head)),
@@ -68,20 +79,20 @@ export async function findWork(worktree: Worktree, root: string, depth?: Depth):
 
   for (const path of unversionedFiles(files, status, (path) => isFolder(at(root, path)))) {
     const isIgnored = !untracked.has(path) && covers(ignored, path);
-    if (path === LOCAL_SETTINGS || !isOwn(path) || await manifest.isUntouched(path)) continue;
     const top = ancestorsOf(path).find((folder) => ignored.has(folder) || untracked.has(folder)) ??
       path;
+    const facts = isIgnored
+      ? await origins.factsOf(path, "ignored", !isOutput(path) && isListed.anyway(path, top))
+      : await origins.factsOf(path, "untracked", includesUntracked && isListed.byUser(path, top));
+    const kind = kindOf(facts);
+    if (facts.isAsGiven || kind === "user's own") continue;
     const holder = holders.find((marker) =>
       parentOf(marker) && isAtOrBelow(parentOf(marker), path)
     );
     if (holder && isIgnored) nested.add(holder);
-    else if (manifest.included.has(path) || (!isIgnored && manifest.hasMoved(path))) {
-      work.private.push(path);
-    } else if (isIgnored) {
-      work[isListed.anyway(path, top) && !isOutput(path) ? "private" : "ignored"].push(path);
-    } else {work[includesUntracked && isListed.byUser(path, top) ? "private" : "added"].push(
-        path,
-      );}
+    else if (kind === "work") work.added.push(path);
+    else if (kind === "included") work.private.push(path);
+    else work.ignored.push(path);
   }
   for (const path of closed) work[covers(ignored, path) ? "ignored" : "closed"].push(path);
   work.nested = [...nested];

@@ -3,7 +3,7 @@ import { foldName } from "../files/paths.ts";
 import { infoOf } from "../files/read.ts";
 import { linesOf, type Version } from "../files/version.ts";
 import type { Rename } from "../vcs/delivery.ts";
-import type { Change } from "./changes.ts";
+import type { Change } from "./change.ts";
 
 /** Makes one change of each deleted file and the new one that it became. */
 export function joinRenames(changes: Map<string, Change>, renames: Rename[]): void {
@@ -17,7 +17,7 @@ export function joinRenames(changes: Map<string, Change>, renames: Rename[]): vo
       source.base.kind === target.work.kind && source.base.kind !== "folder";
     if (!isMove) continue;
     changes.delete(from);
-    changes.set(to, { ...target, from, base: source.base, baseProperties: source.baseProperties });
+    changes.set(to, { ...target, from, base: source.base, committed: source.committed });
   }
 }
 

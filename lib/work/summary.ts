@@ -5,7 +5,6 @@ import { NO_WORK } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { counted } from "../text.ts";
 import type { Base } from "../vcs/backend.ts";
-import { holdsDroppedEdits } from "./carried.ts";
 import { findWork } from "./find.ts";
 
 /** Sums up what exists only in the tree. A check that fails is a doubt, which counts as work. */
@@ -17,17 +16,20 @@ export async function summaryOf(
   try {
     const work = await findWork(worktree, root, depth);
     const { status, scheduled, edited, added, closed, nested, ignored } = work;
-    const appliedTo = worktree.is(...NAMED) && worktree.record.appliedTo;
+    const { appliedTo, isUpdating, heldWork } = worktree.is(...NAMED) ? worktree.record : {};
+    const delivery = appliedTo &&
+      await (await import("./applied.ts")).deliveryStateOf(work, appliedTo);
     return {
       changed: new Set([scheduled, edited, added, work.private, closed].flat()).size,
       commits: status.commits,
       other: [
-        ...status.other,
-        ...worktree.is(...NAMED) && worktree.record.isUpdating ? ["an unfinished update"] : [],
+        ...status.other.map(({ description }) => description),
+        ...isUpdating ? ["an unfinished update"] : [],
         ...nested.length > 0 ? [counted(nested.length, "nested checkout")] : [],
-        ...depth && await holdsDroppedEdits(work) ? ["edits that your checkout has dropped"] : [],
       ],
-      applied: !!appliedTo && await (await import("./applied.ts")).isApplied(work, appliedTo),
+      applied: delivery === "applied",
+      changedSince: delivery === "changed since",
+      heldWork: heldWork || work.origins.sent.all.some((files) => files.size > 0),
       newIgnored: ignored.length,
     };
   } catch (error) {

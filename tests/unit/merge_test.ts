@@ -2,11 +2,8 @@ import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
 import { unaccounted } from "../../lib/apply/audit.ts";
 import { splitLines } from "../../lib/files/version.ts";
-import { mergeAgain } from "../../lib/merge/again.ts";
 import { hunksBetween, withHunks } from "../../lib/merge/hunks.ts";
 import { mergeLines } from "../../lib/merge/lines.ts";
-import { presenceOfHunks } from "../../lib/merge/presence.ts";
-import { propertyMerger } from "../../lib/merge/properties.ts";
 import { edited, edits, linesLostOrInvented, text } from "../support/random_edits.ts";
 
 const linesIn = (words) => words.split("|").filter(Boolean).map((word) => `${word}\n`);

@@ -2,7 +2,7 @@ import { Failure } from "../../errors.ts";
 import { ancestorsOf } from "../../files/paths.ts";
 import { counted, printable } from "../../text.ts";
 import { emptySchedule, scheduledPaths } from "../../vcs/delivery.ts";
-import { pathsOf } from "../../work/changes.ts";
+import { pathsOf } from "../../work/change.ts";
 import type { Checkout } from "../../work/checkout.ts";
 import { compare, type Conflict, type Incoming } from "../../work/compare.ts";
 import { settleFolders } from "./folders.ts";
@@ -21,8 +21,16 @@ export interface ApplyPlan extends Omit<Draft, "steps"> {
 
 /** Works out what merging the changes would do to the checkout, without touching it. */
 export async function planApply(changeSet: Incoming, checkout: Checkout): Promise<ApplyPlan> {
-  const lists = { conflicts: [], marked: [], rounds: [], overruled: [] };
-  const draft: Draft = { steps: new Map(), schedule: emptySchedule(), ...lists };
+  const draft: Draft = {
+    steps: new Map(),
+    schedule: emptySchedule(),
+    conflicts: [],
+    marked: [],
+    formerNames: new Map(),
+    arriving: [],
+    sent: new Map(),
+    changedSince: [],
+  };
   for (const result of await compare(changeSet, checkout)) {
     if ("change" in result) addSteps(draft, checkout, result);
     else draft.conflicts.push(result);
@@ -31,9 +39,7 @@ export async function planApply(changeSet: Incoming, checkout: Checkout): Promis
 
   await completeSchedule(checkout, draft, changeSet.copies);
   const conflicted = new Set(draft.conflicts.map(({ path }) => path));
-  const arrived = draft.rounds.map(({ change }) => change).filter(({ path }) =>
-    !conflicted.has(path)
-  );
+  const arrived = draft.arriving.filter(({ path }) => !conflicted.has(path));
   return { ...draft, steps: inOrder(draft.steps), delivered: pathsOf(arrived) };
 }
 

@@ -1,9 +1,10 @@
-import { absent, linesOf, type Version } from "../../files/version.ts";
+import { absent, type Version } from "../../files/version.ts";
 import { markersIn } from "../../merge/lines.ts";
 import type { MarkedFile, Schedule } from "../../vcs/delivery.ts";
+import type { Change } from "../../work/change.ts";
 import type { Checkout } from "../../work/checkout.ts";
 import { type Comparison, type Conflict, unscheduled } from "../../work/compare.ts";
-import type { Round } from "../../work/rounds.ts";
+import type { SentFiles } from "../../work/sent.ts";
 
 /** One path of the user's checkout that is to change. */
 export interface Step {
@@ -20,9 +21,13 @@ export interface Draft {
   schedule: Schedule;
   conflicts: Conflict[];
   marked: MarkedFile[];
-  rounds: Round[];
-  /** The paths in which the user keeps what the worktree has taken back. */
-  overruled: string[];
+  /** For each file that is renamed, the name that the checkout has it under. */
+  formerNames: Map<string, string>;
+  /** The changes that arrive, and what is to be remembered of them. */
+  arriving: Change[];
+  sent: SentFiles;
+  /** The paths in which the checkout has dropped or rewritten earlier work. */
+  changedSince: string[];
 }
 
 /** A folder comes before its content. */
@@ -31,59 +36,81 @@ export const inOrder = (steps: Draft["steps"]): Step[] =>
 
 /** Turns the merge of one change into steps. */
 export function addSteps(draft: Draft, checkout: Checkout, comparison: Comparison): void {
-  const { change, held, follows, ours, ownProperties, merged, mergedProperties } = comparison;
-  const { path, from, base, work, baseProperties } = change;
-  const { steps, schedule, conflicts } = draft;
-  const after = merged.value;
-  const reason = [merged.conflict, mergedProperties.conflict].filter(Boolean).join("; ");
-  if (reason) conflicts.push({ path, reason });
-  if (merged.conflict && after === ours) return;
-  if (merged.conflict && hasMarkers(after) && ours.kind === "file") {
-    draft.marked.push({ path, base: merged.base, ours, work });
+  const { change, held, ours, merged: { value: after, conflict, ancestor, isChangedSince } } =
+    comparison;
+  const { path } = change;
+  if (conflict) draft.conflicts.push({ path, reason: conflict });
+  if (conflict && after === ours) return;
+  if (conflict && ours.kind === "file" && markersIn(after) > 0) {
+    draft.marked.push({ path, base: ancestor, ours, work: change.work });
   }
+  if (isChangedSince) draft.changedSince.push(path);
+  draft.arriving.push(change);
+  draft.sent.set(path, comparison.sent);
 
-  draft.rounds.push({ change, follows });
-  if (merged.overrules || mergedProperties.overrules) draft.overruled.push(path);
-  if (held !== path) {
-    const gone = absent(ours);
-    schedule.renames.push({ from: held, to: path });
-    steps.set(held, { path: held, before: ours, after: gone });
-    steps.set(path, { path, before: gone, after, passing: ours });
-    const removal = { path: held, work: gone, baseProperties, workProperties: {} };
-    draft.rounds.push({ change: { ...removal, base: held === from ? base : gone } });
-  } else {
-    if (after.fingerprint !== ours.fingerprint) steps.set(path, { path, before: ours, after });
+  if (held !== path) addRename(draft, checkout, comparison);
+  else {
+    if (after.fingerprint !== ours.fingerprint) {
+      draft.steps.set(path, { path, before: ours, after });
+    }
     const list = unscheduled(checkout, comparison);
-    if (list) schedule[list].push(path);
+    if (list) draft.schedule[list].push(path);
   }
-  // Also where nothing changes: an undo has to bring back the properties of what it reverts.
-  if (
-    Object.keys({ ...ownProperties, ...mergedProperties.value }).length === 0 &&
-    base.kind !== "absent"
-  ) return;
-  if (held !== path || after.kind === "absent") {
-    schedule.properties.push({ path: held, before: ownProperties, after: ownProperties });
-  }
-  if (after.kind !== "absent") {
-    schedule.properties.push({ path, before: ownProperties, after: mergedProperties.value });
-  }
+  addProperties(draft.schedule, comparison);
 }
 
-const hasMarkers = (version: Version) => markersIn(linesOf(version) ?? []) > 0;
+function addRename(
+  draft: Draft,
+  checkout: Checkout,
+  { change: { path, from }, held, ours, merged, sent }: Comparison,
+): void {
+  const gone = absent(ours);
+  const isVersioned = checkout.versioned.has(held);
+  if (isVersioned) draft.schedule.renames.push({ from: held, to: path });
+  draft.steps.set(held, { path: held, before: ours, after: gone });
+  draft.steps.set(path, {
+    path,
+    before: gone,
+    after: merged.value,
+    passing: isVersioned ? ours : undefined,
+  });
+  draft.sent.set(held, { base: held === from ? sent.base : gone, sent: gone });
+  draft.formerNames.set(path, held);
+}
+
+/** Also where nothing changes: an undo has to bring back the properties of what it reverts. */
+function addProperties(
+  schedule: Schedule,
+  { change, held, ours, merged: { value } }: Comparison,
+): void {
+  const { path, committed: base = change.base } = change;
+  // A deletion that is taken back brings the base's properties with it.
+  const isBack = ours.kind === "absent" && value.kind !== "absent";
+  const before = (isBack ? base.properties : ours.properties) ?? {};
+  const after = value.properties ?? {};
+  if (Object.keys({ ...before, ...after }).length === 0 && base.kind !== "absent") return;
+  if (held !== path || value.kind === "absent") {
+    schedule.properties.push({ path: held, before, after: before });
+  }
+  if (value.kind !== "absent") schedule.properties.push({ path, before, after });
+}
 
 /** Takes the change to a path out of the plan. */
 export function dropSteps(draft: Draft, path: string, reason: string): void {
-  const { steps, schedule } = draft;
-  const rename = schedule.renames.find(({ to }) => to === path);
-  const isOther = (other: string) => other !== path && other !== rename?.from;
+  const { steps, schedule, sent, formerNames } = draft;
+  const dropped = [path, formerNames.get(path) ?? path];
+  const stays = (item: { path: string }) => !dropped.includes(item.path);
   draft.conflicts = [...draft.conflicts.filter((conflict) => conflict.path !== path), {
     path,
     reason,
   }];
-  draft.rounds = draft.rounds.filter(({ change }) => isOther(change.path));
-  draft.marked = draft.marked.filter((file) => isOther(file.path));
-  schedule.renames = schedule.renames.filter((other) => other !== rename);
-  schedule.properties = schedule.properties.filter((entry) => isOther(entry.path));
-  steps.delete(path);
-  if (rename) steps.delete(rename.from);
+  draft.arriving = draft.arriving.filter(stays);
+  draft.marked = draft.marked.filter(stays);
+  schedule.renames = schedule.renames.filter(({ to }) => to !== path);
+  schedule.properties = schedule.properties.filter(stays);
+  formerNames.delete(path);
+  for (const one of dropped) {
+    steps.delete(one);
+    sent.delete(one);
+  }
 }

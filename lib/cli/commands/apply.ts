@@ -1,23 +1,28 @@
-import { apply } from "../../apply/apply.ts";
+import { apply, type ApplyOptions, type ApplyResult } from "../../apply/apply.ts";
 import { type ApplyPlan, conflictFailure } from "../../apply/plan/plan.ts";
 import { undoApply } from "../../apply/undo.ts";
 import { Failure, usageFailure } from "../../errors.ts";
 import { parentOf } from "../../files/paths.ts";
-import { hasContent } from "../../files/version.ts";
-import { sameProperties } from "../../merge/properties.ts";
+import { isFolder } from "../../files/read.ts";
+import { hasContent, sameProperties } from "../../files/version.ts";
 import { isSamePath } from "../../platform.ts";
-import { counted } from "../../text.ts";
+import type { Origin } from "../../project/locate.ts";
+import { asArgument } from "../../state/names.ts";
+import { NAMED } from "../../state/record.ts";
+import { Worktree } from "../../state/worktree.ts";
+import { asCommand, counted, printable } from "../../text.ts";
+import type { Project } from "../../vcs/backend.ts";
 import type { Handler } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { printLines, tell } from "../output.ts";
 import { chosenPaths, namedWorktree, requiredOrigin } from "../subject.ts";
 import { tellLeftBehind } from "./diff.ts";
 
-export const run: Handler = (invocation, outer) => {
-  const { flags, args: [name] } = invocation;
-  const [dryRun, markers] = [flags["dry-run"] === true, flags.markers === true];
-  return logged(outer, { event: "apply", name }, async (context) => {
-    const here = requiredOrigin(invocation).project;
+export const run: Handler = (invocation, outer) =>
+  logged(outer, { event: "apply", name: invocation.args[0] }, async (context) => {
+    const { flags } = invocation;
+    const dryRun = flags["dry-run"] === true;
+    const origin = requiredOrigin(invocation);
     const worktree = namedWorktree(invocation, context, ["active", "trashed"], {
       byPrefix: dryRun,
     });
@@ -27,58 +32,112 @@ export const run: Handler = (invocation, outer) => {
         `run it outside the sandbox, such as by listing "wthook apply *" under "sandbox.excludedCommands"`,
       );
     }
-    // The project may have changed its "vcs" or its members since the tree was made.
-    const made = worktree.record.project;
-    const project = isSamePath(here.path, made.path) ? { ...made, checkout: here.checkout } : here;
-    const paths = chosenPaths(invocation, worktree);
-    if (flags.undo) {
-      if (paths.length > 0 || markers) {
-        throw usageFailure(
-          "--undo takes back the whole apply",
-          "leave out the paths and --markers",
-        );
-      }
-      const plan = await undoApply(worktree, project, dryRun);
-      printLines(changeLines(plan));
-      tellNextSteps(plan);
-      const summary = `the last apply ${dryRun ? "would be" : "was"} taken back`;
-      tell(`${summary} in ${project.checkout}`);
-      return summary;
-    }
-    const acrossBranches = flags["across-branches"] === true;
-    const result = await apply(worktree, project, { dryRun, markers, acrossBranches, paths });
-    const { conflicts, done, saved } = result;
-    const changes = changeLines(result);
-    if (done || dryRun) printLines(changes);
-    tellLeftBehind(result.leftBehind);
-    for (const path of result.overruled) {
-      const why = "as you have committed or changed it";
-      context.system.note(`${path || "."} keeps an edit that the worktree took back, ${why}`);
-    }
-    if (saved) tell(`the earlier versions are saved in ${saved}`);
-    tellNextSteps(result);
-    if (conflicts.length > 0) {
-      const [rest, hint] = done
-        ? ["the rest was applied", "resolve the markers, and merge what has none by hand"]
-        : ["nothing was changed", "update your checkout if it is behind, or apply with --markers"];
-      throw conflictFailure(conflicts, rest, hint);
-    }
-    const missed = result.leftBehind.filter(({ isProjectChange }) => isProjectChange).length;
-    if (missed > 0) {
-      throw new Failure(
-        `${counted(missed, "change")} cannot be carried; the rest ${
-          dryRun ? "would be" : "was"
-        } applied`,
-        `take what is named above from ${worktree.location} by hand`,
+    if (flags.into && isSamePath(origin.caller, worktree.place)) {
+      throw usageFailure(
+        "a worktree cannot be applied into itself",
+        "give --into another checkout or worktree",
       );
     }
-    const summary = changes.length === 0
-      ? "nothing to apply"
-      : `${counted(changes.length, "change")} ${dryRun ? "would be " : ""}applied`;
-    tell(`${summary} to ${project.checkout}`);
-    return summary;
+    const target = targetFor(worktree, origin);
+    const options = {
+      dryRun,
+      markers: flags.markers === true,
+      again: flags.again === true,
+      acrossBranches: flags["across-branches"] === true,
+      paths: chosenPaths(invocation, worktree),
+    };
+    if (flags.undo) return await takeBack(worktree, target, options);
+    return report(worktree, target, await apply(worktree, target, options), dryRun);
   });
-};
+
+/** Work goes where the command is run. From inside the tree itself, it goes to where that was made. */
+function targetFor(worktree: Worktree, { project, caller }: Origin): Project {
+  const made = worktree.record.project;
+  if (!isSamePath(project.path, made.path)) return { ...project, checkout: caller };
+  // The project may have changed its "vcs" or its members since the tree was made.
+  if (!isSamePath(caller, worktree.place)) return { ...made, checkout: caller };
+  const madeIn = worktree.is(...NAMED) && worktree.record.madeIn;
+  return { ...made, checkout: madeIn && isFolder(madeIn) ? madeIn : project.checkout };
+}
+
+async function takeBack(
+  worktree: Worktree,
+  target: Project,
+  { dryRun, markers, again, paths }: ApplyOptions,
+): Promise<string> {
+  if (paths.length > 0 || markers || again) {
+    throw usageFailure(
+      "--undo takes back the whole apply",
+      "leave out the paths, --markers and --again",
+    );
+  }
+  const plan = await undoApply(worktree, target, dryRun);
+  printLines(changeLines(plan));
+  tellNextSteps(plan);
+  const summary = `the last apply ${dryRun ? "would be" : "was"} taken back`;
+  tell(`${summary} in ${target.checkout}`);
+  return summary;
+}
+
+function report(worktree: Worktree, target: Project, result: ApplyResult, dryRun: boolean): string {
+  const { conflicts, changedSince, leftBehind, done, saved, commitsCommand } = result;
+  const name = asArgument(worktree.record.name);
+  const changes = changeLines(result);
+  if (done || dryRun) printLines(changes);
+  tellLeftBehind(leftBehind);
+  if (saved) tell(`the earlier versions are saved in ${saved}`);
+  tellNextSteps(result);
+  if (commitsCommand && changes.length > 0) {
+    const first = done ? `run \`wthook apply --undo ${name}\`, then` : "run";
+    tell(
+      `to take the commits with their messages instead, ${first}:`,
+      `  ${asCommand(commitsCommand)}`,
+    );
+  }
+
+  const againHint = `\`wthook apply --again ${name}\` merges all of the work anew`;
+  const changedFiles = changedSince.map((path) => `  ${printable(path || ".")}`);
+  if (changedSince.length > 0 && changes.length + conflicts.length === 0) {
+    const cause = `nothing is new, but ${
+      counted(changedSince.length, "file")
+    } changed since the worktree had it, and your version stays`;
+    throw new Failure(cause, againHint, changedFiles.join("\n"));
+  }
+  if (changedSince.length > 0) {
+    tell(
+      "note: these have changed since the worktree had them, and lack some of its version:",
+      ...changedFiles,
+      `  ${againHint}`,
+    );
+  }
+  if (conflicts.length > 0 && done) {
+    throw conflictFailure(
+      conflicts,
+      "the rest was applied",
+      "resolve the markers, and merge what has none by hand",
+    );
+  }
+  if (conflicts.length > 0) {
+    throw conflictFailure(
+      conflicts,
+      "nothing was changed",
+      "update your checkout if it is behind, or apply with --markers",
+    );
+  }
+  const missed = leftBehind.filter(({ isProjectChange }) => isProjectChange).length;
+  if (missed > 0) {
+    throw new Failure(
+      `${counted(missed, "change")} cannot be carried; the rest ${
+        dryRun ? "would be" : "was"
+      } applied`,
+      `take what is named above from ${worktree.location} by hand`,
+    );
+  }
+  const applied = `${counted(changes.length, "change")} ${dryRun ? "would be " : ""}applied`;
+  const summary = changes.length === 0 ? "nothing to apply" : applied;
+  tell(`${summary} to ${target.checkout}`);
+  return summary;
+}
 
 function tellNextSteps({ nextSteps = [] }: ApplyPlan): void {
   if (nextSteps.length > 0) {
@@ -89,9 +148,9 @@ function tellNextSteps({ nextSteps = [] }: ApplyPlan): void {
   }
 }
 
-function changeLines({ steps, schedule }: ApplyPlan): string[] {
-  const sources = new Map(schedule.renames.map(({ from, to }) => [to, from]));
-  const [moved, written] = [new Set(sources.values()), new Set(steps.map(({ path }) => path))];
+function changeLines({ steps, schedule, formerNames: sources }: ApplyPlan): string[] {
+  const moved = new Set(sources.values());
+  const written = new Set(steps.map(({ path }) => path));
   const holders = new Set([...written].map(parentOf));
   const files = steps.filter(({ path }) => !moved.has(path)).flatMap(({ path, before, after }) => {
     if (sources.has(path)) return `R ${sources.get(path)} => ${path}`;

@@ -1,10 +1,10 @@
-import { withChanges } from "../../apply/apply.ts";
+import { withChangeSet } from "../../apply/apply.ts";
 import { withoutNewEndings } from "../../apply/line_endings.ts";
 import { patchOf, type Stat, statOf } from "../../apply/patch.ts";
-import { hasContent } from "../../files/version.ts";
-import { sameProperties } from "../../merge/properties.ts";
+import { hasContent, sameProperties } from "../../files/version.ts";
 import { asBytes, counted, decode, printable } from "../../text.ts";
-import type { Change, LeftBehind } from "../../work/changes.ts";
+import type { Change } from "../../work/change.ts";
+import type { LeftBehind } from "../../work/changes.ts";
 import { narrowed } from "../../work/choice.ts";
 import type { Handler } from "../invocation.ts";
 import { aligned, painter, type Style } from "../layout.ts";
@@ -15,7 +15,7 @@ export const run: Handler = async (invocation, context) => {
   const worktree = namedWorktree(invocation, context, ["active", "trashed"], { byPrefix: true });
   const { stat } = invocation.flags;
   // Printed afterwards, so that a pager does not hold the tree's lock.
-  const { stats, patches, leftBehind } = await withChanges(worktree, async (all) => {
+  const { stats, patches, leftBehind } = await withChangeSet(worktree, async (all) => {
     const changeSet = narrowed(all, chosenPaths(invocation, worktree));
     const changes = await withoutNewEndings(changeSet);
     return {
@@ -61,9 +61,9 @@ function forTerminal(text: string, paint: ReturnType<typeof painter>): string {
 }
 
 function statLines(changes: Change[]): string[] {
-  const files = changes.filter(({ from, base, work, baseProperties, workProperties }) =>
+  const files = changes.filter(({ from, base, work }) =>
     ((hasContent(base) || hasContent(work)) && (from || base.fingerprint !== work.fingerprint)) ||
-    !sameProperties(baseProperties, workProperties)
+    (work.kind !== "absent" && !sameProperties(base.properties, work.properties))
   );
   if (files.length === 0) return [];
   const stats = files.map(statOf);

@@ -91,7 +91,11 @@ async function removeLocked(found: Worktree, { cwd, session, attended, trusts }:
     ? await (await vcs.status()).statusOf(worktree.at(place)).then(({ locks }) => locks, () => [])
     : [];
   if (work && needsTree(work)) {
-    worktree.update({ refusal: { session, work: describeWork(work) }, usedAt: Date.now() });
+    worktree.update({
+      refusal: { session, work: describeWork(work) },
+      usedAt: Date.now(),
+      heldWork: true,
+    });
     enqueue(worktree);
     throw new Failure(
       `kept ${place}, as it holds work (${work.doubt ?? describeWork(work)})`,

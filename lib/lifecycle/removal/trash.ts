@@ -42,6 +42,6 @@ export async function backInPlace(
     await (await worktree.vcs.trees()).afterMove?.(worktree.at(place), trash, "place");
   }
   const anew = worktree.record.state === "restoring" &&
-    { usedAt: Date.now(), clients: [], appliedTo: undefined };
+    { usedAt: Date.now(), clients: [], appliedTo: undefined, heldWork: true };
   return worktree.become({ ...worktree.record, ...anew, state: "active" });
 }

@@ -1,6 +1,5 @@
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
-import { once, together } from "../../process.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import { type Delivery, emptySchedule, type Schedule } from "../delivery.ts";
 import { jointBranches, jointChanges, jointMap, jointSnapshot } from "./joint.ts";
@@ -88,26 +87,10 @@ export function open(project: Project, context: BackendContext): Delivery {
         await about(paths, async (delivery, inner) =>
           [await delivery.committed(inner), inner] as const),
       ),
-    historySince(tree, paths) {
-      const histories = once(async () =>
-        new Map(
-          await about(paths, (delivery, inner, member) =>
-            delivery.historySince(member.treeIn(tree), inner)),
-        )
-      );
-      return async (path) => {
-        const member = members.ownerOf(path);
-        const inner = within(member.path, path);
-        const snapshots = await (await histories()).get(member)!(inner);
-        return snapshots &&
-          await together(
-            snapshots.map((snapshot) => jointSnapshot(context, [[member, [snapshot, [inner]]]])),
-          );
-      };
-    },
-    conversions: async (paths) =>
+
+    mergeRules: async (paths) =>
       jointMap(
-        await about(paths, (delivery, inner) => delivery.conversions(inner.filter(Boolean))),
+        await about(paths, (delivery, inner) => delivery.mergeRules(inner.filter(Boolean))),
       ),
     position: async () =>
       (await inAll((delivery) => delivery.position())).map(([, position]) => position).join(),

@@ -3,7 +3,13 @@ import { ancestorsOf, at } from "../../files/paths.ts";
 import { isFolder } from "../../files/read.ts";
 import { childrenOf } from "../../files/walk.ts";
 import type { BackendContext, Project } from "../backend.ts";
-import { emptyStatus, type Status, type StatusReader, type Unversioned } from "../status.ts";
+import {
+  emptyStatus,
+  otherWorkIn,
+  type Status,
+  type StatusReader,
+  type Unversioned,
+} from "../status.ts";
 import { workingNamesIn } from "../systems.ts";
 import { eachOf, jointBase, type Member, Members } from "./members.ts";
 
@@ -47,7 +53,7 @@ export function open(project: Project, context: BackendContext): StatusReader {
           whole[list] = whole[list].concat(members.outside(member, status[list]));
         }
         whole.parts.push(member.path);
-        whole.other.push(...status.other.map((what) => `${what} in ${member.path || "the top"}`));
+        whole.other.push(...otherWorkIn(member.path || "the top", status));
         whole.commits += status.commits;
         whole.commitsNeedTree ||= status.commitsNeedTree;
         whole.allOnDisk &&= status.allOnDisk;

@@ -7,9 +7,10 @@ import { moveTree } from "../../files/write.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
 import { hasMetadata } from "../systems.ts";
-import { type Plan, requestNumberIn, type TreeRequest, type Trees } from "../trees.ts";
+import { type Moving, type Plan, requestNumberIn, type TreeRequest, type Trees } from "../trees.ts";
 import { below } from "./layout.ts";
 import { eachOf, jointBase, type Member, Members } from "./members.ts";
+import { jointMove, type MemberMove, moveMembers } from "./update.ts";
 
 /** A member that the cone does not touch keeps just its top files, as in a cone of a folder that it lacks. */
 function coneOf(member: string, cone: string[]): string[] {
@@ -37,8 +38,6 @@ export function open(project: Project, context: BackendContext): Trees {
       caller: at(request.caller, path),
       sparsePaths: coneOf(path, request.sparsePaths),
       comesLater,
-      mergeCarried: async (inner, ...sides) =>
-        await request.mergeCarried?.(child(path, inner), ...sides),
     };
     if (!isLoose) return own;
     return {
@@ -159,19 +158,15 @@ export function open(project: Project, context: BackendContext): Trees {
         tree,
         (trees, inner, member) => trees.planUpdate(inner, requestFor(member, request)),
       );
-      async function carryOut(): Promise<void> {
-        for (const [member, { base, carryOut }] of updates.filter(([, { carryOut }]) => carryOut)) {
-          await carryOut!();
-          member.treeIn(tree).remember({ base });
-        }
-      }
       return {
         base: await jointBase(updates.map(([member, { base }]) => [member, base])),
         isUntrusted: updates.some(([, { isUntrusted }]) => isUntrusted),
-        conflicts: updates.flatMap(([member, { conflicts }]) => members.outside(member, conflicts)),
-        carryOut: updates.some(([, { carryOut }]) => carryOut) ? carryOut : undefined,
+        move: jointMove(context, members, updates),
       };
     },
+    moveBase: (tree, moving: Moving<MemberMove[]>) => moveMembers(members, tree, moving),
+    afterUpdate: async (tree) =>
+      void await inEach(tree, ({ afterUpdate }, inner) => afterUpdate?.(inner)),
     async serverTrouble() {
       const troubles = await eachOf(
         checkouts,

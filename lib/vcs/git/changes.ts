@@ -18,16 +18,10 @@ export async function changesIn(
   const changes = noChanges();
   for (const base of bases) {
     const diff = ["diff-index", "-z", "--name-status", "-M", "--ignore-submodules=dirty"];
-    const fields = nulSeparated(await view.run([...diff, base, "--"], FULL_SIGHT)).values();
-    for (const [status] of fields) {
-      const path = fields.next().value!;
-      changes.paths.push(path);
-      if (status === "D" || status === "R") changes.deleted.push(path);
-      if (status !== "R") continue;
-      const to = fields.next().value!;
-      changes.paths.push(to);
-      changes.renames.push({ from: path, to });
-    }
+    const found = namedChanges(await view.run([...diff, base, "--"], FULL_SIGHT));
+    changes.paths = changes.paths.concat(found.paths);
+    changes.deleted = changes.deleted.concat(found.deleted);
+    changes.renames = changes.renames.concat(found.renames);
   }
   changes.paths = changes.paths.filter((path) => !except.has(path));
   for (const base of bases) changes.bases.push(await exported(view, base, changes.paths));
@@ -61,4 +55,20 @@ export async function exported(git: Git, commit: string, paths: string[]): Promi
     input: nulTerminated(present),
   });
   return { folder };
+}
+
+/** Reads the output of `--name-status -z`. */
+export function namedChanges(output: string): Changes {
+  const changes = noChanges();
+  const fields = nulSeparated(output).values();
+  for (const [status] of fields) {
+    const path = fields.next().value!;
+    changes.paths.push(path);
+    if (status === "D" || status === "R") changes.deleted.push(path);
+    if (status !== "R") continue;
+    const to = fields.next().value!;
+    changes.paths.push(to);
+    changes.renames.push({ from: path, to });
+  }
+  return changes;
 }

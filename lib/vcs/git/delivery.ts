@@ -2,21 +2,14 @@ import { join } from "@std/path";
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { exists, isFolder } from "../../files/read.ts";
-import type { Conversion } from "../../merge/lines.ts";
+import type { MergeRules } from "../../merge/lines.ts";
 import { together } from "../../process.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import type { BackendContext, Project } from "../backend.ts";
-import {
-  type CheckoutStatus,
-  type Delivery,
-  localHistory,
-  MOST_COMMITS,
-  noChanges,
-  scheduledPaths,
-} from "../delivery.ts";
+import { type CheckoutStatus, type Delivery, noChanges, scheduledPaths } from "../delivery.ts";
 import { changesIn, exported } from "./changes.ts";
-import { Git, GitProject, isTrue, nulTerminated } from "./client.ts";
-import { basesOf } from "./commits.ts";
+import { type Config, Git, GitProject, isTrue, nulTerminated } from "./client.ts";
+import { basesOf, currentBranch } from "./commits.ts";
 import { gitDirOf } from "./layout.ts";
 import { UNMERGED } from "./status.ts";
 
@@ -51,12 +44,13 @@ export function open(project: Project, context: BackendContext): Delivery {
     },
     status: (paths) => statusOf(checkout, paths),
     committed: (paths) => exported(checkout, "HEAD", paths),
-    historySince: ({ base }, paths) =>
-      localHistory(
-        () => commitsSince(checkout, base!.revision),
-        (commit) => exported(checkout, commit, paths),
-      ),
-    conversions: (paths) => conversionsOf(checkout, paths),
+    async commandForCommits(tree) {
+      const inTree = git.in(tree);
+      const bases = (await basesOf(git, tree)).map((base) => `^${base.slice(0, 12)}`);
+      const tip = await currentBranch(inTree) ?? await inTree.commit("HEAD");
+      return ["git", "cherry-pick", "--no-merges", tip!, ...bases];
+    },
+    mergeRules: (paths) => mergeRulesOf(checkout, paths),
     position: async () => await checkout.commit("HEAD") ?? "",
     async afterWriting({ added, removed, renames }) {
       const gone = [...removed, ...renames.map(({ from }) => from)];
@@ -111,33 +105,31 @@ async function statusOf(checkout: Git, paths: string[]): Promise<CheckoutStatus>
   };
 }
 
-async function commitsSince(checkout: Git, revision: string) {
-  const flags = ["-z", "--name-only", "--no-renames", "--no-show-signature", "--ignore-missing"];
-  const range = [`--max-count=${MOST_COMMITS}`, "HEAD", `^${revision}`, "--"];
-  // No path begins with a slash.
-  const log = await checkout.run(["log", ...flags, "--format=%x00/%H", ...range]);
-  return log.split("\0/").slice(1).map((entry) => {
-    const [commit = "", ...paths] = nulSeparated(entry.replace("\0\n", "\0"));
-    return { commit, paths };
-  });
-}
-
-async function conversionsOf(checkout: Git, paths: string[]): Promise<Map<string, Conversion>> {
+async function mergeRulesOf(checkout: Git, paths: string[]): Promise<Map<string, MergeRules>> {
   const input = nulTerminated(paths);
   const [config, output] = await together([
     checkout.config(),
-    checkout.run(["check-attr", "-z", "--stdin", "text", "eol", "ident"], { input }),
+    checkout.run(["check-attr", "-z", "--stdin", "text", "eol", "ident", "merge"], { input }),
   ]);
   const autocrlf = config.get("core.autocrlf");
   // Three fields for each attribute: the path, its name and its value.
   const values = output.split("\0").filter((_, index) => index % 3 === 2);
   return new Map(paths.map((path, index) => {
-    const [text, eol, ident] = values.slice(index * 3, index * 3 + 3);
+    const [text, eol, ident, merge] = values.slice(index * 4, index * 4 + 4);
     const isAsked = text !== "unspecified" || eol !== "unspecified" || autocrlf === "input" ||
       isTrue(autocrlf);
     return [path, {
       keywords: ident === "set" ? ["Id"] : [],
       lineEndings: isAsked && text !== "unset",
+      method: methodOf(merge === "unspecified" ? config.get("merge.default") : merge, config),
     }];
   }));
+}
+
+/** A driver is the project's program, so wthook does not run it. One that is not defined means nothing to git. */
+function methodOf(driver: string | undefined, config: Config): MergeRules["method"] {
+  if (config.has(`merge.${driver}.driver`) || driver === "unset" || driver === "binary") {
+    return "never";
+  }
+  return driver === "union" ? "union" : undefined;
 }

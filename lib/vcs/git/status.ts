@@ -15,7 +15,7 @@ import { platform } from "../../platform.ts";
 import { together } from "../../process.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import type { BackendContext, Base, Project, Tree } from "../backend.ts";
-import { addPart, emptyStatus, type Status, type StatusReader } from "../status.ts";
+import { addPart, emptyStatus, type Status, type StatusReader, unfinished } from "../status.ts";
 import { heldElsewhere } from "./branch.ts";
 import { Git, GitProject, nulTerminated, OFFLINE } from "./client.ts";
 import { basesOf, commitsOnlyIn, ownBranches, refsWithoutOwnCommits, sideTips } from "./commits.ts";
@@ -114,12 +114,16 @@ async function isOnDefaultBranch(git: Git): Promise<boolean> {
   return false;
 }
 
+const CARRIAGE_RETURN = 13;
+
 /** git calls a file modified for ever if it was committed without its conversion, as with CRLF. */
 async function withoutUntouched(git: Git, gitDir: string, edited: string[]): Promise<string[]> {
   const written = modifiedAt(join(gitDir, "index"));
   const suspects = edited.filter((path) => {
     const info = infoOf(at(git.folder, path));
-    return info?.isFile && info.mtime!.getTime() <= written && info.size <= SMALL_FILE_BYTES;
+    if (!info?.isFile || info.size > SMALL_FILE_BYTES) return false;
+    return info.mtime!.getTime() <= written ||
+      Deno.readFileSync(at(git.folder, path)).includes(CARRIAGE_RETURN);
   });
   if (suspects.length === 0) return edited;
   const folder = git.context.scratch();
@@ -181,7 +185,7 @@ async function statusOfFiles(git: Git, gitDir: string, outputs: string[] = []): 
     status.untracked = nulSeparated(others).map((path) => path.replace(/\/$/, ""));
   }
   const operation = Object.entries(OPERATIONS).find(([file]) => exists(join(gitDir, file)));
-  if (operation) status.other.push(`${operation[1]} in progress`);
+  if (operation) status.other.push(unfinished(`${operation[1]} in progress`));
 
   for (const path of submodules) {
     const folder = at(git.folder, path);

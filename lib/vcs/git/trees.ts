@@ -1,7 +1,7 @@
 import { nulSeparated } from "../../text.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import { troubleIn } from "../probe.ts";
-import type { Trees } from "../trees.ts";
+import type { Moving, Trees } from "../trees.ts";
 import { probeOrigin } from "./base.ts";
 import { planCheckout, settle } from "./checkout.ts";
 import { GitProject, nulTerminated } from "./client.ts";
@@ -10,6 +10,7 @@ import { ignorePaths } from "./ignore.ts";
 import type { GitTree } from "./layout.ts";
 import { beforeMove, follow, forget, movedIntoPlace, movedIntoTrash } from "./moves.ts";
 import { hooksInside } from "./own_config.ts";
+import type { Rebase } from "./rebase.ts";
 import { fillSubmodules } from "./submodules.ts";
 
 export function open(project: Project, context: BackendContext): Trees {
@@ -26,6 +27,8 @@ export function open(project: Project, context: BackendContext): Trees {
       ]) === "",
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(git, tree, request),
+    moveBase: async (tree, moving: Moving<Rebase>) =>
+      (await import("./update.ts")).moveBase(git, tree, moving),
     async serverTrouble() {
       const config = await git.config();
       if (!config.has("remote.origin.url")) return undefined;

@@ -1,20 +1,17 @@
-import * as v from "valibot";
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { exists, infoOf } from "../../files/read.ts";
-import type { Conversion } from "../../merge/lines.ts";
+import type { MergeRules } from "../../merge/lines.ts";
 import { withSlashes } from "../../platform.ts";
 import { lines } from "../../text.ts";
 import type { BackendContext, Project } from "../backend.ts";
-import { type Delivery, localHistory, MOST_COMMITS, scheduledPaths } from "../delivery.ts";
+import { type Delivery, scheduledPaths } from "../delivery.ts";
 import { branchesOf, changesIn, exported } from "./changes.ts";
-import { anyOf, exactly, Hg, standInOf, withoutStandIn } from "./client.ts";
+import { exactly, Hg, standInOf } from "./client.ts";
 import { basesOf } from "./commits.ts";
 
 // By default hg waits ten minutes for a lock.
 const PATIENCE = ["ui.timeout=5"];
-
-const Log = v.array(v.object({ node: v.string(), files: v.array(v.string()) }));
 
 // hg's own commands record a conflict only when they merge two changesets, so there is no
 // `recordConflicts`.
@@ -48,14 +45,11 @@ export function open(project: Project, context: BackendContext): Delivery {
       };
     },
     committed: (paths) => exported(user, ".", paths),
-    historySince: ({ base }, paths) =>
-      localHistory(async () => {
-        const range = `reverse(last(::. - ::${anyOf([base!.revision])}, ${MOST_COMMITS}))`;
-        const log = await user.run(["log", `--rev=${range}`, "--template=json(node, files)"]);
-        return v.parse(Log, JSON.parse(log))
-          .map(({ node, files }) => ({ commit: node, paths: files.map(withoutStandIn) }));
-      }, (node) => exported(user, node, paths)),
-    conversions: (paths) => conversionsOf(user, paths),
+    async commandForCommits({ path }) {
+      const [node] = await user.at(path).log(".", "{node|short}");
+      return ["hg", "pull", "--rev", node!, path];
+    },
+    mergeRules: (paths) => mergeRulesOf(user, paths),
     position: async () => (await user.log("parents()")).join(),
     async afterWriting({ added, removed, renames, copies }, source) {
       const isLarge = (path: string) => source !== undefined && exists(at(source, standInOf(path)));
@@ -65,7 +59,10 @@ export function open(project: Project, context: BackendContext): Delivery {
         }
       }
       const versioned = new Set(await user.files());
-      await runOn(["forget"], removed.filter((path) => versioned.has(path) && !isFile(path)));
+      await runOn(
+        ["forget"],
+        removed.filter((path) => versioned.has(path) && !added.includes(path)),
+      );
       const fresh = added.filter((path) => isFile(path) && !versioned.has(path));
       await runOn(["add"], fresh.filter((path) => !isLarge(path)));
       await runOn(["add", "--large"], fresh.filter(isLarge));
@@ -84,8 +81,14 @@ const SVN_KEYWORDS = "Date Id Revision LastChangedBy LastChangedDate LastChanged
 );
 
 /** What the eol and keyword extensions rewrite, where they are on. */
-async function conversionsOf(user: Hg, paths: string[]): Promise<Map<string, Conversion>> {
-  const settings = await user.runIfAny(["config", "extensions", "keywordmaps", "keywordset"]);
+async function mergeRulesOf(user: Hg, paths: string[]): Promise<Map<string, MergeRules>> {
+  const settings = await user.runIfAny([
+    "config",
+    "extensions",
+    "keywordmaps",
+    "keywordset",
+    "merge-patterns",
+  ]);
   const isOn = (name: string) =>
     new RegExp(`^extensions\\.(hgext\\.)?${name}=(?!!)`, "m").test(settings);
   const mapped = settings.match(/(?<=^keywordmaps\.)[^=]+/gm) ??
@@ -94,7 +97,32 @@ async function conversionsOf(user: Hg, paths: string[]): Promise<Map<string, Con
     isOn("keyword") ? lines(await user.run(["kwfiles"])).map((path) => withSlashes(path)) : [],
   );
   const lineEndings = isOn("eol") && exists(at(user.folder, ".hgeol"));
+  const tools = /^merge-patterns\./m.test(settings) ? await mergeToolsOf(user, paths) : undefined;
   return new Map(
-    paths.map((path) => [path, { keywords: expanded.has(path) ? mapped : [], lineEndings }]),
+    paths.map((
+      path,
+    ) => [path, {
+      keywords: expanded.has(path) ? mapped : [],
+      lineEndings,
+      method: methodOf(tools?.get(path)),
+    }]),
   );
+}
+
+/** The tool that `[merge-patterns]` gives each file, or else hg's plain merge. */
+async function mergeToolsOf(user: Hg, paths: string[]): Promise<Map<string, string>> {
+  const output = await user.run(["debugpickmergetool", "--", ...exactly(paths)], [
+    "ui.merge=:merge",
+  ]);
+  return new Map(
+    Array.from(
+      output.matchAll(/^(.*) = (.*?)\r?$/gm),
+      ([, path, tool]) => [withSlashes(path!), tool!],
+    ),
+  );
+}
+
+function methodOf(tool = ":merge"): MergeRules["method"] {
+  if (/^(internal)?:merge(3|diff)?$/.test(tool)) return undefined;
+  return /^(internal)?:union$/.test(tool) ? "union" : "never";
 }

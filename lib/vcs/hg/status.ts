@@ -2,7 +2,15 @@ import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { areSameSmallFiles, exists, namesIn } from "../../files/read.ts";
 import type { BackendContext, Project } from "../backend.ts";
-import { addPart, emptyStatus, type Status, type StatusReader } from "../status.ts";
+import {
+  addPart,
+  emptyStatus,
+  type OtherWork,
+  otherWork,
+  type Status,
+  type StatusReader,
+  unfinished,
+} from "../status.ts";
 import { exported } from "./changes.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
 import { subrepositoriesOf } from "./clone.ts";
@@ -28,7 +36,6 @@ const STATE_FILES = {
   "updatestate": "an unfinished update",
   "store/journal": "an unfinished transaction",
   "bisect.state": "a bisection in progress",
-  "localtags": "a local tag",
 };
 
 const LISTS = { "?": "untracked", "M": "edited", "!": "edited" } as const;
@@ -95,7 +102,7 @@ async function statusOfClone(
   status.commits = own.length;
   status.commitsNeedTree = own.length > 0 && hasOwnLargeFiles(clone, user);
   if (own.length > 0) status.allOnDisk = (await clone.log(`${anyOf(own)} - ::.`)).length === 0;
-  status.other = await otherWork(clone, user, inherited);
+  status.other = await otherWorkOf(clone, user, inherited);
 
   if (!exists(at(folder, ".hgsubstate"))) return status;
   for (const [path] of await subrepositoriesOf(clone, ".")) {
@@ -106,22 +113,26 @@ async function statusOfClone(
   return status;
 }
 
-async function otherWork(clone: Hg, user: Hg, inherited: string[]): Promise<string[]> {
+async function otherWorkOf(clone: Hg, user: Hg, inherited: string[]): Promise<OtherWork[]> {
   const metadata = at(clone.folder, ".hg");
-  const other = Object.entries(STATE_FILES).filter(([file]) => exists(at(metadata, file)))
-    .map(([, what]) => what);
-  if (namesIn(at(metadata, "shelved")).length > 0) other.push("a shelf");
-  if (namesIn(at(clone.folder, BACKUPS)).length > 0) other.push("a backup of replaced commits");
-  if (namesIn(metadata).some((name) => /^patches(-|$)/.test(name))) other.push("a patch queue");
-
+  const other = Object.entries(STATE_FILES).filter(([file]) => exists(at(metadata, file))).map((
+    [, what],
+  ) => unfinished(what));
+  if (exists(at(metadata, "localtags"))) other.push(otherWork("a local tag"));
+  if (namesIn(at(metadata, "shelved")).length > 0) other.push(otherWork("a shelf"));
+  if (namesIn(at(clone.folder, BACKUPS)).length > 0) {
+    other.push(otherWork("a backup of replaced commits"));
+  }
+  if (namesIn(metadata).some((name) => /^patches(-|$)/.test(name))) {
+    other.push(otherWork("a patch queue"));
+  }
   const [state] = await clone.log("wdir()", "{p2.rev}:{ifeq(branch, p1.branch, 'same', 'new')}");
   if (!state!.startsWith("-1:") || (await clone.unresolved()).length > 0) {
-    other.push("a merge in progress");
+    other.push(unfinished("a merge in progress"));
   }
-  if (state!.endsWith(":new")) other.push("a new branch name");
-
+  if (state!.endsWith(":new")) other.push(otherWork("a new branch name"));
   const added = (await bookmarksOf(clone)).filter((name) => !inherited.includes(name));
   const known = added.length > 0 && isRepository(user.folder) ? await bookmarksOf(user) : [];
-  if (added.some((name) => !known.includes(name))) other.push("a bookmark");
-  return [...new Set(other)];
+  if (added.some((name) => !known.includes(name))) other.push(otherWork("a bookmark"));
+  return other;
 }

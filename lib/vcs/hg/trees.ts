@@ -1,13 +1,14 @@
 import type { BackendContext, Project } from "../backend.ts";
 import { troubleIn } from "../probe.ts";
 import { isAsSealed } from "../seal.ts";
-import type { Trees } from "../trees.ts";
+import type { Moving, Trees } from "../trees.ts";
 import { probeServer } from "./base.ts";
 import { planCheckout } from "./checkout.ts";
 import { Hg } from "./client.ts";
 import { inheritedBy, preserveCommits } from "./commits.ts";
 import { ignorePaths } from "./ignore.ts";
 import { startHg } from "./server.ts";
+import type { HgDestination } from "./update.ts";
 
 export function open(project: Project, context: BackendContext): Trees {
   const user = new Hg(context, project.checkout);
@@ -19,6 +20,8 @@ export function open(project: Project, context: BackendContext): Trees {
         (await user.at(spare.path).status("-mardui")).length === 0,
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(user, tree, request),
+    moveBase: async (tree, moving: Moving<HgDestination>) =>
+      (await import("./update.ts")).moveBase(user, tree, moving),
     serverTrouble: async () => troubleIn(await probeServer(user, "null")),
     ignore: (tree, paths) => ignorePaths(tree.path, paths),
     beforeDelete: (tree, archive) =>

@@ -1,110 +1,145 @@
-import { Failure } from "../../errors.ts";
-import { namesIn } from "../../files/read.ts";
+import { putVersion } from "../../files/copy.ts";
+import { at } from "../../files/paths.ts";
+import { exists } from "../../files/read.ts";
 import { required } from "../../process.ts";
-import { randomId } from "../../text.ts";
 import type { Tree } from "../backend.ts";
-import { trialCopy } from "../mirror.ts";
-import { ensureUnedited, putInto, reconcile, type Reconciled } from "../reconcile.ts";
-import { following, type TreeRequest, type Update } from "../trees.ts";
+import { commitsClash, following, type Moving, type TreeRequest, type Update } from "../trees.ts";
 import { callerBase, freshBase } from "./base.ts";
 import { exported } from "./changes.ts";
-import { anyOf, exactly, Hg } from "./client.ts";
-import { bringSecret } from "./clone.ts";
+import { anyOf, Hg, withoutStandIn } from "./client.ts";
+import { bringSecret, subrepositoriesOf } from "./clone.ts";
 import { basesOf, bookmarksOf, inheritedBy, ownRevset } from "./commits.ts";
-import { unversioned } from "./ignore.ts";
 import { largeFileStores } from "./large_files.ts";
 
 const SETTINGS = [
   "extensions.rebase=",
   "rewrite.backup-bundle=false",
-  "ui.merge=:merge",
   "ui.origbackuppath=.hg/origbackups",
 ];
 
-/** hg has no dry run of an update with pending changes, so it is tried on a copy. */
+export interface HgDestination {
+  parent: string;
+  from: string;
+  node: string;
+  label: string;
+}
+
 export async function planUpdate(user: Hg, tree: Tree, asked: TreeRequest): Promise<Update> {
-  const [clone, request] = [user.at(tree.path), following(tree, asked)];
+  const clone = user.at(tree.path);
+  const request = following(tree, asked);
   const fresh = request.revision === undefined && request.baseRef === "fresh" &&
     await freshBase(user, request);
-  const base = fresh ? fresh.newer ?? fresh.base : await callerBase(user, request);
+  const caller = user.at(request.caller);
+  const base = fresh ? fresh.newer ?? fresh.base : await callerBase(caller, request);
   const node = base.revision;
-  const [from] = await basesOf(clone, user, tree);
-  const hasIt = asked.revision === undefined &&
-    (await clone.log(`${anyOf([node])} and ::.`)).length > 0;
-  if (from === node || hasIt) return { base, conflicts: [] };
-
-  const marks = await bookmarksOf(clone);
-  const isUsers = (await user.log(anyOf([node]))).length > 0;
-  if (isUsers) await bringSecret(user, clone, node);
-  if ((await clone.log(anyOf([node]))).length === 0) {
-    await clone.run(
-      ["pull", "-q", "--rev", node, ...isUsers ? ["--", user.folder] : []],
-      await user.withoutHooks(),
-    );
+  const from = (await basesOf(clone, user, tree))[0]!;
+  if (from === node || (asked.revision === undefined && await restsOn(clone, node))) {
+    return { base };
   }
-  const pulled = (await bookmarksOf(clone)).filter((name) => !marks.includes(name));
-  tree.remember({ inherited: [...inheritedBy(tree), node, ...pulled] });
-  const roots = await clone.log(`roots(${await ownRevset(clone, user, tree)} and ::.)`);
 
-  const settled: Reconciled[] = [];
-
-  /** Returns the paths that clash. */
-  async function move(hg: Hg): Promise<string[]> {
-    const paths = exactly(settled.map(({ path }) => path));
-    // hg merges only what it tracks.
-    if (settled.length > 0) await hg.try(["add", "-q", "--", ...paths]);
-    const pending = await hg.status("-mard");
-    const missing = pending.filter(({ state }) => state === "!").map(({ path }) => path);
-    const shelf = ["-q", "--name", `wthook-update-${randomId()}`];
-    const rebase = ["rebase", "-q", "--tool=:merge", `--source=${anyOf(roots)}`, `--dest=${node}`];
-    const steps = [
-      // An update would bring such a file back.
-      ...missing.length > 0 ? [["remove", "-q", "--after", "--", ...exactly(missing)]] : [],
-      ...roots.length === 0
-        ? [["update", "-q", "--merge", "--tool=:merge", "--rev", node]]
-        : pending.length === 0
-        ? [rebase]
-        : [["shelve", ...shelf], rebase, ["unshelve", "--tool=:merge", ...shelf]],
-    ];
-    for (const args of steps) {
-      const outcome = await hg.try(args, [...SETTINGS, ...largeFileStores(user)]);
-      const isMerged = args[0] === "update" && outcome.code <= 1 && settled.length > 0;
-      if (isMerged) {
-        putInto(hg.folder, settled);
-        await hg.try(["resolve", "-q", "--mark", "--", ...paths]);
-        return await hg.unresolved();
-      }
-      if (outcome.code === 0) continue;
-      const inWay = outcome.stderr.match(/^.+(?=: untracked \w+ (differs|conflicts))/gm) ?? [];
-      const clashes = [...await hg.unresolved(), ...inWay];
-      if (clashes.length > 0) return clashes;
-      required(`hg ${args[0]}`, outcome);
-    }
-    return [];
-  }
-  const { ignored } = await unversioned(clone, namesIn(tree.path).filter((name) => name !== ".hg"));
-  const attempt = async () =>
-    await move(user.at(await trialCopy(user.context, tree.path, ignored)));
-  let conflicts = await attempt();
-  // New files stop hg before it has merged any others, so this may take two rounds.
-  for (let round = 0; round < 2 && conflicts.length > 0 && roots.length === 0; round++) {
-    const theirs = (await exported(clone, node, conflicts)).folder;
-    const found = await reconcile(user.context, request, conflicts, { ours: tree.path, theirs });
-    if (found.conflicts.length > 0) return { base, conflicts: found.conflicts };
-    settled.push(...found.files);
-    conflicts = await attempt();
-  }
+  await pull(fresh ? user : caller, clone, tree, node);
+  const incoming = await clone.status("-marC", "--rev", from, "--rev", node);
+  const removed = new Set(incoming.filter(({ state }) => state === "R").map(({ path }) => path));
+  const renames = incoming.flatMap(({ path, copiedFrom }) =>
+    copiedFrom && removed.has(copiedFrom) ? { from: copiedFrom, to: path } : []
+  );
+  // hg rebases only in a clean working copy.
+  const own = [
+    ...await clone.status("-mard"),
+    ...await clone.status("-mar", "--rev", from, "--rev", "."),
+  ];
+  const parts = exists(at(tree.path, ".hgsubstate"))
+    ? (await subrepositoriesOf(clone, ".")).map(([path]) => path)
+    : [];
+  const destination: HgDestination = {
+    parent: (await clone.log("."))[0]!,
+    from,
+    node,
+    label: base.label,
+  };
+  const paths = [
+    ...new Set([...[...incoming, ...own].map(({ path }) => withoutStandIn(path)), ...parts]),
+  ];
   return {
     base,
-    conflicts,
-    async carryOut() {
-      await ensureUnedited(tree.path, settled);
-      const [late] = await move(clone);
-      if (late === undefined) return;
-      throw new Failure(
-        `${late} was edited during the update, and is in conflict`,
-        `resolve it in ${tree.path}`,
-      );
-    },
+    move: { paths, renames, snapshot: (paths) => exported(clone, node, paths), destination },
   };
+}
+
+const restsOn = async (clone: Hg, node: string) =>
+  (await clone.log(`${anyOf([node])} and ::.`)).length > 0;
+
+/** Takes the changeset from the source if that has it, and else from the server. */
+async function pull(source: Hg, clone: Hg, tree: Tree, node: string): Promise<void> {
+  const known = await bookmarksOf(clone);
+  const isLocal = (await source.log(anyOf([node]))).length > 0;
+  if (isLocal) await bringSecret(source, clone, node);
+  if ((await clone.log(anyOf([node]))).length === 0) {
+    await clone.run(
+      ["pull", "-q", "--rev", node, ...isLocal ? ["--", source.folder] : []],
+      await source.withoutHooks(),
+    );
+  }
+  const pulled = (await bookmarksOf(clone)).filter((name) => !known.includes(name));
+  tree.remember({ inherited: [...inheritedBy(tree), node, ...pulled] });
+}
+
+export async function moveBase(
+  user: Hg,
+  tree: Tree,
+  { destination, merged }: Moving<HgDestination>,
+): Promise<void> {
+  const { parent, from, node, label } = destination;
+  const clone = user.at(tree.path);
+  const settings = [...SETTINGS, ...largeFileStores(user)];
+  const run = (...args: string[]) => clone.run(args, settings);
+
+  /** Returns the paths that clash. */
+  async function attempt(...args: string[]): Promise<string[]> {
+    const outcome = await clone.try([...args, "-q", "--tool=:merge"], settings);
+    const clashes = outcome.code === 0 ? [] : await clone.unresolved();
+    if (clashes.length === 0) required(`hg ${args[0]}`, outcome);
+    return clashes;
+  }
+
+  await makeClean(clone, settings);
+  if ((await clone.log("."))[0] !== parent && await restsOn(clone, node)) return;
+  const roots = await clone.log(`roots(${await ownRevset(clone, user, tree)} and ::.)`);
+  if (roots.length === 0) return void await run("update", "-q", "--clean", "--rev", node);
+  try {
+    const inRebase = await attempt("rebase", `--source=${anyOf(roots)}`, `--dest=${node}`);
+    if (inRebase.length === 0) return;
+    await makeClean(clone, settings);
+    if ((await clone.log(`${anyOf([from])} and ::${node}`)).length === 0) {
+      throw commitsClash(inRebase);
+    }
+
+    // Commits that the base has as one, as after an apply, clash only one by one.
+    const clashes = await attempt("merge", "--rev", node);
+    // The tree's own edits to those that are not settled come back as pending ones.
+    if (clashes.length > 0) await run("resolve", "-q", "--all", "--tool=:other");
+    for (const path of clashes) {
+      const version = merged.get(path);
+      if (version?.kind === "file" && exists(at(tree.path, path))) {
+        await putVersion(user.system, version, at(tree.path, path));
+      }
+    }
+    await run("commit", "-q", `--message=Merge ${label}`);
+  } catch (error) {
+    await makeClean(clone, settings);
+    throw error;
+  }
+}
+
+/** Ends whatever an earlier try left unfinished, and drops all pending changes. */
+async function makeClean(clone: Hg, settings: string[]): Promise<void> {
+  const has = (file: string) => exists(at(clone.folder, `.hg/${file}`));
+  if (has("store/journal")) await clone.run(["recover", "-q"]);
+  if (has("rebasestate")) await clone.try(["rebase", "-q", "--abort"], settings);
+  const isHalfMoved = has("updatestate") || (await clone.log("parents()")).length > 1;
+  // An update would leave the active bookmark.
+  await clone.run(
+    isHalfMoved ? ["update", "-q", "--clean", "--rev=."] : ["revert", "-q", "--all", "--no-backup"],
+    settings,
+  );
 }

@@ -2,11 +2,10 @@ import { Failure } from "../../errors.ts";
 import { at, foldersOf } from "../../files/paths.ts";
 import { infoOf, isFolder } from "../../files/read.ts";
 import { together } from "../../process.ts";
-import { nulSeparated } from "../../text.ts";
 import type { BackendContext, Project } from "../backend.ts";
-import { type Changes, type Delivery, localHistory, MOST_COMMITS, noChanges } from "../delivery.ts";
+import { type Changes, type Delivery, noChanges } from "../delivery.ts";
 import { Jj, PARENT } from "./client.ts";
-import { basesRevset, ownRevset } from "./commits.ts";
+import { basesRevset, commitsRevset, ownRevset } from "./commits.ts";
 import { exported } from "./export.ts";
 import { sparseTest } from "./stale.ts";
 
@@ -54,19 +53,16 @@ export function open(project: Project, context: BackendContext): Delivery {
       };
     },
     committed: (paths) => exported(user, PARENT, paths),
-    historySince: ({ base }, paths) =>
-      localHistory(async () => {
-        const template =
-          '"/" ++ commit_id ++ "\\0" ++ self.diff().files().map(|file| file.path()).join("\\0")';
-        const fields = await user.log(
-          `latest(::@- ~ ::present(${base!.revision}), ${MOST_COMMITS})`,
-          template,
-        );
-        // No path begins with a slash.
-        return `\0${fields.join("\0")}`.split("\0/").slice(1).map(nulSeparated)
-          .map(([commit = "", ...paths]) => ({ commit, paths }));
-      }, (commit) => exported(user, commit, paths)),
-    async conversions(paths) {
+    async commandForCommits(tree) {
+      const commits = await user.in(tree).log(
+        commitsRevset(await ownRevset(user, tree)),
+        "commit_id.short()",
+      );
+      return commits.length > 0
+        ? ["jj", "duplicate", ...commits, "--insert-before", "@"]
+        : undefined;
+    },
+    async mergeRules(paths) {
       const lineEndings =
         (await user.read(["config", "get", "working-copy.eol-conversion"])).trim() !== "none";
       return new Map(paths.map((path) => [path, { keywords: [], lineEndings }]));

@@ -2,10 +2,11 @@ import { dirname } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import type { BackendContext, Project } from "../backend.ts";
-import type { Trees } from "../trees.ts";
+import type { Moving, Trees } from "../trees.ts";
 import { isUntouched, neverTrack, planCheckout } from "./checkout.ts";
 import { Jj, type JjTree } from "./client.ts";
 import { commitsRevset, forgetWorkspace, ownRevset } from "./commits.ts";
+import type { JjDestination } from "./update.ts";
 
 export function open(project: Project, context: BackendContext): Trees {
   const user = new Jj(context, project.checkout);
@@ -16,6 +17,8 @@ export function open(project: Project, context: BackendContext): Trees {
     isUntouched: (spare) => isUntouched(user.in(spare)),
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(user, tree, request),
+    moveBase: async (tree, moving: Moving<JjDestination>) =>
+      (await import("./update.ts")).moveBase(user, tree, moving),
     ignore: (tree, paths) => neverTrack(user.in(tree), paths),
     async beforeDelete(tree: JjTree, _, hasVanished) {
       if (hasVanished || !exists(at(tree.path, ".jj")) || !exists(project.repository!)) return;

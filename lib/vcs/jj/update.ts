@@ -1,45 +1,36 @@
 import { Failure } from "../../errors.ts";
-import { deleteTree } from "../../files/delete.ts";
-import { at } from "../../files/paths.ts";
-import { areSameSmallFiles } from "../../files/read.ts";
-import { inTheWayOf } from "../../files/walk.ts";
-import { required, together } from "../../process.ts";
-import { ensureUnedited, putInto, reconcile } from "../reconcile.ts";
-import { following, type TreeRequest, type Update } from "../trees.ts";
-import { Jj, type JjTree } from "./client.ts";
+import { batches, required } from "../../process.ts";
+import { commitsClash, following, type Moving, type TreeRequest, type Update } from "../trees.ts";
+import { exactFiles, Jj, type JjTree, PARENT } from "./client.ts";
 import { basesRevset, madeSince, ownRevset, resolveBase } from "./commits.ts";
 import { exported } from "./export.ts";
 import { makeCurrent } from "./stale.ts";
 
-/** jj would record a conflict and go on, so the rebase is first tried on duplicates. */
+export interface JjDestination {
+  parents: string;
+  revision: string;
+  change: string;
+  label: string;
+}
+
 export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Promise<Update> {
-  const [inTree, request] = [user.in(tree), following(tree, asked)];
+  const inTree = user.in(tree);
+  const request = following(tree, asked);
   await makeCurrent(inTree);
-  const followsServer = request.revision === undefined
-    ? request.baseRef === "fresh"
-    : /\w@\w|trunk\(/.test(request.revision);
   if (!await user.snapshot()) throw user.staleFailure();
-  if (followsServer && await user.read(["git", "remote", "list"]) !== "") {
-    const fetched = await user.try(["git", "fetch"]);
-    if (fetched.code !== 0) {
-      throw new Failure(
-        "cannot find the newest base: jj git fetch failed",
-        "fix what it reports, then retry",
-        fetched.stderr,
-      );
-    }
-    await makeCurrent(inTree);
-  }
-  const { change, ...base } = await resolveBase(user, user, request);
+  if (await fetchIfFollowed(user, request)) await makeCurrent(inTree);
+  const caller = request.caller === user.folder ? user : user.in({ path: request.caller });
+  const { change, ...base } = await resolveBase(user, caller, request);
+  const { revision, label } = base;
   const own = await ownRevset(user, tree);
   const hasIt = await inTree.log(
-    `${base.revision} & ${asked.revision === undefined ? "::@" : basesRevset(own)}`,
+    `${revision} & ${asked.revision === undefined ? "::@" : basesRevset(own)}`,
   );
-  if (hasIt.length > 0) return { base, conflicts: [] };
+  if (hasIt.length > 0) return { base };
 
   const { since, change: former } = tree.state;
   const [taken] = await inTree.log(
-    `(::@ ~ ${own} ~ ::(${base.revision} | change_id(${former}))) & ${madeSince(since!)}`,
+    `(::@ ~ ${own} ~ ::(${revision} | change_id(${former}))) & ${madeSince(since!)}`,
     "change_id.short()",
   );
   if (taken) {
@@ -48,51 +39,97 @@ export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Pr
       "move yours elsewhere, or rebase both with jj",
     );
   }
-  const onto = [`--onto=${base.revision}`];
+  const incoming = await inTree.diff(`latest(${basesRevset(own)})`, revision);
+  const destination: JjDestination = { parents: await parentsOf(inTree), revision, change, label };
+  return {
+    base,
+    move: {
+      paths: [
+        ...new Set(
+          incoming.flatMap(({ status, from, path }) => status === "renamed" ? [from, path] : path),
+        ),
+      ],
+      renames: incoming.filter(({ status }) => status === "renamed").map(({ from, path }) => ({
+        from,
+        to: path,
+      })),
+      snapshot: (paths) => exported(inTree, revision, paths),
+      destination,
+    },
+  };
+}
+
+const parentsOf = async (inTree: Jj) => (await inTree.log("@-")).join();
+
+async function fetchIfFollowed(user: Jj, { revision, baseRef }: TreeRequest): Promise<boolean> {
+  const followsServer = revision === undefined
+    ? baseRef === "fresh"
+    : /\w@\w|trunk\(/.test(revision);
+  if (!followsServer || await user.read(["git", "remote", "list"]) === "") return false;
+  const { code, stderr } = await user.try(["git", "fetch"]);
+  if (code === 0) return true;
+  throw new Failure(
+    "cannot find the newest base: jj git fetch failed",
+    "fix what it reports, then retry",
+    stderr,
+  );
+}
+
+export async function moveBase(
+  user: Jj,
+  tree: JjTree,
+  { destination, paths }: Moving<JjDestination>,
+): Promise<void> {
+  const inTree = user.in(tree);
+  const { parents, revision, change } = destination;
+  if (!await inTree.snapshot()) await inTree.updateStale();
+  const saved = new Set(paths);
+  const pending = (await inTree.diff(PARENT)).flatMap(({ from, path }) => [from, path]).filter((
+    path,
+  ) => saved.has(path));
+  for (const batch of batches(exactFiles([...new Set(pending)]))) {
+    await inTree.run(["restore", "--", ...batch]);
+  }
+  const isDone = await parentsOf(inTree) !== parents &&
+    (await inTree.log(`${revision} & ::@`)).length > 0;
+  if (!isDone) await moveCommits(inTree, await ownRevset(user, tree), destination);
+  tree.remember({ change });
+}
+
+async function moveCommits(
+  inTree: Jj,
+  own: string,
+  { revision, label }: JjDestination,
+): Promise<void> {
+  const clashes = await clashesInRebase(inTree, `${own} ~ @`, revision);
+  if (clashes.length === 0) {
+    return void await inTree.run(["rebase", `--source=roots(${own})`, `--onto=${revision}`]);
+  }
+  if ((await inTree.log(`${basesRevset(own)} ~ ::${revision}`)).length > 0) {
+    throw commitsClash(clashes);
+  }
+
+  // A conflict would stay in each commit, so they stay as they are, and are merged with the base.
+  await inTree.run(["new", "--no-edit", `--message=Merge ${label}`, "@-", revision]);
+  const merge = `latest(children(@-) & children(${revision}))`;
+  // The tree's own edits to these come back in the working copy.
+  for (const batch of batches(exactFiles(await inTree.conflicted(merge)))) {
+    await inTree.run(["restore", `--from=${revision}`, `--into=${merge}`, "--", ...batch]);
+  }
+  await inTree.run(["rebase", "--source=@", `--onto=${merge}`]);
+}
+
+/** jj would record a conflict and go on, so the rebase is first tried on duplicates. */
+async function clashesInRebase(inTree: Jj, commits: string, onto: string): Promise<string[]> {
+  if ((await inTree.log(commits)).length === 0) return [];
   const made = await inTree.try([
     "--config=templates.commit_summary=commit_id",
     "duplicate",
-    ...onto,
+    `--onto=${onto}`,
     "--",
-    own,
+    commits,
   ]);
   required("jj duplicate", made);
   const copies = made.stderr.match(/(?<= as )[0-9a-f]{40,}/g)!.join(" | ");
-  const [conflicts, changes] = await together([
-    inTree.conflicted(copies),
-    inTree.diff("@", `heads(${copies})`),
-  ])
-    .finally(() => inTree.read(["abandon", "--", copies]));
-  const added = changes.filter(({ status }) => status !== "modified" && status !== "removed").map((
-    { path },
-  ) => path);
-  // A new file that the base has gained too, as after an apply and a commit, is no obstacle.
-  const inWay = inTheWayOf(tree.path, added, new Set(changes.map(({ from }) => from)));
-  const { folder } = await exported(inTree, base.revision, [...conflicts, ...inWay]);
-  const isTwin = (path: string) => areSameSmallFiles(at(folder, path), at(tree.path, path));
-  const { twins = [], rivals = [] } = Object.groupBy(
-    inWay,
-    (path) => isTwin(path) ? "twins" : "rivals",
-  );
-  // A conflict would stay in each commit below the working copy's.
-  if (conflicts.length > 0 && copies.includes("|")) {
-    return { base, conflicts: [...conflicts, ...rivals] };
-  }
-  const settled = await reconcile(user.context, request, [...conflicts, ...rivals], {
-    ours: tree.path,
-    theirs: folder,
-  });
-  return {
-    base,
-    conflicts: settled.conflicts,
-    async carryOut() {
-      await ensureUnedited(tree.path, settled.files);
-      for (const path of twins) deleteTree(at(tree.path, path));
-      await inTree.track(rivals);
-      await inTree.run(["rebase", `--source=roots(${own})`, ...onto]);
-      tree.remember({ change });
-      putInto(tree.path, settled.files);
-      await inTree.snapshot();
-    },
-  };
+  return await inTree.conflicted(copies).finally(() => inTree.read(["abandon", "--", copies]));
 }

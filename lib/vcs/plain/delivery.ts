@@ -37,8 +37,8 @@ export function open({ checkout }: Project, context: BackendContext): Delivery {
       };
     },
     committed: () => Promise.resolve({ folder: context.scratch() }),
-    historySince: () => nothing([]),
-    conversions: nothing(new Map()),
+
+    mergeRules: nothing(new Map()),
     position: nothing(""),
     afterWriting: nothing(undefined),
     undo: nothing(undefined),

@@ -1,9 +1,9 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { at, covers, isAtOrBelow, isMisread, parentOf } from "../../files/paths.ts";
 import { exists, isFolder } from "../../files/read.ts";
+import type { Properties } from "../../files/version.ts";
 import { walk } from "../../files/walk.ts";
 import { setMode } from "../../files/write.ts";
-import type { Properties } from "../../merge/properties.ts";
 import { platform } from "../../platform.ts";
 import type { Snapshot } from "../delivery.ts";
 import { type Info, type Item, Svn } from "./client.ts";

@@ -8,9 +8,8 @@ import { exportBase } from "./base.ts";
 import { branchesOf, changesIn } from "./changes.ts";
 import { isChanged, isUnversioned, type Item, Svn } from "./client.ts";
 import { recordConflicts } from "./conflicts.ts";
-import { historySince } from "./history.ts";
 import { ownPropertiesOf } from "./ignore.ts";
-import { conversionOf, ordinary, propertiesOf } from "./properties.ts";
+import { mergeRulesOf, ordinary, propertiesOf } from "./properties.ts";
 import { scheduleAhead, scheduleRest, unschedule } from "./schedule.ts";
 import { statusesBehind } from "./status.ts";
 import { rootsOf } from "./working_copy.ts";
@@ -38,10 +37,10 @@ export function open(project: Project, context: BackendContext): Delivery {
       const changed = statuses.filter((status) => isChanged(status) && wanted.has(status.path));
       return await exportBase(svn, rootsOf(statuses), changed);
     },
-    historySince: ({ base }, paths) => historySince(svn, base!.revision, paths),
-    async conversions(paths) {
+
+    async mergeRules(paths) {
       const found = await propertiesOf(svn, paths);
-      return new Map(paths.map((path) => [path, conversionOf(found.get(path))]));
+      return new Map(paths.map((path) => [path, mergeRulesOf(found.get(path))]));
     },
     position: async () => (await svn.summary())?.replace("M", "") ?? "",
     beforeWriting: (schedule) => scheduleAhead(svn, schedule),

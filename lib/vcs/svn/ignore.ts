@@ -2,7 +2,7 @@
 // them, and takes them out of all that it reads from the tree.
 import { ancestorsOf, at, child, nameOf, parentOf, topsOf } from "../../files/paths.ts";
 import { exists, isFolder } from "../../files/read.ts";
-import { type Properties, sameProperties } from "../../merge/properties.ts";
+import { type Properties, sameProperties } from "../../files/version.ts";
 import { together } from "../../process.ts";
 import { asByteString, encode, lines } from "../../text.ts";
 import type { Tree } from "../backend.ts";
@@ -12,7 +12,7 @@ import { propertiesOf, setProperties } from "./properties.ts";
 
 const IGNORE = "svn:ignore";
 
-const hiddenIn = ({ state }: Tree<{ hidden: string[] }>): string[] => state.hidden ?? [];
+export const hiddenIn = ({ state }: Tree<{ hidden: string[] }>): string[] => state.hidden ?? [];
 
 /** svn trims each line. */
 const patternFor = (path: string) =>
@@ -122,8 +122,8 @@ export function unversionedIn(statuses: Item[]): Unversioned {
   return { untracked: pathsOf("unversioned"), ignored: pathsOf("ignored") };
 }
 
-/** Takes wthook's lines out of a copy of the tree, or the tree itself. Returns the paths that they hid. */
-export async function unhide(svn: Svn, tree: Tree): Promise<string[]> {
+/** Takes wthook's lines out of the tree. */
+export async function unhide(svn: Svn, tree: Tree): Promise<void> {
   const folders = [...new Set(hiddenIn(tree).map(parentOf))];
   const [now, own] = await together([
     propertiesOf(svn, folders),
@@ -133,5 +133,4 @@ export async function unhide(svn: Svn, tree: Tree): Promise<string[]> {
     svn,
     [...now].map(([path, before]) => ({ path, before, after: own.get(path)! })),
   );
-  return hiddenIn(tree);
 }

@@ -21,7 +21,7 @@ export async function copyWorkingCopy(
   copy: Svn,
   omitted: Set<string>,
 ): Promise<Copied | Obstacle> {
-  const [from, to] = [source.folder, copy.folder];
+  const from = source.folder;
   const stateAtFirst = stateOf(from, [""]);
   const statuses = await source.status();
   if (statuses.some(({ holdsLock }) => holdsLock)) return "holds locks";
@@ -29,17 +29,7 @@ export async function copyWorkingCopy(
   const roots = rootsOf(statuses).filter((root) => !covers(omitted, root));
   const state = stateOf(from, roots);
 
-  const leftOut = new Set([
-    ...omitted,
-    ...roots.map((root) => child(root, ".svn")),
-    ...statuses.filter((status) => isUnversioned(status) || isContentChanged(status))
-      .map(({ path }) => path),
-  ]);
-  Deno.mkdirSync(to);
-  await together([
-    copyMetadata(source, to, roots),
-    mirrorFiles(source.system, from, to, ({ path }) => !leftOut.has(path)),
-  ]);
+  await copyCommitted(source, copy, statuses, omitted);
   if (stateAtFirst !== stateOf(from, [""]) || state !== stateOf(from, roots)) return "is busy";
 
   const watchExternals = roots.length > 1 || statuses.some(({ isFileExternal }) => isFileExternal);
@@ -61,13 +51,35 @@ export async function copyWorkingCopy(
   return { roots, state };
 }
 
+/** Copies the metadata, and the files whose content is as it was committed. */
+export async function copyCommitted(
+  source: Svn,
+  copy: Svn,
+  statuses: Item[],
+  omitted: Set<string>,
+): Promise<void> {
+  const roots = rootsOf(statuses).filter((root) => !covers(omitted, root));
+  const leftOut = new Set([
+    ...omitted,
+    ...roots.map((root) => child(root, ".svn")),
+    ...statuses.filter((status) => isUnversioned(status) || isContentChanged(status)).map((
+      { path },
+    ) => path),
+  ]);
+  Deno.mkdirSync(copy.folder);
+  await together([
+    copyMetadata(source, copy.folder, roots),
+    mirrorFiles(source.system, source.folder, copy.folder, ({ path }) => !leftOut.has(path)),
+  ]);
+}
+
 /** Such a file is not worth copying: svn writes it anew from its pristine. */
 const isContentChanged = ({ item }: Item) => !["normal", "none", "external"].includes(item);
 
 const CLEANING_ROUNDS = 4;
 
 /** Reverts and deletes until svn reports nothing, and says whether it got there. */
-async function makeClean(copy: Svn, omitted: Set<string>): Promise<boolean> {
+export async function makeClean(copy: Svn, omitted: Set<string>): Promise<boolean> {
   for (let round = 0; round < CLEANING_ROUNDS; round++) {
     const flaws = await flawsIn(copy, omitted);
     if (flaws.length === 0) return true;

@@ -2,8 +2,8 @@ import type { XmlElement } from "@rgrove/parse-xml";
 import { join, relative, resolve } from "@std/path";
 import { ancestorsOf, at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
-import type { Conversion } from "../../merge/lines.ts";
-import { differingProperties, type Properties } from "../../merge/properties.ts";
+import { differingProperties, type Properties } from "../../files/version.ts";
+import type { MergeRules } from "../../merge/lines.ts";
 import { platform, withSlashes } from "../../platform.ts";
 import { batches, required } from "../../process.ts";
 import { asBytes, asByteString, encode } from "../../text.ts";
@@ -110,7 +110,7 @@ const SYNONYMS = [
   ["Header"],
 ];
 
-export function conversionOf(properties: Properties = {}): Conversion {
+export function mergeRulesOf(properties: Properties = {}): MergeRules {
   const listed = properties["svn:keywords"]?.match(/\S+/g) ?? [];
   const keywords = listed.flatMap((word) =>
     word.includes("=")
@@ -118,5 +118,10 @@ export function conversionOf(properties: Properties = {}): Conversion {
       : SYNONYMS.find((names) => names.some((name) => name.toLowerCase() === word.toLowerCase())) ??
         []
   );
-  return { keywords, lineEndings: "svn:eol-style" in properties };
+  const isText = /^(text\/|image\/x-x(bit|pix)map|$)/.test(properties["svn:mime-type"] ?? "");
+  return {
+    keywords,
+    lineEndings: "svn:eol-style" in properties,
+    method: isText ? undefined : "never",
+  };
 }

@@ -91,7 +91,7 @@ function urlOf(branch: string, { repository }: Info, request: TreeRequest): stri
 /** Brings a copy to the destination, which has a revision. */
 export async function moveTo(
   copy: Svn,
-  { url, revision }: Destination,
+  { url, revision }: Pick<Destination, "url" | "revision">,
   externals: string[],
   ...flags: string[]
 ) {

@@ -6,7 +6,7 @@ import { walk } from "../../files/walk.ts";
 import { once } from "../../process.ts";
 import { counted } from "../../text.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
-import { emptyStatus, type Status, type StatusReader } from "../status.ts";
+import { emptyStatus, otherWork, type Status, type StatusReader, unfinished } from "../status.ts";
 import {
   databaseOf,
   isChanged,
@@ -65,11 +65,13 @@ async function statusOfCopy(svn: Svn, tree: Tree): Promise<Status> {
   }
 
   status.locks = statuses.filter(({ holdsLock }) => holdsLock).map(({ path }) => path);
-  if (status.locks.length > 0) status.other.push(counted(status.locks.length, "lock"));
-  if (statuses.some(({ inChangelist }) => inChangelist)) status.other.push("a changelist");
-  if (statuses.some(({ busy }) => busy)) status.other.push("an unfinished svn command");
+  if (status.locks.length > 0) status.other.push(otherWork(counted(status.locks.length, "lock")));
+  if (statuses.some(({ inChangelist }) => inChangelist)) {
+    status.other.push(otherWork("a changelist"));
+  }
+  if (statuses.some(({ busy }) => busy)) status.other.push(unfinished("an unfinished svn command"));
   if (roots.some((root) => hasShelves(at(svn.folder, child(root, ".svn"))))) {
-    status.other.push("a shelf");
+    status.other.push(otherWork("a shelf"));
   }
   STATUSES.set(status, statuses);
   return status;

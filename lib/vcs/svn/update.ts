@@ -1,136 +1,134 @@
 import { Failure } from "../../errors.ts";
-import { at, covers, outermost } from "../../files/paths.ts";
-import { exists, namesIn } from "../../files/read.ts";
+import { deleteIfEmpty } from "../../files/delete.ts";
+import { at, covers, foldersOf, outermost, parentOf } from "../../files/paths.ts";
+import { infoOf, versionOf } from "../../files/read.ts";
+import { walk } from "../../files/walk.ts";
 import type { Tree } from "../backend.ts";
-import { trialCopy } from "../mirror.ts";
-import { ensureUnedited, putInto, reconcile } from "../reconcile.ts";
-import { sourceOf, type TreeRequest, type Update } from "../trees.ts";
-import { exportBase, pathsBelow } from "./base.ts";
-import { isChanged, Svn } from "./client.ts";
-import { ignorePaths, unhide } from "./ignore.ts";
-import { ordinary, propertiesOf, setProperties } from "./properties.ts";
-import { destinationOf, moveTo } from "./server.ts";
+import { type Moving, sourceOf, type TreeRequest, type Update } from "../trees.ts";
+import { pathsBelow } from "./base.ts";
+import { isChanged, isUnversioned, type Item, Svn } from "./client.ts";
+import { unhide } from "./ignore.ts";
+import { copyCommitted, makeClean, revert } from "./local_copy.ts";
+import { ordinary, propertiesOf } from "./properties.ts";
+import { type Destination, destinationOf, moveTo } from "./server.ts";
 import { rootsOf } from "./working_copy.ts";
 
-/** svn has no dry run of an update, so it is tried on a copy. A tree follows its own URL. */
-export async function planUpdate(svn: Svn, tree: Tree, request: TreeRequest): Promise<Update> {
+export interface SvnDestination extends Pick<Destination, "url" | "revision"> {
+  externals: string[];
+}
+
+/** A tree follows its own URL. svn shows another revision only by checking it out, here into a scratch folder. */
+export async function planUpdate(svn: Svn, request: TreeRequest): Promise<Update> {
   const own = (await svn.info([""]))[0]!;
-  const destination = await destinationOf(svn, own, { ...request, baseRef: "fresh" });
-  if (!destination.revision) {
+  const { url, revision, label, server } = await destinationOf(svn, own, {
+    ...request,
+    baseRef: "fresh",
+  });
+  if (!revision) {
     throw new Failure(
-      `cannot update: ${await destination.server.trouble()}`,
+      `cannot update: ${await server.trouble()}`,
       "connect to the server, then retry",
     );
   }
-  const base = {
-    revision: `r${destination.revision}`,
-    label: destination.label,
-    source: sourceOf(request),
-  };
+  const base = { revision: `r${revision}`, label, source: sourceOf(request) };
   const statuses = await svn.status();
   const externals = rootsOf(statuses).slice(1);
-  const isThere = !destination.url && externals.length === 0 &&
-    (await svn.summary())?.replace(/[MSP]/g, "") === destination.revision;
-  if (isThere) return { base, conflicts: [] };
-
-  const pathsWith = (word: string) =>
-    statuses.filter(({ item }) => item === word).map(({ path }) => path);
-  const strangers = new Set([...pathsWith("unversioned"), ...pathsWith("ignored")]);
-
-  // Added anew, these would lose their history.
-  const copies = new Set(statuses.filter(({ isCopy }) => isCopy).map(({ path }) => path));
-
-  /** `twins` are the scheduled additions that the server has gained too. */
-  async function move(copy: Svn, twins: string[]): Promise<void> {
-    // An update would bring such a file back.
-    await copy.runOn(["delete", "-q"], pathsWith("missing"));
-    // wthook's own lines in svn:ignore must not clash with the server's.
-    const hidden = await unhide(copy, tree);
-    const reschedule = await setAside(copy, twins, strangers);
-    try {
-      // With this, a new file is no obstacle to the server's.
-      await moveTo(copy, destination, externals, "--force");
-    } finally {
-      await reschedule();
-      if (copy === svn) await ignorePaths(copy, tree, hidden);
-    }
+  if (!url && externals.length === 0 && (await svn.summary())?.replace(/[MSP]/g, "") === revision) {
+    return { base };
   }
 
-  async function attempt(twins: Set<string>) {
-    const trial = svn.at(await trialCopy(svn.context, tree.path, pathsWith("ignored")), true);
-    await move(trial, [...twins]);
-    const results = await trial.status();
-    const clashing = results.filter((status) =>
-      status.conflicted || (covers(strangers, status.path) && isChanged(status)) ||
-      (covers(twins, status.path) &&
-        (status.item === "added" ? copies.has(status.path) : isChanged(status)))
-    );
-    return { trial, roots: rootsOf(results), clashing };
-  }
-
-  const first = await attempt(new Set());
-  const added = new Set(pathsWith("added"));
-  const twins = new Set(
-    outermost(first.clashing.map(({ path }) => path).filter((path) => added.has(path))),
+  const destination: SvnDestination = { url, revision, externals };
+  const newBase = await cleanCopy(svn, statuses);
+  const before = stampsIn(newBase.folder);
+  await moveTo(newBase, destination, externals);
+  const after = stampsIn(newBase.folder);
+  const incoming = [...new Set([...before.keys(), ...after.keys()])].filter((path) =>
+    before.get(path) !== after.get(path)
   );
-  const { trial, roots, clashing } = twins.size > 0 ? await attempt(twins) : first;
-  const movedAway = statuses.filter(({ path }) => !covers(twins, path)).map((
-    { movedFrom },
-  ) => movedFrom);
-  const { deleted = [], edited = [], stuck = [] } = Object.groupBy(
-    clashing,
-    ({ path, item, propertiesClash, propertiesChanged }) =>
-      item === "missing" && !exists(at(tree.path, path)) && !movedAway.includes(path)
-        ? "deleted"
-        : ["modified", "conflicted"].includes(item) && !propertiesClash &&
-            !(propertiesChanged && covers(twins, path))
-        ? "edited"
-        : "stuck",
-  );
-  const { files, conflicts } = await reconcile(
-    svn.context,
-    request,
-    edited.map(({ path }) => path),
-    {
-      ours: tree.path,
-      theirs: (await exportBase(trial, roots, edited)).folder,
-    },
-  );
-  conflicts.push(
-    ...stuck.map(({ path }) => path),
-    // The copy has these empty, so it cannot tell what would clash inside.
-    ...pathsWith("ignored").filter((path) => namesIn(at(trial.folder, path)).length > 0),
-  );
+  const removed = new Set(incoming.filter((path) => !after.has(path)));
   return {
     base,
-    conflicts,
-    async carryOut() {
-      await ensureUnedited(tree.path, files);
-      await move(svn, [...twins]);
-      putInto(tree.path, files);
-      const settled = [...deleted, ...edited].filter(({ conflicted }) => conflicted);
-      await svn.runOn(["resolve", "-q", "--accept", "working"], settled.map(({ path }) => path));
+    move: {
+      paths: [...new Set([...incoming, ...pathsToReset(svn, newBase, statuses, incoming)])],
+      // svn would keep the deleted folder for their sake, as a conflict.
+      obstacles: statuses.filter(({ item, path }) =>
+        item === "unversioned" && covers(removed, parentOf(path))
+      ).map(({ path }) => path),
+      snapshot: async (paths) => ({
+        folder: newBase.folder,
+        properties: ordinary(await propertiesOf(newBase, paths)),
+      }),
+      destination,
     },
   };
 }
 
-/** Makes added paths unversioned. Returns what schedules them again, as far as an update has not. */
-async function setAside(svn: Svn, tops: string[], strangers: Set<string>) {
-  const paths = tops.flatMap((top) => pathsBelow(svn.folder, top, strangers));
-  const own = ordinary(await propertiesOf(svn, paths));
-  await svn.runOn(["delete", "-q", "--keep-local"], tops);
-  return async () => {
-    await svn.runOn(
-      ["add", "-q", "--force", "--no-ignore", "--no-auto-props", "--depth", "empty"],
-      paths,
+async function cleanCopy(svn: Svn, statuses: Item[]): Promise<Svn> {
+  const copy = svn.at(at(svn.context.scratch(), "base"), true);
+  await copyCommitted(svn, copy, statuses, new Set());
+  if (await makeClean(copy, new Set())) return copy;
+  throw new Failure(`another svn is at work in ${svn.folder}`, "wait for it, then retry");
+}
+
+/** Differs for each path that svn has written, added or deleted. */
+function stampsIn(folder: string): Map<string, string> {
+  const stamps = new Map<string, string>();
+  walk(folder, "", ({ path, name, kind }) => {
+    if (name === ".svn") return false;
+    stamps.set(
+      path,
+      kind === "folder" ? kind : `${versionOf(at(folder, path))} ${infoOf(at(folder, path))?.mode}`,
     );
-    const now = ordinary(await propertiesOf(svn, paths));
-    await setProperties(
-      svn,
-      [...own].map(([path, properties]) => {
-        const before = now.get(path) ?? {};
-        return { path, before, after: { ...before, ...properties } };
-      }),
-    );
-  };
+    return true;
+  });
+  return stamps;
+}
+
+/** The pending changes with which svn would make a conflict of its own, or which it would undo. */
+function pathsToReset(svn: Svn, newBase: Svn, statuses: Item[], incoming: string[]): string[] {
+  const changed = statuses.filter(isChanged);
+  const scheduled = changed.filter(({ item }) => !["normal", "modified", "missing"].includes(item));
+  const touched = new Set([...incoming, ...foldersOf(incoming)]);
+  const incomingPaths = new Set(incoming);
+  // The two ends of a move cannot be reset apart.
+  const isAnyTouched = scheduled.some(({ path }) =>
+    touched.has(path) || covers(incomingPaths, path)
+  );
+  const whole = [
+    ...changed.filter(({ item }) => item === "missing"),
+    ...isAnyTouched ? scheduled : [],
+  ];
+  const unversioned = new Set(statuses.filter(isUnversioned).map(({ path }) => path));
+  return [
+    ...changed.filter(({ propertiesChanged }) => propertiesChanged).map(({ path }) => path),
+    ...whole.flatMap((
+      { path },
+    ) => [...pathsBelow(svn.folder, path, unversioned), ...pathsBelow(newBase.folder, path)]),
+  ];
+}
+
+export async function moveBase(
+  svn: Svn,
+  tree: Tree,
+  { destination, paths }: Moving<SvnDestination>,
+): Promise<void> {
+  const saved = new Set(paths);
+  const changed = async () =>
+    (await svn.status()).filter((status) => isChanged(status) && saved.has(status.path));
+  if ((await svn.status()).some(({ busy }) => busy)) {
+    await svn.run(["cleanup", "--include-externals"]);
+  }
+  // wthook's own lines in svn:ignore must not clash with the server's.
+  await unhide(svn, tree);
+  // A revert would delete a copied folder along with the unversioned files in it.
+  const added = (await changed()).filter(({ item }) => item === "added" || item === "replaced").map(
+    ({ path }) => path,
+  );
+  await svn.runOn(["delete", "-q", "--force", "--keep-local"], outermost(added));
+  for (const top of outermost(added)) {
+    for (const path of pathsBelow(svn.folder, top).reverse()) deleteIfEmpty(at(svn.folder, path));
+  }
+  await revert(svn, await changed());
+  // With this, a folder that is there already is no obstacle to the server's.
+  await moveTo(svn, destination, destination.externals, "--force");
 }
