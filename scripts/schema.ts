@@ -1,5 +1,5 @@
 import { join } from "@std/path";
-import { toJsonSchema } from "@valibot/to-json-schema";
+import { toJSONSchema } from "zod/mini";
 import { SettingsFile } from "../lib/project/schema.ts";
 import { REPOSITORY } from "./compile.ts";
 
@@ -7,7 +7,7 @@ export const SCHEMA_FILE = join(REPOSITORY, "docs", "wthook.schema.json");
 
 export const jsonSchema = () => ({
   title: "wthook.json",
-  ...toJsonSchema(SettingsFile, { typeMode: "output", target: "draft-2020-12" }),
+  ...toJSONSchema(SettingsFile),
 });
 
 if (import.meta.main) {

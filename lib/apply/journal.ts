@@ -1,5 +1,5 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure } from "../errors.ts";
 import { keepVersion } from "../files/copy.ts";
 import { deleteIfEmpty, deleteTree } from "../files/delete.ts";
@@ -22,29 +22,29 @@ import type { ApplyPlan } from "./plan/plan.ts";
 import type { Step } from "./plan/steps.ts";
 import { Staging } from "./staging.ts";
 
-const text = v.string();
-const paths = v.array(text);
-const flag = v.optional(v.boolean());
-export const StoredSchedule = v.object({
+const text = z.string();
+const paths = z.array(text);
+const flag = z.optional(z.boolean());
+export const StoredSchedule = z.object({
   added: paths,
   removed: paths,
-  renames: v.array(v.object({ from: text, to: text })),
-  properties: v.array(
-    v.object({ path: text, before: StoredProperties, after: StoredProperties }),
+  renames: z.array(z.object({ from: text, to: text })),
+  properties: z.array(
+    z.object({ path: text, before: StoredProperties, after: StoredProperties }),
   ),
 });
-const Journal = v.object({
+const Journal = z.object({
   checkout: text,
   position: text,
   /** For each path, the fingerprint that it had, and those that the apply may have given it. */
-  steps: v.array(v.object({ path: text, before: text, during: paths, isCommitted: flag })),
+  steps: z.array(z.object({ path: text, before: text, during: paths, isCommitted: flag })),
   schedule: StoredSchedule,
   /** Those of the scheduled paths that were versioned before. */
-  versioned: v.optional(paths),
+  versioned: z.optional(paths),
   /** What a tree remembered of its applies before this one. */
-  formerlySent: v.optional(v.object({ id: text, sent: StoredSent })),
+  formerlySent: z.optional(z.object({ id: text, sent: StoredSent })),
 });
-type Journal = v.InferOutput<typeof Journal>;
+type Journal = z.infer<typeof Journal>;
 
 /** The project that is applied to, and the store that keeps its earlier versions. */
 export interface Target {

@@ -2,7 +2,7 @@
 // later edits, and is as safe against a crash as the apply itself.
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { basename, dirname, join } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure } from "../errors.ts";
 import { copyVersion } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
@@ -23,10 +23,10 @@ import { carryOut, StoredSchedule, type Target, withTarget } from "./journal.ts"
 import { type ApplyPlan, conflictFailure, leaveUnversioned, planApply } from "./plan/plan.ts";
 import { ensureNothingStagedIsLost, ensureResolved } from "./refusals.ts";
 
-const paths = v.array(v.string());
-const Undo = v.object({
-  checkout: v.string(),
-  position: v.string(),
+const paths = z.array(z.string());
+const Undo = z.object({
+  checkout: z.string(),
+  position: z.string(),
 
   written: paths,
   schedule: StoredSchedule,
@@ -34,11 +34,11 @@ const Undo = v.object({
   versioned: paths,
   marked: paths,
   /** What the target had got before. Format 2 has its rounds instead. */
-  sent: v.optional(StoredSent),
-  rounds: v.optional(Rounds),
+  sent: z.optional(StoredSent),
+  rounds: z.optional(Rounds),
 });
 
-const pathsIn = (written: string[], schedule: v.InferOutput<typeof StoredSchedule>) => [
+const pathsIn = (written: string[], schedule: z.infer<typeof StoredSchedule>) => [
   ...new Set([
     ...written,
     ...scheduledPaths(schedule),
@@ -81,7 +81,7 @@ export async function keepForUndo(
       versioned: pathsIn(written, schedule).filter((path) => checkout.versioned.has(path)),
       marked: marked.map(({ path }) => path),
       sent,
-    } satisfies v.InferOutput<typeof Undo>,
+    } satisfies z.infer<typeof Undo>,
   );
   return name;
 }
@@ -191,7 +191,7 @@ async function undo(
 /** Forgets the apply. An update may have moved the rest of the memory since, which stays. */
 async function forgetApply(
   worktree: Worktree,
-  { checkout, sent, rounds = [] }: v.InferOutput<typeof Undo>,
+  { checkout, sent, rounds = [] }: z.infer<typeof Undo>,
 ): Promise<void> {
   const { store, record } = worktree;
   const key = targetKey(record, checkout);

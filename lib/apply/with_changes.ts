@@ -47,7 +47,7 @@ async function rememberDraft(
 ): Promise<void> {
   const written = new Set(steps.map(({ path }) => path));
   const formerProperties = new Map(schedule.properties.map(({ path, before }) => [path, before]));
-  const paths = [...written.union(formerProperties)];
+  const paths = [...new Set([...written, ...formerProperties.keys()])];
   const properties = await delivery.properties?.(paths);
   const read = versionReader(paths);
   const memory = await Sent.of(worktree);

@@ -1,4 +1,4 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure } from "../errors.ts";
 import { keysTo, LARGEST_INPUT_BYTES } from "../files/json.ts";
 import { decode } from "../text.ts";
@@ -17,37 +17,37 @@ export const EVENT_NAMES = [
   ...BRIEFING_EVENTS,
 ] as const;
 
-const path = v.pipe(v.string(), v.regex(/^[^\0]+$/));
+const path = z.string().check(z.regex(/^[^\0]+$/));
 // Fields that only add context must not be able to fail an event.
 const common = {
-  cwd: v.fallback(v.optional(path), undefined),
-  transcript_path: v.fallback(v.optional(path), undefined),
-  session_id: v.fallback(v.optional(v.pipe(v.string(), v.maxLength(200))), undefined),
+  cwd: z.catch(z.optional(path), undefined),
+  transcript_path: z.catch(z.optional(path), undefined),
+  session_id: z.catch(z.optional(z.string().check(z.maxLength(200))), undefined),
 };
 
-const agentId = v.fallback(v.optional(v.string()), undefined);
+const agentId = z.catch(z.optional(z.string()), undefined);
 
-const HookEvent = v.variant("hook_event_name", [
-  v.object({
-    hook_event_name: v.literal("WorktreeCreate"),
-    name: v.string(),
+const HookEvent = z.discriminatedUnion("hook_event_name", [
+  z.object({
+    hook_event_name: z.literal("WorktreeCreate"),
+    name: z.string(),
     ...common,
-    cwd: v.optional(path),
+    cwd: z.optional(path),
   }),
-  v.object({ hook_event_name: v.literal("WorktreeRemove"), worktree_path: path, ...common }),
-  v.object({ hook_event_name: v.literal("SessionEnd"), ...common }),
-  v.object({
-    hook_event_name: v.picklist(BRIEFING_EVENTS),
+  z.object({ hook_event_name: z.literal("WorktreeRemove"), worktree_path: path, ...common }),
+  z.object({ hook_event_name: z.literal("SessionEnd"), ...common }),
+  z.object({
+    hook_event_name: z.enum(BRIEFING_EVENTS),
     ...common,
-    prompt: v.fallback(v.string(), ""),
-    tool_response: v.fallback(
-      v.object({ agentId, worktreePath: common.cwd, isAsync: v.optional(v.boolean()) }),
+    prompt: z.catch(z.string(), ""),
+    tool_response: z.catch(
+      z.object({ agentId, worktreePath: common.cwd, isAsync: z.optional(z.boolean()) }),
       {},
     ),
   }),
 ]);
 
-export type HookEvent = v.InferOutput<typeof HookEvent>;
+export type HookEvent = z.infer<typeof HookEvent>;
 
 export type BriefingEvent = Extract<HookEvent, { prompt: string }>;
 export const isBriefing = (event?: HookEvent): event is BriefingEvent =>
@@ -77,9 +77,9 @@ export function readEvent(): HookEvent {
     // The parser's message would quote the input.
     throw new Failure("the event on standard input is not JSON", HOOK_HINT);
   }
-  const result = v.safeParse(HookEvent, json);
-  if (result.success) return result.output;
-  const field = String(keysTo(result.issues)[0] ?? "hook_event_name");
+  const result = z.safeParse(HookEvent, json);
+  if (result.success) return result.data;
+  const field = String(keysTo(result.error.issues)[0] ?? "hook_event_name");
   const wanted = field === "hook_event_name"
     ? `one of ${EVENT_NAMES.join(", ")}`
     : "a non-empty string";

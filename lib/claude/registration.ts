@@ -1,24 +1,23 @@
-import * as v from "valibot";
-import { noList } from "../files/json.ts";
+import * as z from "zod/mini";
 import { EVENT_NAMES } from "./events.ts";
 import { append, asObject, type JsonPath, nodeAt, remove, replace } from "./json_edit.ts";
 import { readSettings, type SettingsPath } from "./settings.ts";
 
-const Handler = v.object({
-  type: v.optional(v.string()),
-  command: v.optional(v.string()),
-  args: v.optional(v.array(v.string())),
-  timeout: v.fallback(v.optional(v.number()), undefined),
+const Handler = z.object({
+  type: z.optional(z.string()),
+  command: z.optional(z.string()),
+  args: z.optional(z.array(z.string())),
+  timeout: z.catch(z.optional(z.number()), undefined),
 });
-const groups = v.optional(
-  v.array(noList(v.object({ hooks: v.optional(v.array(noList(Handler))) }))),
+const groups = z.optional(
+  z.array(z.object({ hooks: z.optional(z.array(Handler)) })),
 );
-const HookKeys = v.object({
-  hooks: v.optional(
-    noList(v.object(v.entriesFromList(EVENT_NAMES, groups))),
+const HookKeys = z.object({
+  hooks: z.optional(
+    z.object(Object.fromEntries(EVENT_NAMES.map((event) => [event, groups]))),
   ),
-  disableAllHooks: v.optional(v.unknown()),
-  allowManagedHooksOnly: v.optional(v.unknown()),
+  disableAllHooks: z.optional(z.unknown()),
+  allowManagedHooksOnly: z.optional(z.unknown()),
 });
 const ALLOWED = Object.fromEntries(
   EVENT_NAMES.map((event) => [event, 'a list of objects, each with a "hooks" list']),
@@ -33,7 +32,7 @@ export interface Call {
 export interface Hook extends SettingsPath {
   event: typeof EVENT_NAMES[number];
   path: JsonPath;
-  handler: v.InferOutput<typeof Handler>;
+  handler: z.infer<typeof Handler>;
   /** The program that it starts, if that is a wthook. */
   wthook?: string;
 }

@@ -1,21 +1,21 @@
 // What Claude Code's settings keep from the model, and where they let it work.
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { readSettings, type SettingsPath } from "./settings.ts";
 
-const list = v.optional(v.array(v.string()));
-const flag = v.optional(v.boolean());
+const list = z.optional(z.array(z.string()));
+const flag = z.optional(z.boolean());
 
-const Keys = v.object({
+const Keys = z.object({
   claudeMdExcludes: list,
-  permissions: v.optional(v.object({
+  permissions: z.optional(z.object({
     deny: list,
     additionalDirectories: list,
     blockReadsOutsideWorkingDirectories: flag,
     blockWritesOutsideWorkingDirectories: flag,
   })),
-  sandbox: v.optional(v.object({
+  sandbox: z.optional(z.object({
     enabled: flag,
-    filesystem: v.optional(v.object({ allowWrite: list })),
+    filesystem: z.optional(z.object({ allowWrite: list })),
   })),
 });
 

@@ -1,8 +1,8 @@
 import { join } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure } from "../errors.ts";
 import { parseEditedJson, readEditedFile } from "../files/edited.ts";
-import { keysTo, noList } from "../files/json.ts";
+import { keysTo } from "../files/json.ts";
 import { namesIn, realPath, unlessAbsent } from "../files/read.ts";
 import { replaceFile } from "../files/write.ts";
 import type { Locations } from "../project/locations.ts";
@@ -35,12 +35,12 @@ export function settingsPaths(locations: Locations, projectFolders: string[]): S
 /** Reads the keys that `schema` names, and ignores the rest. `allowed` explains them. */
 export function readSettings<T>(
   file: string,
-  schema: v.GenericSchema<unknown, T>,
+  schema: z.ZodMiniType<T>,
   allowed: Record<string, string>,
 ): T {
-  const result = v.safeParse(noList(schema), parseEditedJson(file, readEditedFile(file) ?? ""));
-  if (result.success) return result.output;
-  const keys = keysTo(result.issues).filter((step) => typeof step === "string");
+  const result = z.safeParse(schema, parseEditedJson(file, readEditedFile(file) ?? ""));
+  if (result.success) return result.data;
+  const keys = keysTo(result.error.issues).filter((step) => typeof step === "string");
   if (keys.length === 0) {
     throw new Failure(`${file} does not hold an object`, "put the settings in { }");
   }
@@ -51,14 +51,14 @@ export function readSettings<T>(
   );
 }
 
-const folders = v.optional(v.array(v.string()));
-const WorktreeKeys = v.object({
-  worktree: v.optional(noList(v.object({
-    baseRef: v.optional(v.picklist(["fresh", "head"])),
+const folders = z.optional(z.array(z.string()));
+const WorktreeKeys = z.object({
+  worktree: z.optional(z.object({
+    baseRef: z.optional(z.enum(["fresh", "head"])),
     sparsePaths: folders,
     symlinkDirectories: folders,
-    bgIsolation: v.fallback(v.optional(v.string()), undefined),
-  }))),
+    bgIsolation: z.catch(z.optional(z.string()), undefined),
+  })),
 });
 
 const ALLOWED = {

@@ -1,6 +1,6 @@
 // What a tree's task is called, from Claude Code's files. It is the model's or the user's own text.
 import { basename, dirname, join } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { parseStored } from "../files/json.ts";
 import { chunksOf, infoOf } from "../files/read.ts";
 import { isAutomaticName } from "../state/names.ts";
@@ -8,15 +8,15 @@ import { Worktree } from "../state/worktree.ts";
 import { decode, lines, withoutCredentials } from "../text.ts";
 
 const LONGEST_TITLE = 48;
-const text = v.optional(v.string());
-const Line = v.object({
+const text = z.optional(z.string());
+const Line = z.object({
   type: text,
   customTitle: text,
   aiTitle: text,
   description: text,
-  isMeta: v.optional(v.boolean()),
-  message: v.optional(
-    v.object({ content: v.union([v.string(), v.array(v.object({ text }))]) }),
+  isMeta: z.optional(z.boolean()),
+  message: z.optional(
+    z.object({ content: z.union([z.string(), z.array(z.object({ text }))]) }),
   ),
 });
 

@@ -1,5 +1,5 @@
 import { basename } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import type { System } from "../system.ts";
 import { randomId } from "../text.ts";
 import { copyTree, Selection } from "./copy.ts";
@@ -10,7 +10,7 @@ import { rename } from "./patience.ts";
 import { exists, modifiedAt, namesIn, textOf, unlessAbsent } from "./read.ts";
 import type { Entry } from "./walk.ts";
 
-const About = v.object({ id: v.string(), bytes: v.number(), details: v.unknown() });
+const About = z.object({ id: z.string(), bytes: z.number(), details: z.unknown() });
 
 /** `stamp` is whatever the set's owner wants to know of the entry later. */
 export type SetEntry = Entry & { stamp?: string };
@@ -72,17 +72,17 @@ const aboutIn = (folder: string) => at(folder, "about.json");
 export class SavedSets {
   constructor(private readonly folder: string, private readonly scratch: () => string) {}
 
-  find<T>(key: string, schema: v.GenericSchema<unknown, T>): SavedSet<T> | undefined {
+  find<T>(key: string, schema: z.ZodMiniType<T>): SavedSet<T> | undefined {
     const folder = at(this.folder, key);
     const about = parseStored(
       textOf(aboutIn(folder)),
-      v.object({ ...About.entries, details: schema }),
+      z.object({ ...About.shape, details: schema }),
     );
     return about && new SavedSet(folder, about.id, about.bytes, about.details as T);
   }
 
   /** Those whose details fit the schema, the last used first. */
-  all<T>(schema: v.GenericSchema<unknown, T>): SavedSet<T>[] {
+  all<T>(schema: z.ZodMiniType<T>): SavedSet<T>[] {
     return namesIn(this.folder).flatMap((key) => this.find(key, schema) ?? [])
       .sort((a, b) => b.usedAt - a.usedAt);
   }

@@ -1,4 +1,4 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { exists } from "../files/read.ts";
 import { cacheBytes } from "../project/layers.ts";
 import { type Context, setsIn } from "../state/context.ts";
@@ -14,7 +14,7 @@ const GRACE_MS = MINUTE;
 /** Deletes the saved sets that are unused or over the limit, apart from those that a tree needs. */
 export async function expireSets(context: Context, store: Store, { dryRun }: SweepOptions) {
   const sets = setsIn(context, store);
-  const all = sets.all(v.object({ project: v.string(), command: v.optional(v.string()) }));
+  const all = sets.all(z.object({ project: z.string(), command: z.optional(z.string()) }));
   if (all.length === 0) return [];
   const needed = new Set(store.records().flatMap(({ sets = [] }) => sets));
   const mayBeNeeded = store.unreadable().length > 0;

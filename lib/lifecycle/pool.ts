@@ -1,5 +1,5 @@
 // How many spares a project should have, and what they should hold.
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { delay } from "../process.ts";
 import { settingsFor } from "../setup/trust.ts";
 import { type Context, exclusive } from "../state/context.ts";
@@ -18,15 +18,15 @@ const MOST_REMEMBERED = 256;
 /** Of the disk that would be free without them. */
 const SHARE_OF_DISK = 0.2;
 
-const Demand = v.object({
+const Demand = z.object({
   /** When the latest creates began. */
-  creates: v.array(v.number()),
+  creates: z.array(z.number()),
   /** The keys of the outputs that the latest tree got. */
-  outputs: v.array(v.string()),
+  outputs: z.array(z.string()),
   /** The size of one spare. */
-  bytes: v.optional(v.number()),
+  bytes: z.optional(z.number()),
 });
-type Demand = v.InferOutput<typeof Demand>;
+type Demand = z.infer<typeof Demand>;
 
 const fileOf = async (project: Project) => `${await projectFolderOf(project.path)}.json`;
 

@@ -1,6 +1,6 @@
 import { join } from "@std/path";
 import { closestString } from "@std/text/closest-string";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure } from "../errors.ts";
 import { parseEditedJson, readEditedFile } from "../files/edited.ts";
 import { keysTo } from "../files/json.ts";
@@ -9,6 +9,7 @@ import { isSamePath } from "../platform.ts";
 import { emptyLayer, type Layer } from "./layers.ts";
 import type { Locations } from "./locations.ts";
 import {
+  descriptionOf,
   PERSONAL_KEYS,
   PROGRAM_KEYS,
   PROJECT_KEYS,
@@ -22,9 +23,9 @@ export function readLayer(folder: string): Layer {
   const { file } = emptyLayer(folder);
   const text = readEditedFile(file);
   if (text === undefined) return { file, values: {} };
-  const result = v.safeParse(SettingsFile, parseEditedJson(file, text));
-  if (!result.success) throw explain(file, keysTo(result.issues));
-  return { file, values: result.output };
+  const result = z.safeParse(SettingsFile, parseEditedJson(file, text));
+  if (!result.success) throw explain(file, keysTo(result.error.issues));
+  return { file, values: result.data };
 }
 
 /** A project's file, without the keys that a project may not set. */
@@ -52,17 +53,17 @@ function explain(file: string, path: unknown[]): Failure {
   if (key === undefined) {
     return new Failure(`${file} does not hold an object`, "put the settings in { }");
   }
-  const inner: Record<string, v.ObjectEntries> = {
+  const inner: Record<string, Record<string, z.ZodMiniType>> = {
     rules: RULE_KEYS,
     prepare: STEP_KEYS,
     programs: PROGRAM_KEYS,
   };
-  const keys: v.ObjectEntries = holder === undefined ? SETTINGS_KEYS : inner[holder]!;
+  const keys: Record<string, z.ZodMiniType> = holder === undefined ? SETTINGS_KEYS : inner[holder]!;
   const allowed = Object.keys(keys);
   return allowed.includes(key)
     ? new Failure(
       `${file}: "${spelt}" has a wrong value`,
-      `"${key}" must be ${v.getDescription(keys[key]!)}`,
+      `"${key}" must be ${descriptionOf(keys[key]!)}`,
     )
     : new Failure(
       `${file}: unknown key "${spelt}"`,

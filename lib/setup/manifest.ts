@@ -1,20 +1,20 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { ancestorsOf, at, covers, foldersOf, nameOf } from "../files/paths.ts";
 import { exists, fingerprint, infoOf, modifiedAt } from "../files/read.ts";
 import type { Worktree } from "../state/worktree.ts";
 
-const Stored = v.object({
-  sealedAt: v.number(),
-  patterns: v.array(v.string()),
-  included: v.array(v.string()),
-  generated: v.array(v.string()),
-  leftOut: v.optional(v.array(v.string())),
-  fingerprints: v.array(v.tuple([v.string(), v.string()])),
+const Stored = z.object({
+  sealedAt: z.number(),
+  patterns: z.array(z.string()),
+  included: z.array(z.string()),
+  generated: z.array(z.string()),
+  leftOut: z.optional(z.array(z.string())),
+  fingerprints: z.array(z.tuple([z.string(), z.string()])),
   /** The folders that hold included files or outputs, by `identityOf`. */
-  folders: v.optional(v.array(v.tuple([v.string(), v.string()]))),
+  folders: z.optional(z.array(z.tuple([z.string(), z.string()]))),
 });
 
-export type Contents = Pick<v.InferOutput<typeof Stored>, "patterns" | "included" | "generated">;
+export type Contents = Pick<z.infer<typeof Stored>, "patterns" | "included" | "generated">;
 
 // A few small files are compared by content. The rest go by their times, which is far quicker.
 const MOST_FINGERPRINTS = 500;

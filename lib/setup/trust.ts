@@ -1,4 +1,4 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure } from "../errors.ts";
 import {
   commandsIn,
@@ -15,7 +15,7 @@ import type { Worktree } from "../state/worktree.ts";
 import { digest } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
 
-const Approval = v.object({ project: v.string(), commands: v.string() });
+const Approval = z.object({ project: z.string(), commands: z.string() });
 
 export const UNAPPROVED_NOTE =
   "the project's commands were skipped: approve them with `wthook trust`";

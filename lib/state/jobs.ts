@@ -1,4 +1,4 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { asFailure } from "../errors.ts";
 import { deleteTree } from "../files/delete.ts";
 import { namesIn } from "../files/read.ts";
@@ -7,37 +7,37 @@ import { Client, StoredProject, TreeRecord } from "./record.ts";
 import { BACKGROUND_LOCK, Store } from "./store.ts";
 import { Worktree } from "./worktree.ts";
 
-const maybeText = v.optional(v.string());
+const maybeText = z.optional(z.string());
 
 /** Work that is left to the background. A sweep follows even an empty list of jobs. */
-const Job = v.variant("kind", [
+const Job = z.discriminatedUnion("kind", [
   // A copy of the record, as the tree may be gone by the time it is announced.
-  v.object({ kind: v.literal("announce"), record: TreeRecord }),
+  z.object({ kind: z.literal("announce"), record: TreeRecord }),
   // For a tree whose first `status` would be slow.
-  v.object({ kind: v.literal("settle"), id: v.string() }),
-  v.object({
-    kind: v.literal("warm"),
+  z.object({ kind: z.literal("settle"), id: z.string() }),
+  z.object({
+    kind: z.literal("warm"),
     project: StoredProject,
-    baseRef: v.picklist(["fresh", "head"]),
-    sparsePaths: v.array(v.string()),
-    symlinkDirectories: v.optional(v.array(v.string())),
-    storedInRepository: v.optional(v.boolean()),
+    baseRef: z.enum(["fresh", "head"]),
+    sparsePaths: z.array(z.string()),
+    symlinkDirectories: z.optional(z.array(z.string())),
+    storedInRepository: z.optional(z.boolean()),
     /** Without it, as many as the project's bursts call for. */
-    count: v.optional(v.number()),
+    count: z.optional(z.number()),
     /** A tree of the project, which shows how large a spare will be. */
     sample: maybeText,
     /** When the create began, and the keys of the outputs that it got. */
-    askedAt: v.optional(v.number()),
-    outputs: v.optional(v.array(v.string())),
+    askedAt: z.optional(z.number()),
+    outputs: z.optional(z.array(z.string())),
   }),
-  v.object({
-    kind: v.literal("sessionEnd"),
+  z.object({
+    kind: z.literal("sessionEnd"),
     session: maybeText,
-    client: v.optional(Client),
+    client: z.optional(Client),
     cwd: maybeText,
   }),
 ]);
-export type Job = v.InferOutput<typeof Job>;
+export type Job = z.infer<typeof Job>;
 export type JobOf<K extends Job["kind"]> = Omit<Extract<Job, { kind: K }>, "kind">;
 
 /** Never fails: the command has done its part, and a later sweep finds what is left. */
@@ -58,7 +58,7 @@ export function takeJobs(store: Store, until: number): Job[][] {
     name.endsWith(".json") && !(parseInt(name) > until)
   ).sort().flatMap(
     (name) => {
-      const file = store.read("jobs", name, v.object({ jobs: v.array(Job) }));
+      const file = store.read("jobs", name, z.object({ jobs: z.array(Job) }));
       return file && deleteTree(store.path("jobs", name)) ? [file.jobs] : [];
     },
   );

@@ -1,21 +1,21 @@
 import { join } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { parseStored } from "../files/json.ts";
 import { infoOf, textOf } from "../files/read.ts";
 import { lines, printable, withoutCredentials } from "../text.ts";
 import type { Store } from "./store.ts";
 
-const Entry = v.object({
-  time: v.string(),
-  event: v.string(),
-  name: v.optional(v.string()),
-  path: v.optional(v.string()),
-  result: v.optional(v.string()),
-  error: v.optional(v.string()),
-  notes: v.optional(v.array(v.string())),
-  ms: v.optional(v.number()),
+const Entry = z.object({
+  time: z.string(),
+  event: z.string(),
+  name: z.optional(z.string()),
+  path: z.optional(z.string()),
+  result: z.optional(z.string()),
+  error: z.optional(z.string()),
+  notes: z.optional(z.array(z.string())),
+  ms: z.optional(z.number()),
 });
-export type LogEntry = v.InferOutput<typeof Entry>;
+export type LogEntry = z.infer<typeof Entry>;
 
 /** For each of the two files. */
 const LARGEST_BYTES = 256 * 1024;

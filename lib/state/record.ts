@@ -1,66 +1,66 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { VCS_NAMES } from "../vcs/systems.ts";
 import { TREE_ID } from "./names.ts";
 
 /** The version of everything that wthook stores. Files of a newer one are left alone. */
 export const FORMAT = 3;
 
-const [text, number] = [v.string(), v.number()];
-const [maybeText, flag] = [v.optional(text), v.optional(v.boolean())];
+const [text, number] = [z.string(), z.number()];
+const [maybeText, flag] = [z.optional(text), z.optional(z.boolean())];
 
-export const StoredProject = v.object({
-  vcs: v.picklist(VCS_NAMES),
+export const StoredProject = z.object({
+  vcs: z.enum(VCS_NAMES),
   path: text,
   checkout: text,
   repository: maybeText,
-  members: v.optional(
-    v.array(v.object({ path: text, vcs: v.picklist(VCS_NAMES), repository: maybeText })),
+  members: z.optional(
+    z.array(z.object({ path: text, vcs: z.enum(VCS_NAMES), repository: maybeText })),
   ),
 });
 
 /** A Claude Code process. Its id means something only on its own host. */
-export const Client = v.object({ pid: number, host: text });
-export type Client = v.InferOutput<typeof Client>;
+export const Client = z.object({ pid: number, host: text });
+export type Client = z.infer<typeof Client>;
 
-const WorkSummary = v.object({
+const WorkSummary = z.object({
   changed: number,
   commits: number,
-  other: v.array(text),
+  other: z.array(text),
   /** Why the check failed, if it did. */
   doubt: maybeText,
   /** Whether the user's checkout has all of it. */
-  applied: v.boolean(),
+  applied: z.boolean(),
   /** Whether the checkout got all of it, and has dropped or rewritten some. */
   changedSince: flag,
   /** Whether the tree ever held work, or started with the user's. */
   heldWork: flag,
   newIgnored: number,
 });
-export type WorkSummary = v.InferOutput<typeof WorkSummary>;
+export type WorkSummary = z.infer<typeof WorkSummary>;
 
-export const StoredBase = v.object({
+export const StoredBase = z.object({
   revision: text,
   label: text,
-  source: v.picklist(["fresh", "head", "given", "setting", "request"]),
+  source: z.enum(["fresh", "head", "given", "setting", "request"]),
 });
 /** Nobody but the backend looks inside. */
-const BackendState = v.record(text, v.unknown());
+const BackendState = z.record(text, z.unknown());
 
 const always = {
-  id: v.pipe(text, v.regex(TREE_ID)),
+  id: text.check(z.regex(TREE_ID)),
   project: StoredProject,
-  projectFolder: v.pipe(text, v.regex(/^(?!\.\.?$|\.wthook$)[^\\/]+$/)),
+  projectFolder: text.check(z.regex(/^(?!\.\.?$|\.wthook$)[^\\/]+$/)),
   /** Empty for a spare. */
-  name: v.pipe(text, v.regex(/^(?!\.\.?$)[\w./-]*$/)),
+  name: text.check(z.regex(/^(?!\.\.?$)[\w./-]*$/)),
   createdAt: number,
   /** Its place is in the checkout's `.claude/worktrees`, and not in the root. */
   inCheckout: flag,
   /** No rename leads from the root to that place, so it is built and trashed in its repository. */
   storedInRepository: flag,
-  base: v.optional(StoredBase),
-  notes: v.array(text),
+  base: z.optional(StoredBase),
+  notes: z.array(text),
   /** The saved sets that it cannot do without. */
-  sets: v.optional(v.array(text)),
+  sets: z.optional(z.array(text)),
   backend: BackendState,
 };
 
@@ -69,8 +69,8 @@ const named = {
   ...always,
   usedAt: number,
   slot: number,
-  sessions: v.array(text),
-  clients: v.array(Client),
+  sessions: z.array(text),
+  clients: z.array(Client),
   /** Claude Code's file for the session that asked for the tree. */
   transcript: maybeText,
   /** The folder of the project in which that session began, unless it is the top. */
@@ -82,7 +82,7 @@ const named = {
   /** Work was once seen in it. */
   heldWork: flag,
   /** The files that an update gave conflict markers. */
-  marked: v.optional(v.array(text)),
+  marked: z.optional(z.array(text)),
   /** An update has saved its work and has yet to put all of it back. */
   isUpdating: flag,
   /** The tree holds a stranger's code. */
@@ -92,10 +92,10 @@ const named = {
   /** The project's onCreate was not approved, and so did not run. */
   setupSkipped: flag,
   /** The paths that `prepare` made, and the key of each step. */
-  outputs: v.optional(v.array(text)),
-  preparedAs: v.optional(v.array(text)),
+  outputs: z.optional(z.array(text)),
+  preparedAs: z.optional(z.array(text)),
   /** Where its work was last applied. Whether it is still there is checked each time. */
-  appliedTo: v.optional(StoredProject),
+  appliedTo: z.optional(StoredProject),
 };
 
 const removed = {
@@ -107,10 +107,10 @@ const removed = {
   commandsStarted: flag,
 };
 
-const inState = <S extends string, T extends v.ObjectEntries>(state: S, fields: T) =>
-  v.object({ state: v.literal(state), ...fields });
+const inState = <S extends string, T extends Record<string, z.ZodMiniType>>(state: S, fields: T) =>
+  z.object({ state: z.literal(state), ...fields });
 
-export const TreeRecord = v.variant("state", [
+export const TreeRecord = z.discriminatedUnion("state", [
   inState("building", always),
   inState("spare", { ...always, stamp: text }),
   inState("creating", { ...named, movingIntoPlace: flag }),
@@ -119,20 +119,20 @@ export const TreeRecord = v.variant("state", [
     /** The last end of a session that was announced. */
     lastSessionEnd: maybeText,
     /** A removal was refused, and the user has yet to hear why. */
-    refusal: v.optional(v.object({ session: maybeText, work: text })),
+    refusal: z.optional(z.object({ session: maybeText, work: text })),
     /** It was removed while a program held it in its place. */
     awaitsTrash: flag,
     /** When clean-up last found work here. */
-    checkedAt: v.optional(number),
+    checkedAt: z.optional(number),
   }),
-  inState("leaving", { ...removed, work: v.optional(WorkSummary) }),
+  inState("leaving", { ...removed, work: z.optional(WorkSummary) }),
   inState("trashed", { ...removed, work: WorkSummary }),
   inState("restoring", { ...removed, work: WorkSummary, formerName: text }),
   inState("deleting", always),
   inState("archived", always),
 ]);
 
-export type TreeRecord = v.InferOutput<typeof TreeRecord>;
+export type TreeRecord = z.infer<typeof TreeRecord>;
 export type Placement = Pick<TreeRecord, "inCheckout" | "storedInRepository">;
 export type State = TreeRecord["state"];
 export type RecordIn<S extends State> = TreeRecord & { state: S };

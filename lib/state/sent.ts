@@ -1,35 +1,35 @@
 // How the versions that went between a tree and a checkout are stored.
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { isSamePath } from "../platform.ts";
 import { digest } from "../text.ts";
 import { TreeRecord } from "./record.ts";
 import { type Area, Store } from "./store.ts";
 
-export const StoredProperties = v.record(v.string(), v.string());
+export const StoredProperties = z.record(z.string(), z.string());
 
-export const StoredVersion = v.object({
-  fingerprint: v.string(),
+export const StoredVersion = z.object({
+  fingerprint: z.string(),
   /** The copy of its content, from the store's own folder. */
-  file: v.string(),
-  properties: v.optional(StoredProperties),
+  file: z.string(),
+  properties: z.optional(StoredProperties),
 });
-export type StoredVersion = v.InferOutput<typeof StoredVersion>;
+export type StoredVersion = z.infer<typeof StoredVersion>;
 
-const StoredEntry = v.object({
-  path: v.string(),
-  from: v.optional(v.string()),
+const StoredEntry = z.object({
+  path: z.string(),
+  from: z.optional(z.string()),
   base: StoredVersion,
   sent: StoredVersion,
-  since: v.optional(v.object({ position: v.string(), target: v.string(), sent: StoredVersion })),
+  since: z.optional(z.object({ position: z.string(), target: z.string(), sent: StoredVersion })),
 });
-export type StoredEntry = v.InferOutput<typeof StoredEntry>;
+export type StoredEntry = z.infer<typeof StoredEntry>;
 
-export const StoredSent = v.object({
-  draft: v.array(StoredEntry),
+export const StoredSent = z.object({
+  draft: z.array(StoredEntry),
   /** By the target's path. The project's own checkout is "", as it may move. */
-  targets: v.record(v.string(), v.array(StoredEntry)),
+  targets: z.record(z.string(), z.array(StoredEntry)),
 });
-export type StoredSent = v.InferOutput<typeof StoredSent>;
+export type StoredSent = z.infer<typeof StoredSent>;
 
 export const sentFileOf = (id: string): string => `${id}/sent.json`;
 
@@ -38,18 +38,18 @@ export function targetKey({ project }: TreeRecord, checkout: string): string {
 }
 
 /** Formats 1 and 2 kept each round of each path, oldest first. */
-export const Rounds = v.array(v.object({
-  path: v.string(),
-  from: v.optional(v.string()),
-  copy: v.optional(v.string()),
-  base: v.string(),
-  work: v.string(),
-  properties: v.optional(v.object({ base: StoredProperties, work: StoredProperties })),
+export const Rounds = z.array(z.object({
+  path: z.string(),
+  from: z.optional(z.string()),
+  copy: z.optional(z.string()),
+  base: z.string(),
+  work: z.string(),
+  properties: z.optional(z.object({ base: StoredProperties, work: StoredProperties })),
 }));
 
 /** The last round of a path is what was sent. Its copies stay in `folder`. */
 export async function fromRounds(
-  rounds: v.InferOutput<typeof Rounds>,
+  rounds: z.infer<typeof Rounds>,
   folder: string,
 ): Promise<StoredEntry[]> {
   const entries = new Map<string, StoredEntry>();
@@ -69,7 +69,7 @@ export async function readSent(store: Store, record: TreeRecord): Promise<Stored
   const current = store.read("applied", sentFileOf(record.id), StoredSent);
   if (current) return current;
   const convert = (area: Area, name: string) => {
-    const index = store.read(area, `${name}/index.json`, v.object({ entries: Rounds }));
+    const index = store.read(area, `${name}/index.json`, z.object({ entries: Rounds }));
     return fromRounds(index?.entries ?? [], `${area}/${name}`);
   };
   const draft = await convert("extras", `${record.id}/start`);

@@ -1,6 +1,6 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { join } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { asFailure, Failure, isWriteProtected } from "../errors.ts";
 import { deleteTree } from "../files/delete.ts";
 import { parseStored } from "../files/json.ts";
@@ -38,7 +38,7 @@ export const JOURNAL_FILE = "journal.json";
 /** Beside it, once the apply can be taken back. */
 export const UNDO_FILE = "undo.json";
 
-const Versioned = v.looseObject({ format: v.number() });
+const Versioned = z.looseObject({ format: z.number() });
 
 const RESERVE_BYTES = 64 * 1024;
 
@@ -121,11 +121,11 @@ export class Store {
   }
 
   /** A file of an older format is migrated. One that is missing, damaged or newer gives undefined. */
-  read<T>(area: Area, name: string, schema: v.GenericSchema<unknown, T>): T | undefined {
+  read<T>(area: Area, name: string, schema: z.ZodMiniType<T>): T | undefined {
     const file = parseStored(textOf(this.path(area, name)), Versioned);
     if (!file || file.format > FORMAT) return undefined;
-    const result = v.safeParse(schema, migrated(file));
-    return result.success ? result.output : undefined;
+    const result = z.safeParse(schema, migrated(file));
+    return result.success ? result.data : undefined;
   }
 
   isNewer(area: Area, name: string): boolean {

@@ -1,6 +1,6 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { join } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { holding, type Lock, lock } from "../files/lock.ts";
 import { at } from "../files/paths.ts";
 import { exists, isFolder, realPath } from "../files/read.ts";
@@ -168,14 +168,14 @@ export class Worktree<out S extends State = State> {
   update(changes: Partial<RecordIn<S>>): void {
     const record = Object.assign({}, this.record, changes);
     // Parsing drops the fields of an earlier state.
-    const stored = v.parse(TreeRecord, record);
+    const stored = z.parse(TreeRecord, record);
     this.store.write("records", `${stored.id}.json`, stored, !this.is(...UNFINISHED));
     this.record = record;
   }
 
   /** Saves the tree in its next state. This object is out of date from then on. */
   become<R extends TreeRecord>(record: R): Worktree<R["state"]> {
-    const next = new Worktree<State>(this.context, this.store, v.parse(TreeRecord, record));
+    const next = new Worktree<State>(this.context, this.store, z.parse(TreeRecord, record));
     next.update({});
     return next as Worktree<R["state"]>;
   }

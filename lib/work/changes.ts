@@ -78,7 +78,7 @@ export async function changeSetOf(work: Work, except = new Set<string>()): Promi
   const unchanged = [...origins.untouchedDraft];
   const onlyOnDisk = new Set(status.edited);
   const paths: string[] = [];
-  for (const path of new Set(reported).difference(origins.revertedDraft).difference(named)) {
+  for (const path of new Set(reported.filter((path) => !named.has(path)))) {
     const facts = await origins.factsOf(path, trackingOf(work, found, path));
     // Even what the set-up made is work once the agent has scheduled or committed it.
     const isAdopted = facts.origin === "set up" && !onlyOnDisk.has(path) &&
@@ -161,7 +161,7 @@ function joinWithDraft(work: Work, changes: Map<string, Change>, found: Changes)
   }
   joinAllRenames(work, changes, found, gone);
   const moved = new Set(gone.filter((path) => !changes.delete(path)));
-  return [...revertedDraft.difference(moved)];
+  return [...revertedDraft].filter((path) => !moved.has(path));
 }
 
 /** Tells from a change's versions why it cannot be carried. */

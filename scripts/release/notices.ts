@@ -1,18 +1,18 @@
 import { join } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { namesIn, textOf } from "../../lib/files/read.ts";
 import { REPOSITORY } from "../compile.ts";
 import { sh } from "../shell.ts";
 
-const Graph = v.object({
-  modules: v.array(v.object({ npmPackage: v.optional(v.string()) })),
-  npmPackages: v.record(
-    v.string(),
-    v.object({
-      name: v.string(),
-      version: v.string(),
-      dependencies: v.array(v.string()),
-      localPath: v.string(),
+const Graph = z.object({
+  modules: z.array(z.object({ npmPackage: z.optional(z.string()) })),
+  npmPackages: z.record(
+    z.string(),
+    z.object({
+      name: z.string(),
+      version: z.string(),
+      dependencies: z.array(z.string()),
+      localPath: z.string(),
     }),
   ),
 });
@@ -45,7 +45,7 @@ https://github.com/denoland/deno/blob/v${Deno.version.deno}/Cargo.lock`;
 
 /** The licence of the runtime, and of each package that the executable's code imports. */
 export async function thirdPartyNotices(): Promise<string> {
-  const graph = v.parse(
+  const graph = z.parse(
     Graph,
     JSON.parse(await sh([Deno.execPath(), "info", "--json", "main.ts"], { cwd: REPOSITORY })),
   );

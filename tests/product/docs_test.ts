@@ -2,7 +2,7 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { DELIMITER, dirname, join } from "@std/path";
 import { createHash } from "node:crypto";
-import { parse } from "valibot";
+import { parse } from "zod/mini";
 import { COMMANDS } from "../../lib/cli/table.ts";
 import { namesIn, textOf } from "../../lib/files/read.ts";
 import { SETTINGS_KEYS, SettingsFile } from "../../lib/project/schema.ts";

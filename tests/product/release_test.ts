@@ -37,7 +37,7 @@ linux(
     assertEquals(decode(members["wthook.exe"]), "windows signed for windows-x64\n");
     assertMatch(decode(members["LICENSE"]), /^MIT License\n\nCopyright .* the wthook authors/);
     const notices = decode(members["THIRD-PARTY-NOTICES.txt"]);
-    for (const name of ["Deno", "valibot", "ignore", "diff", "yocto-queue"]) {
+    for (const name of ["Deno", "zod", "ignore", "diff", "yocto-queue"]) {
       assertMatch(
         notices,
         new RegExp(`^${name} \\d`, "m"),

@@ -1,7 +1,7 @@
 // An update saves the work that is in its way, has the backend move, and puts the work back.
 // Its journal holds that work as it was and as it is to be, so it can be finished or undone.
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { deleteTree } from "../../files/delete.ts";
 import { at, foldersOf } from "../../files/paths.ts";
 import { hasContent, knownVersion, type Version } from "../../files/version.ts";
@@ -15,22 +15,22 @@ import { copyUnchanged } from "../../work/sent.ts";
 import type { Target } from "../journal.ts";
 import type { UpdatePlan } from "./plan.ts";
 
-const paths = v.array(v.string());
-const renames = v.array(v.object({ from: v.string(), to: v.string() }));
-const Saved = v.object({ fingerprint: v.string(), properties: v.optional(StoredProperties) });
-const Files = v.array(v.tuple([v.string(), Saved]));
+const paths = z.array(z.string());
+const renames = z.array(z.object({ from: z.string(), to: z.string() }));
+const Saved = z.object({ fingerprint: z.string(), properties: z.optional(StoredProperties) });
+const Files = z.array(z.tuple([z.string(), Saved]));
 
-const UpdateJournal = v.object({
+const UpdateJournal = z.object({
   base: StoredBase,
-  destination: v.unknown(),
+  destination: z.unknown(),
   paths,
   /** Each is also a folder beside the journal. */
   before: Files,
   after: Files,
   bases: Files,
-  renames: v.object({ before: renames, after: renames }),
-  copies: v.array(
-    v.object({ from: v.optional(v.string()), to: v.string(), origin: v.optional(v.string()) }),
+  renames: z.object({ before: renames, after: renames }),
+  copies: z.array(
+    z.object({ from: z.optional(z.string()), to: z.string(), origin: z.optional(z.string()) }),
   ),
   /** Of the saved paths: those that were versioned, that the agent had stopped versioning, and that hold nothing pending. */
   versioned: paths,
@@ -40,11 +40,11 @@ const UpdateJournal = v.object({
   /** The edits of the set-up commands that nobody has touched. */
   setUp: paths,
   /** How the tree stood, to tell whether the backend has changed anything. */
-  position: v.string(),
+  position: z.string(),
   pending: paths,
   sent: StoredSent,
 });
-export type UpdateJournal = v.InferOutput<typeof UpdateJournal>;
+export type UpdateJournal = z.infer<typeof UpdateJournal>;
 
 type Side = "before" | "after" | "bases";
 

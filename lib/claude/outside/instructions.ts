@@ -1,6 +1,6 @@
 // Which instructions Claude Code loads in a checkout, and would not find from a tree elsewhere.
 import { basename, dirname, isAbsolute, join, resolve } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { asFailure } from "../../errors.ts";
 import { readEditedFile } from "../../files/edited.ts";
 import { matchesGlob } from "../../files/globs.ts";
@@ -132,10 +132,10 @@ async function importsIn(markdown: string): Promise<string[]> {
   return [...new Set(names)];
 }
 
-const ClientState = v.object({
-  projects: v.record(
-    v.string(),
-    v.object({ hasClaudeMdExternalIncludesApproved: v.optional(v.boolean()) }),
+const ClientState = z.object({
+  projects: z.record(
+    z.string(),
+    z.object({ hasClaudeMdExternalIncludesApproved: z.optional(z.boolean()) }),
   ),
 });
 

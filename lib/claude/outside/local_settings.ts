@@ -1,7 +1,7 @@
 // The settings that make a session which starts in a tree behave like one in the checkout.
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { dirname, join } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { globsBelow, namesOfPath } from "../../files/globs.ts";
 import { at, obstacleAbove, pathInside } from "../../files/paths.ts";
 import { exists, infoOf } from "../../files/read.ts";
@@ -29,7 +29,7 @@ function memoryFolder(
 ): string | undefined {
   const { vcs, place, record: { project }, context: { machine: { locations } } } = worktree;
   const isChosen = [...files.map(({ file }) => file), at(place, LOCAL_SETTINGS)]
-    .some((file) => MEMORY in readSettings(file, v.looseObject({}), {}));
+    .some((file) => MEMORY in readSettings(file, z.looseObject({}), {}));
   if (vcs.knownToClient || isChosen) return undefined;
   // A checkout that has a git beside its own system is keyed by its top.
   const transcripts = hasKnownCheckout(project.checkout)

@@ -2,7 +2,7 @@
 // So the folder that holds a project's trees gets copies of what lies above the project.
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { basename, dirname, relative } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { copyTree, Selection } from "../../files/copy.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { anchored, globsBelow, namesOfPath } from "../../files/globs.ts";
@@ -60,7 +60,7 @@ async function laidOut(instructions: Instruction[], checkout: string): Promise<M
   return mirror;
 }
 
-const FrontMatter = v.object({ paths: v.union([v.string(), v.array(v.string())]) });
+const FrontMatter = z.object({ paths: z.union([z.string(), z.array(z.string())]) });
 
 /** A rule's `paths` lead from its own folder to the checkout. Undefined if none of them does. */
 async function rescoped(rule: string, toCheckout: string[]): Promise<string | undefined> {
@@ -71,7 +71,7 @@ async function rescoped(rule: string, toCheckout: string[]): Promise<string | un
     /^(paths: +| *- +)([*{].*?)\s*$/gm,
     (_, key, glob) => key + JSON.stringify(glob),
   );
-  const { paths } = v.parse(FrontMatter, (await import("@std/yaml/parse")).parse(quoted));
+  const { paths } = z.parse(FrontMatter, (await import("@std/yaml/parse")).parse(quoted));
   const globs = [paths].flat().flatMap((list) => list.split(/,(?![^{]*\})/))
     .flatMap((glob) => globsBelow(anchored(glob.trim()), toCheckout));
   if (globs.length === 0) return undefined;
@@ -80,7 +80,7 @@ async function rescoped(rule: string, toCheckout: string[]): Promise<string | un
   }`;
 }
 
-const McpFile = v.object({ mcpServers: v.optional(v.record(v.string(), v.unknown())) });
+const McpFile = z.object({ mcpServers: z.optional(z.record(z.string(), z.unknown())) });
 
 /** Of two servers with one name, the nearer counts. */
 function serversIn(holders: string[]): string | undefined {

@@ -1,6 +1,6 @@
 import { format } from "@std/fmt/bytes";
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { copyTree } from "../../files/copy.ts";
 import { deleteLargeTree } from "../../files/delete.ts";
 import { at, covers, obstacleAbove } from "../../files/paths.ts";
@@ -17,19 +17,19 @@ import type { Project } from "../../vcs/backend.ts";
 import type { Outputs } from "./outputs.ts";
 import { planRelocation, relocate, Relocation } from "./relocate.ts";
 
-export const CachedStep = v.object({
-  project: v.string(),
+export const CachedStep = z.object({
+  project: z.string(),
   /** The digest of its command, which itself may hold a token. */
-  command: v.string(),
-  tops: v.array(v.string()),
+  command: z.string(),
+  tops: z.array(z.string()),
   /** The keys of the earlier steps whose outputs are mixed into these. */
-  builtOn: v.array(v.string()),
-  programs: v.array(v.string()),
-  relocation: v.optional(Relocation),
+  builtOn: z.array(z.string()),
+  programs: z.array(z.string()),
+  relocation: z.optional(Relocation),
   /** Why it holds no files, so that the step runs each time. */
-  unfit: v.optional(v.string()),
+  unfit: z.optional(z.string()),
 });
-export type CachedStep = SavedSet<v.InferOutput<typeof CachedStep>>;
+export type CachedStep = SavedSet<z.infer<typeof CachedStep>>;
 
 /** Saves a step's outputs, or else the reason why they cannot be handed to another tree. */
 export async function saveOutputs(

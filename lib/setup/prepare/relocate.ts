@@ -1,7 +1,7 @@
 // Outputs that hold the path of the tree that they were built in.
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { basename, dirname, resolve } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { linkLike, Selection } from "../../files/copy.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { at, pathInside } from "../../files/paths.ts";
@@ -12,20 +12,20 @@ import { Worktree } from "../../state/worktree.ts";
 import type { System } from "../../system.ts";
 import { asBytes, asByteString } from "../../text.ts";
 
-export const Relocation = v.object({
-  builtAt: v.string(),
+export const Relocation = z.object({
+  builtAt: z.string(),
   /** The files in which that path is to be replaced. */
-  files: v.array(v.string()),
+  files: z.array(z.string()),
   /** Links into the tree, which are made anew. */
-  links: v.array(
-    v.object({
-      path: v.string(),
-      target: v.string(),
-      type: v.picklist(["file", "dir", "junction"]),
+  links: z.array(
+    z.object({
+      path: z.string(),
+      target: z.string(),
+      type: z.enum(["file", "dir", "junction"]),
     }),
   ),
 });
-export type Relocation = v.InferOutput<typeof Relocation>;
+export type Relocation = z.infer<typeof Relocation>;
 
 /** Text in which a path is just a path: no length, offset or checksum depends on it. */
 const REWRITABLE = [

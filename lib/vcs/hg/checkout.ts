@@ -1,4 +1,4 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { deleteTree } from "../../files/delete.ts";
 import { parseStored } from "../../files/json.ts";
 import { ancestorsOf, at } from "../../files/paths.ts";
@@ -24,12 +24,12 @@ import { largeFileStores } from "./large_files.ts";
 import { catchUp, checkoutConditions, historyOf } from "./spare.ts";
 import { adoptFiles, deleteWorkingFiles, dirstateOf, prepareMirror } from "./working_files.ts";
 
-const Stamp = v.object({
-  node: v.string(),
-  history: v.string(),
-  conditions: v.string(),
+const Stamp = z.object({
+  node: z.string(),
+  history: z.string(),
+  conditions: z.string(),
   /** Unless it has drafts to hide: its heads and bookmarks. */
-  inherited: v.optional(v.array(v.string())),
+  inherited: z.optional(z.array(z.string())),
 });
 
 export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan> {

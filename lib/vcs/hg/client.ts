@@ -1,4 +1,4 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { platform, withSlashes } from "../../platform.ts";
@@ -8,10 +8,10 @@ import { lines, nulSeparated } from "../../text.ts";
 import type { BackendContext } from "../backend.ts";
 import { runHg } from "./server.ts";
 
-const Settings = v.array(v.object({ name: v.string(), value: v.unknown(), source: v.string() }));
+const Settings = z.array(z.object({ name: z.string(), value: z.unknown(), source: z.string() }));
 
-const Paths = v.array(
-  v.object({ name: v.string(), url: v.string(), pushurl: v.optional(v.string()) }),
+const Paths = z.array(
+  z.object({ name: z.string(), url: z.string(), pushurl: z.optional(z.string()) }),
 );
 
 export interface FileStatus {
@@ -95,7 +95,7 @@ export class Hg {
 
   /** The upstream locations by their keys in `[paths]`. Local ones are absolute. */
   async paths(): Promise<[string, string][]> {
-    return v.parse(Paths, JSON.parse(await this.run(["paths", "-Tjson"]))).flatMap((
+    return z.parse(Paths, JSON.parse(await this.run(["paths", "-Tjson"]))).flatMap((
       { name, url, pushurl },
     ) => pushurl ? [[name, url], [`${name}:pushurl`, pushurl]] : [[name, url]]);
   }
@@ -108,7 +108,7 @@ export class Hg {
 
   async settings(section: string) {
     const outcome = await this.#config();
-    const all = v.parse(
+    const all = z.parse(
       Settings,
       JSON.parse(outcome.code === 1 ? "[]" : required("hg config", outcome)),
     );

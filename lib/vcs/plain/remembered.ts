@@ -1,7 +1,7 @@
 // What the folder held when a copy was made.
 import { format } from "@std/fmt/bytes";
 import { dirname, isAbsolute, relative } from "@std/path";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure } from "../../errors.ts";
 import { copyTree, linkLike, Selection } from "../../files/copy.ts";
 import { at, inCone, isMisread } from "../../files/paths.ts";
@@ -23,11 +23,11 @@ import { configNames } from "./workspace.ts";
 
 export type PlainTree = Tree<{ remembered: string; copiedAt: number }>;
 
-const Details = v.object({
-  project: v.string(),
-  command: v.optional(v.never()),
+const Details = z.object({
+  project: z.string(),
+  command: z.optional(z.never()),
   /** The files that were there, but could not be copied. */
-  unreadable: v.array(v.string()),
+  unreadable: z.array(z.string()),
 });
 
 const MOST_FILES = 1_000_000;

@@ -1,4 +1,4 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { asFailure, Failure, systemHint } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { parseStored } from "../../files/json.ts";
@@ -16,13 +16,13 @@ import { checkOutLike } from "./server_copy.ts";
 import { exclude, excludeOffline, foldersOutside } from "./sparse.ts";
 import { stateOf } from "./working_copy.ts";
 
-const Stamp = v.object({
-  url: v.string(),
-  cone: v.string(),
-  roots: v.array(v.string()),
-  state: v.string(),
-  summary: v.optional(v.string()),
-  hasExternals: v.boolean(),
+const Stamp = z.object({
+  url: z.string(),
+  cone: z.string(),
+  roots: z.array(z.string()),
+  state: z.string(),
+  summary: z.optional(z.string()),
+  hasExternals: z.boolean(),
 });
 
 export async function planCheckout(
