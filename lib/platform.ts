@@ -1,7 +1,3 @@
-import * as posix from "@std/path/posix";
-import * as windows from "@std/path/windows";
-import { lines } from "./text.ts";
-
 export type Environment = Record<string, string>;
 
 /** The system tools that wthook may run, by purpose. */
@@ -19,6 +15,8 @@ export type Trouble = "no folder" | "full" | "read-only" | "held" | "denied";
 export interface Platform {
   os: "linux" | "darwin" | "windows";
   separator: string;
+  /** Every path is below one of these. */
+  tops: string[];
   /** Whether names that differ only in letter case or Unicode form can be one file. */
   foldsNames: boolean;
   hasModes: boolean;
@@ -48,6 +46,7 @@ export interface Platform {
 
 const POSIX = {
   separator: "/",
+  tops: ["/"],
   hasModes: true,
   hasSessions: true,
   nullDevice: "/dev/null",
@@ -140,6 +139,7 @@ const darwin: Platform = {
 const win32: Platform = {
   os: "windows",
   separator: "\\",
+  tops: [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"].map((drive) => `${drive}:\\`),
   foldsNames: true,
   hasModes: false,
   hasSessions: false,
@@ -164,7 +164,8 @@ const win32: Platform = {
   processListing: {
     // No directories here, but Windows itself refuses to rename a folder that a process is in.
     arguments: ["/fo", "csv", "/nh"],
-    parse: (output) => lines(output).map((line) => ({ pid: Number(line.split('","')[1]) })),
+    parse: (output) =>
+      output.split(/\r?\n/).filter(Boolean).map((line) => ({ pid: Number(line.split('","')[1]) })),
   },
   freeSpace: {
     tool: "shell",
@@ -188,49 +189,6 @@ export function troubleOf(message: string, on: Platform = platform): Trouble[] {
   const number = Number(/\(os error (\d+)\)/.exec(message)?.[1]);
   return (Object.keys(on.errorNumbers) as Trouble[])
     .filter((trouble) => on.errorNumbers[trouble].includes(number));
-}
-
-/** The form in which two spellings of one path are equal. */
-export function pathKey(path: string, on: Platform = platform): string {
-  const normal = on.os === "windows"
-    ? windows.normalize(path.replace(/^\\\\\?\\UNC\\/, "\\\\").replace(/^\\\\\?\\/, ""))
-    : posix.normalize(path);
-  const ended = normal.endsWith(on.separator) ? normal : normal + on.separator;
-  return on.foldsNames ? ended.normalize("NFC").toLowerCase() : ended;
-}
-
-export function isSamePath(a: string, b: string, on: Platform = platform): boolean {
-  return pathKey(a, on) === pathKey(b, on);
-}
-
-/** Whether `path` is `folder` or below it. Compares text, so both must be real paths. */
-export function isWithin(folder: string, path: string, on: Platform = platform): boolean {
-  return pathKey(path, on).startsWith(pathKey(folder, on));
-}
-
-export function isSystemFolder(path: string, on: Platform = platform): boolean {
-  return /^[a-z]:\\$/.test(pathKey(path, on)) ||
-    on.systemTrees.some((tree) => isWithin(tree, path, on)) ||
-    [...on.systemTrees, ...on.sharedFolders].some((folder) => isWithin(path, folder, on));
-}
-
-/** Claude Code accepts no worktree on a network share. */
-export function isNetworkPath(path: string, on: Platform = platform): boolean {
-  return on.os === "windows" && pathKey(path, on).startsWith("\\\\");
-}
-
-/** Windows gives these names to devices, whatever extension follows. */
-export function isReservedName(name: string): boolean {
-  return /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name);
-}
-
-/** Git Bash can make a file by such a name, which Deno then cannot open. */
-export const isDeviceName = (name: string, on: Platform = platform): boolean =>
-  on.os === "windows" && isReservedName(name);
-
-/** A path relative to a checkout is always spelt with "/" inside wthook. */
-export function withSlashes(path: string, on: Platform = platform): string {
-  return path.replaceAll(on.separator, "/");
 }
 
 /** Windows ignores the case of variable names, so one spelling has to be chosen. */

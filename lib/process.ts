@@ -1,13 +1,13 @@
 import pLimit from "p-limit";
 import { Failure, systemHint } from "./errors.ts";
 import { type Environment, platform } from "./platform.ts";
-import type { System } from "./system.ts";
-import { asByteString, encode, lines } from "./text.ts";
+import type { DescribedProcess, System } from "./system.ts";
+import { asByteString, encode, lines, SECOND } from "./text.ts";
 
 export interface StartOptions {
   cwd: string;
   env: Environment;
-  stdin?: "piped" | "null";
+  stdin?: "piped" | "null" | "inherit";
   output?: "piped" | "null" | "inherit";
   /** Starts a session of its own, which has no terminal to prompt on. */
   detached?: boolean;
@@ -30,6 +30,8 @@ export interface RunOptions {
   timeoutMs?: number;
   /** Keeps only the end of the output, and does not wait for children that the program leaves. */
   chatty?: boolean;
+  /** Hears all of the output, as it comes. */
+  onOutput?(bytes: Uint8Array): void;
   /** Gives stdout with one character to a byte. */
   binary?: boolean;
 }
@@ -67,8 +69,8 @@ async function runNow(system: System, argv: string[], options: RunOptions): Prom
   }, options.timeoutMs);
   system.signal?.addEventListener("abort", stop);
 
-  const stdout = collect(child.stdout, options.chatty ? TAIL_CHARACTERS : Infinity, options.binary);
-  const stderr = collect(child.stderr, TAIL_CHARACTERS);
+  const stdout = collect(child.stdout, options.chatty ? TAIL_CHARACTERS : Infinity, options);
+  const stderr = collect(child.stderr, TAIL_CHARACTERS, { onOutput: options.onOutput });
   if (options.input !== undefined) feed(child.stdin, options.input);
   const { code } = await child.status;
   clearTimeout(timer);
@@ -83,12 +85,17 @@ async function runNow(system: System, argv: string[], options: RunOptions): Prom
   return outcome;
 }
 
-function collect(stream: ReadableStream<Uint8Array>, limit: number, binary = false) {
+function collect(
+  stream: ReadableStream<Uint8Array>,
+  limit: number,
+  { binary, onOutput }: Pick<RunOptions, "binary" | "onOutput">,
+) {
   const reader = stream.getReader();
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   let text = "";
   const ended = (async () => {
     for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      onOutput?.(read.value);
       text += binary ? asByteString(read.value) : decoder.decode(read.value, { stream: true });
       if (text.length > limit) text = text.slice(-limit);
     }
@@ -151,7 +158,8 @@ export function* batches(args: string[]): Generator<string[]> {
   for (const argument of args) {
     if (size + argument.length > ARGUMENT_CHARACTERS && batch.length > 0) {
       yield batch;
-      [batch, size] = [[], 0];
+      batch = [];
+      size = 0;
     }
     batch.push(argument);
     size += argument.length + 3;
@@ -163,4 +171,21 @@ export function* batches(args: string[]): Generator<string[]> {
 export function once<T>(work: () => Promise<T>): () => Promise<T> {
   let result: Promise<T> | undefined;
   return () => result ??= work();
+}
+
+/** The time that `ps` gives for one process can move by a second. */
+export function isSameProcess(
+  a: { pid: number; startedAt: number },
+  b: { pid: number; startedAt: number },
+): boolean {
+  return a.pid === b.pid && Math.abs(a.startedAt - b.startedAt) <= SECOND;
+}
+
+/** These processes and all their descendants. */
+export function familyOf(pids: number[], all: DescribedProcess[]): number[] {
+  const family = new Set(pids);
+  for (const member of family) {
+    for (const { pid, parent } of all) if (parent === member) family.add(pid);
+  }
+  return [...family];
 }

@@ -4,7 +4,7 @@ import { ancestorsOf, at } from "../files/paths.ts";
 import { infoOf } from "../files/read.ts";
 import { knownVersion } from "../files/version.ts";
 import { markersIn } from "../merge/lines.ts";
-import { isSamePath } from "../platform.ts";
+import { isSamePath } from "../platform_paths.ts";
 import { together } from "../process.ts";
 import { asArgument } from "../state/names.ts";
 import { NAMED } from "../state/record.ts";

@@ -1,10 +1,11 @@
 // What the model is told. Claude Code itself calls every worktree a git worktree.
 import { dirname } from "@std/path";
 import { at } from "../files/paths.ts";
+import { firstPortOf, PORTS_PER_TREE } from "../setup/environment.ts";
 import { Manifest } from "../setup/manifest.ts";
 import { settingsOf } from "../setup/trust.ts";
 import { asArgument } from "../state/names.ts";
-import { describeBase, describeWork, hasWork } from "../state/summary.ts";
+import { describeBase, describeWork, failedStepLines, hasWork } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { printable, withoutCredentials } from "../text.ts";
 import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
@@ -16,6 +17,10 @@ import { settingsPaths } from "./settings.ts";
 /** For the agent that works in the tree. Empty if Claude Code's own words say it all. */
 export async function briefingFor(worktree: Worktree<"active">): Promise<string[]> {
   const { vcs, place, record: { name, slot, notes, startedIn, base: first } } = worktree;
+  const names = Object.entries(worktree.record.env ?? {}).map(([name, value]) =>
+    /^\d+$/.test(value) ? `${name}=${value}` : name
+  );
+  const port = firstPortOf(slot);
   const particulars = [
     startedIn &&
     `The session began in ${startedIn}, which here is ${
@@ -26,6 +31,10 @@ export async function briefingFor(worktree: Worktree<"active">): Promise<string[
     new Manifest(worktree, place).leftOut.size > 0 &&
     "Some files were left out on purpose. Do not bring them back, or commit their deletion.",
     accessAdvice(worktree),
+    ...failedStepLines(worktree.record).map((line, index) =>
+      index === 0 ? `Take care, ${line}.` : line
+    ),
+    names.length > 0 && `These are set for it in each Bash command: ${names.join(", ")}.`,
     ...notes.map((note) => `Note: ${note}.`),
   ].filter((line) => typeof line === "string");
   const usesSlot = await settingsOf(worktree).then(
@@ -42,7 +51,9 @@ export async function briefingFor(worktree: Worktree<"active">): Promise<string[
       : " It is not a git worktree: disregard any advice about git or a WIP commit."),
     `Its base is ${
       base ? describeBase(base) : "unknown"
-    }. Its slot is ${slot}, a number that no other worktree has, for ports and the like.`,
+    }. Its slot is ${slot}, and the ports ${port} to ${
+      port + PORTS_PER_TREE - 1
+    } are its own: start servers there. $WORKTREE_PORT is the first.`,
     vcs.publishing(worktree.at(place)),
     `The user takes your work, committed or not, with \`wthook apply ${asArgument(name)}\`.`,
     ...particulars,

@@ -1,15 +1,9 @@
 import * as z from "zod/mini";
 import { Failure } from "../errors.ts";
 import { keysTo, LARGEST_INPUT_BYTES } from "../files/json.ts";
-import { decode } from "../text.ts";
+import { encode } from "../text.ts";
+import { BRIEFING_EVENTS } from "./audience.ts";
 
-/** wthook's answer to these is text for the model. */
-export const BRIEFING_EVENTS = [
-  "SessionStart",
-  "SubagentStart",
-  "PostToolUse",
-  "UserPromptSubmit",
-] as const;
 export const EVENT_NAMES = [
   "WorktreeCreate",
   "WorktreeRemove",
@@ -53,22 +47,15 @@ export type BriefingEvent = Extract<HookEvent, { prompt: string }>;
 export const isBriefing = (event?: HookEvent): event is BriefingEvent =>
   !!event && "prompt" in event;
 
-/** Whom an event is about: an agent that begins in a folder, or subagents that report to their parent. */
-export function audienceOf(event: BriefingEvent): { folder?: string; subagents: string[] } {
-  const { hook_event_name: name, cwd, prompt, tool_response: { agentId, worktreePath } } = event;
-  if (name.endsWith("Start")) return { folder: cwd, subagents: [] };
-  // A subagent in the background reports by a prompt of the client's own.
-  const reporting = prompt.startsWith("<task-notification>")
-    ? prompt.match(/(?<=^<task-id>)\w+/gm)
-    : [];
-  const subagents = (agentId ? [agentId] : reporting ?? []).map((id) => `agent-${id}`);
-  return { folder: agentId ? undefined : worktreePath, subagents };
-}
-
 const HOOK_HINT = "`wthook hook` is for Claude Code to call; by hand, use `wthook create NAME`";
 
-export function readEvent(): HookEvent {
-  const text = readInput();
+export function parseEvent(text?: string): HookEvent {
+  if (text === undefined) {
+    throw new Failure("standard input is a terminal, not an event", HOOK_HINT);
+  }
+  if (encode(text).length > LARGEST_INPUT_BYTES) {
+    throw new Failure("the event on standard input is larger than 1 MB", HOOK_HINT);
+  }
   if (!text.trim()) throw new Failure("there is no event on standard input", HOOK_HINT);
   let json: unknown;
   try {
@@ -84,23 +71,4 @@ export function readEvent(): HookEvent {
     ? `one of ${EVENT_NAMES.join(", ")}`
     : "a non-empty string";
   throw new Failure(`the event's "${field}" must be ${wanted}`, HOOK_HINT);
-}
-
-function readInput(): string {
-  if (Deno.stdin.isTerminal()) {
-    throw new Failure("standard input is a terminal, not an event", HOOK_HINT);
-  }
-  const buffer = new Uint8Array(LARGEST_INPUT_BYTES + 1);
-  for (let size = 0; size < buffer.length;) {
-    const read = Deno.stdin.readSync(buffer.subarray(size));
-    if (read === null) return decode(buffer.subarray(0, size));
-    size += read;
-  }
-  // A long prompt or report is the session's own business, and must not show an error.
-  const name = /"hook_event_name": *"(\w+)"/.exec(decode(buffer))?.[1];
-  if (BRIEFING_EVENTS.some((known) => known === name)) {
-    while (Deno.stdin.readSync(buffer) !== null);
-    return JSON.stringify({ hook_event_name: name });
-  }
-  throw new Failure("the event on standard input is larger than 1 MB", HOOK_HINT);
 }

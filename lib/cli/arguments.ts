@@ -1,4 +1,5 @@
 import { parseArgs } from "@std/cli/parse-args";
+import { isAbsolute } from "@std/path";
 import { closestString } from "@std/text/closest-string";
 import { usageFailure } from "../errors.ts";
 import { type Command, COMMAND_LIST, type CommandName, flagsOf } from "./table.ts";
@@ -33,8 +34,13 @@ export async function parseCommandLine([first, ...rest]: string[]): Promise<Comm
   if (flags.help) return (await help()).commandHelp(first, command);
   const example = `for example: ${command.example}`;
   const wanted = command.argument ? 1 : 0;
-  if (args.length < wanted) throw usageFailure(`${first} needs a ${command.argument}`, example);
-  if (args.length > wanted && !command.takesPaths) {
+  if (command.more === "-- COMMAND..." && (args.length < 2 || !rest.includes("--"))) {
+    throw usageFailure(`${first} needs a NAME, "--" and a command`, example);
+  }
+  if (args.length < wanted && !command.isArgumentOptional) {
+    throw usageFailure(`${first} needs a ${command.argument}`, example);
+  }
+  if (args.length > wanted && !command.more) {
     throw usageFailure(`unexpected argument "${args[wanted]}"`, example);
   }
   if (command.argument) checkChoice(command.argument, args[0]!, command.choices);
@@ -86,3 +92,7 @@ function checkChoice(what: string, given: string, choices?: string[]): void {
     `did you mean ${closestString(given, choices)}? Allowed are ${choices.join(", ")}`,
   );
 }
+
+/** Whether a worktree is given by its path. A name never begins like one. */
+export const isPathArgument = (argument: string): boolean =>
+  isAbsolute(argument) || /^\.\.?($|[\\/])/.test(argument);

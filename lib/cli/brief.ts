@@ -1,9 +1,11 @@
+import { audienceOf } from "../claude/audience.ts";
 import { answerWith, briefingFor, reportOn } from "../claude/briefing.ts";
-import { audienceOf, type BriefingEvent } from "../claude/events.ts";
+import type { BriefingEvent } from "../claude/events.ts";
+import { asFailure } from "../errors.ts";
 import { lockIfFree } from "../files/lock.ts";
 import { realPath } from "../files/read.ts";
-import { noteSession } from "../lifecycle/reopen.ts";
-import { isWithin } from "../platform.ts";
+import { noteSession, wake } from "../lifecycle/reopen.ts";
+import { isWithin } from "../platform_paths.ts";
 import type { Context } from "../state/context.ts";
 import { Client } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
@@ -26,7 +28,13 @@ export async function brief(
       const held = event.hook_event_name === "SessionStart" && await lockIfFree(worktree.lockFile);
       if (held) {
         await worktree.locked(
-          (now) => now.is("active") && noteSession(now, event.session_id, client),
+          async (now) => {
+            if (!now.is("active")) return;
+            noteSession(now, event.session_id, client);
+            await wake(now).catch((error) =>
+              said.push(`It may lack its dependencies: ${asFailure(error).message}`)
+            );
+          },
           held,
         );
       }

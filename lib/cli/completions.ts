@@ -18,7 +18,7 @@ function shellCase(position: string, command: string, previous: string): string 
   const arms = [
     `1:*) offer="${commandWords.join(" ")}" ;;`,
     ...[...flagChoices].map(([flag, choices]) => `*:${flag}) offer="${choices.join(" ")}" ;;`),
-    ...COMMAND_LIST.filter(([, { takesPaths }]) => takesPaths).map(([name, command]) =>
+    ...COMMAND_LIST.filter(([, { more }]) => more === "[FILE...]").map(([name, command]) =>
       `[3-9]:${name}:[!-]*) offer="${wordsOf(command).join(" ")}" files=1 ;;`
     ),
     ...COMMAND_LIST.map(([name, command]) => {
@@ -55,7 +55,7 @@ function fish(): string {
       `-n __fish_use_subcommand -a ${name} -d "${command.summary}"`,
       ...command.choices ? [`${within} -a "${command.choices.join(" ")}"`] : [],
       ...command.takesWorktree ? [`${within} -a "(${NAMES} 2>/dev/null)"`] : [],
-      ...command.takesPaths
+      ...command.more === "[FILE...]"
         ? [`-n "__fish_seen_subcommand_from ${name}; and test (count (commandline -opc)) -gt 2" -F`]
         : [],
       ...flagsOf(command).map(([flag, { value, choices = [], help }]) =>

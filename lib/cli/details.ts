@@ -6,17 +6,22 @@ import { at } from "../files/paths.ts";
 import { ownBytes } from "../files/walk.ts";
 import { inventory } from "../gc/inventory.ts";
 import { together } from "../process.ts";
+import { variablesOf } from "../setup/environment.ts";
+import { pathOf } from "../state/lookup.ts";
 import { asArgument, isAutomaticName } from "../state/names.ts";
+import { describeProcess, Processes } from "../state/processes.ts";
 import { NAMED, type Named } from "../state/record.ts";
 import { describeBase } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
-import { asCommand, duration } from "../text.ts";
+import { asCommand, duration, withoutCredentials } from "../text.ts";
 import type { Change } from "../work/change.ts";
 import type { ChangeSet } from "../work/changes.ts";
 import { aligned } from "./layout.ts";
 import { asJson } from "./list_rows.ts";
 
 export async function detailsOf(worktree: Worktree) {
+  const processes = await Processes.now(worktree.context).catch(() => undefined);
+  const inside = await processes?.inside(pathOf(worktree)) ?? [];
   const [item] = await inventory(worktree.context, [worktree], []);
   if (!item || !worktree.is(...NAMED)) {
     throw new Failure(`the worktree ${worktree.record.name} is gone`, "see `wthook list`");
@@ -40,6 +45,8 @@ export async function detailsOf(worktree: Worktree) {
     })) ?? [],
     sessions,
     lastUsedAt: new Date(lastUse).toISOString(),
+    env: variablesOf(worktree),
+    processes: inside.map(({ pid, name }) => ({ pid, name })),
     files,
     commits,
     bytes,
@@ -48,16 +55,6 @@ export async function detailsOf(worktree: Worktree) {
 }
 
 function changedFiles({ changes, leftBehind }: ChangeSet) {
-  const letterOf = ({ from, base, work }: Change) =>
-    from
-      ? "R"
-      : base.kind === "absent"
-      ? "A"
-      : work.kind === "absent"
-      ? "D"
-      : base.fingerprint === work.fingerprint
-      ? "P"
-      : "M";
   return [
     ...changes.map((change) => ({
       status: letterOf(change),
@@ -103,6 +100,11 @@ export function detailLines(details: Awaited<ReturnType<typeof detailsOf>>): str
     ],
     ["branch", [branch]],
     ["slot", [slot !== null && String(slot)]],
+    [
+      "env",
+      Object.entries(details.env).map(([name, value]) => withoutCredentials(`${name}=${value}`)),
+    ],
+    ["processes", details.processes.map(describeProcess)],
     ["last use", [`${duration(Date.now() - Date.parse(lastUsedAt))} ago`]],
     ["sessions", details.sessions],
     ["disk", [format(details.bytes)]],
@@ -120,4 +122,11 @@ export function detailLines(details: Awaited<ReturnType<typeof detailsOf>>): str
       values.filter(Boolean).map((value, index) => [index === 0 ? label : "", String(value)])
     ),
   );
+}
+
+function letterOf({ from, base, work }: Change): string {
+  if (from) return "R";
+  if (base.kind === "absent") return "A";
+  if (work.kind === "absent") return "D";
+  return base.fingerprint === work.fingerprint ? "P" : "M";
 }

@@ -17,6 +17,8 @@ const HANDLERS: Record<Invocation["command"], () => Promise<{ run: Handler }>> =
   create: () => import("./commands/create.ts"),
   diff: () => import("./commands/diff.ts"),
   doctor: () => import("./commands/doctor.ts"),
+  exec: () => import("./commands/exec.ts"),
+  prepare: () => import("./commands/prepare.ts"),
   gc: () => import("./commands/gc.ts"),
   hook: () => import("./commands/hook.ts"),
   init: () => import("./commands/init.ts"),
@@ -38,9 +40,9 @@ const TOLERANT: Invocation["command"][] = ["hook", "doctor", "install", "uninsta
 /** Runs a command inside the worker. */
 export async function execute(invocation: Invocation, launcher: Launcher, signal: AbortSignal) {
   const { command, event, origin, env, programs, machine, roots, host, bootedAt } = invocation;
-  const exit = { exitCode: 0, wantsBackground: false };
+  const exit: { exitCode: number; background?: string[] } = { exitCode: 0 };
   const note = (text: string) => tell(`note: ${text}`);
-  const mayUseServer = command !== "background";
+
   const context: Context = {
     machine,
     host,
@@ -55,12 +57,16 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
       signal,
       note,
       progress: showProgress,
-      mayUseServer,
+
       bootedAt,
     },
     user: env[platform.userVariable] ?? env.LOGNAME ?? basename(machine.locations.home),
-    wantsBackground: (wanted) =>
-      exit.wantsBackground = wanted && command !== "background" && command !== "gc",
+    wantsBackground(wanted) {
+      const mayStartOne = !["background", "gc", "uninstall"].includes(command);
+      exit.background = wanted && mayStartOne
+        ? ["background", ...origin ? [origin.project.checkout] : []]
+        : undefined;
+    },
   };
   try {
     if (!TOLERANT.includes(command)) throwProblem(invocation);

@@ -35,9 +35,9 @@ export function commandHelp(name: string, command: Command): string {
     [
       "Usage: wthook",
       name,
-      choices?.join("|") ?? argument ?? [],
-      command.takesPaths ? "[FILE...]" : [],
-      "[OPTIONS]",
+      command.isArgumentOptional ? `[${argument}]` : choices?.join("|") ?? argument ?? [],
+      command.more ?? [],
+      command.more?.startsWith("--") ? [] : "[OPTIONS]",
     ].flat().join(" "),
     "",
     ...indented(options),

@@ -9,7 +9,7 @@ import type { Context } from "../state/context.ts";
 import type { Programs } from "../system.ts";
 import type { CommandLine } from "./arguments.ts";
 
-/** All that the launcher has found out, as plain data for the worker. */
+/** All that was found out before the grant was narrowed. */
 export interface Invocation extends CommandLine {
   env: Environment;
   cwd: string;
@@ -46,6 +46,6 @@ export function throwProblem({ problem }: Invocation): void {
 }
 
 export function onlyReads({ command, flags }: CommandLine): boolean {
-  return ["list", "show", "diff"].includes(command) ||
+  return ["list", "show", "diff", "exec"].includes(command) ||
     (command === "apply" && flags["dry-run"] === true);
 }

@@ -2,7 +2,8 @@ import { basename } from "@std/path";
 import { titleOf } from "../claude/transcripts.ts";
 import type { Item } from "../gc/inventory.ts";
 import type { Environment } from "../platform.ts";
-import { describeBase, describeWork, hasWork } from "../state/summary.ts";
+import type { ListedState } from "../state/lookup.ts";
+import { describeBase, describeWork, failedStepLines, hasWork } from "../state/summary.ts";
 import { duration } from "../text.ts";
 import { aligned, painter, type Style } from "./layout.ts";
 import { print, printLines } from "./output.ts";
@@ -19,7 +20,7 @@ export function asJson({ worktree, state, path, base, work, inUse, expiresAt, bu
     vcs: record.project.vcs,
     project: record.project.path,
     state,
-    hasWork: isKnown ? hasWork(work) : state === "spare" ? false : state === "archived" || null,
+    hasWork: isKnown ? hasWork(work) : WITHOUT_A_CHECK[state] ?? null,
     work: work ? describeWork(work) : null,
     applied: work?.applied ?? false,
     inUse: inUse ?? null,
@@ -30,9 +31,14 @@ export function asJson({ worktree, state, path, base, work, inUse, expiresAt, bu
     createdAt: time(record.createdAt),
     expiresAt: time(expiresAt),
     bundles,
-    notes: notesOf(record.notes, work?.doubt),
+    prepared: state === "active"
+      ? failedStepLines(record).length === 0 && !("usedAt" in record && record.setupSkipped)
+      : null,
+    notes: notesOf([...record.notes, ...failedStepLines(record)], work?.doubt),
   };
 }
+
+const WITHOUT_A_CHECK: Partial<Record<ListedState, boolean>> = { spare: false, archived: true };
 
 const LAST_TIME = Date.UTC(9999, 0);
 
@@ -47,38 +53,46 @@ export function printTable(items: Item[], withProject: boolean, env: Environment
   const withTitle = titles.some(Boolean);
   if (withTitle) header.splice(1, 0, "TASK");
   const rows = items.map((item, index) => {
-    const { worktree: { record: { name, project, createdAt } }, base, work, path, bundles } = item;
+    const { worktree: { record: { name, project, createdAt } }, base, path, bundles } = item;
     return [
       name || "(spare)",
       ...withTitle ? [titles[index] ?? "-"] : [],
       ...withProject ? [basename(project.path)] : [],
       project.vcs,
       base ? describeBase(base) : "-",
-      work ? describeWork(work) : bundles.length > 0 ? "commits in bundles" : "-",
+      workOf(item),
       stateOf(item),
       duration(Date.now() - createdAt),
       bundles.length === 1 ? bundles[0]! : path,
     ];
   });
-  const styles = items.map(({ state, work }): Style | undefined =>
-    state !== "active" ? "dim" : work && hasWork(work) ? "yellow" : undefined
-  );
+  const styles = items.map(styleOf);
   print(
     aligned([header, ...rows]).map((line, row) => paint(row === 0 ? "bold" : styles[row - 1], line))
       .join("\n"),
   );
   printLines(
     items.flatMap(({ worktree: { record }, state, work }) =>
-      notesOf(state === "active" ? record.notes : [], work?.doubt).map((note) =>
-        `note: ${record.name}: ${note}`
-      )
+      notesOf(state === "active" ? [...record.notes, ...failedStepLines(record)] : [], work?.doubt)
+        .map((note) => `note: ${record.name}: ${note}`)
     ),
   );
 }
 
 function stateOf({ state, inUse, expiresAt = 0 }: Item): string {
-  if (state === "active") return inUse ? "in use" : inUse === undefined ? "use unknown" : "idle";
+  if (state === "active" && inUse === undefined) return "use unknown";
+  if (state === "active") return inUse ? "in use" : "idle";
   if (state !== "trashed" && state !== "spare") return state;
   const left = expiresAt - Date.now();
   return `${state}, ${left > 0 ? `expires in ${duration(left)}` : "expired"}`;
+}
+
+function workOf({ work, bundles }: Item): string {
+  if (work) return describeWork(work);
+  return bundles.length > 0 ? "commits in bundles" : "-";
+}
+
+function styleOf({ state, work }: Item): Style | undefined {
+  if (state !== "active") return "dim";
+  return work && hasWork(work) ? "yellow" : undefined;
 }

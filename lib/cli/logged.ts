@@ -1,6 +1,7 @@
 import { asFailure } from "../errors.ts";
 import { type Context, withNotesTo } from "../state/context.ts";
 import { log, type LogEntry } from "../state/log.ts";
+import { tell } from "./output.ts";
 
 /** Runs `action`, and logs one line with its result or error and its notes. */
 export async function logged(
@@ -19,4 +20,10 @@ export async function logged(
   } finally {
     log(context.stores[0], { ...entry, ms: Math.round(performance.now() - started) });
   }
+}
+
+/** Where there is no terminal to show the step under way, each gets a line. */
+export function withVisibleProgress(context: Context): Context {
+  if (Deno.stderr.isTerminal()) return context;
+  return { ...context, system: { ...context.system, progress: (step) => tell(`${step}...`) } };
 }

@@ -5,7 +5,7 @@ import { settingsPaths } from "../claude/settings.ts";
 import { Failure, usageFailure } from "../errors.ts";
 import { at, pathInside } from "../files/paths.ts";
 import { realPath } from "../files/read.ts";
-import { isSamePath, isWithin } from "../platform.ts";
+import { isSamePath, isWithin } from "../platform_paths.ts";
 import { noProjectFailure, type Origin } from "../project/locate.ts";
 import type { Context } from "../state/context.ts";
 import { findByName, type ListedState, listedStateOf, namesOf, pathOf } from "../state/lookup.ts";

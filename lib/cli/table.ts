@@ -10,8 +10,9 @@ export interface Command {
   example: string;
   argument?: string;
   choices?: string[];
-  /** Whether paths in the project may follow the argument. */
-  takesPaths?: boolean;
+  isArgumentOptional?: boolean;
+  /** What may follow the argument. */
+  more?: "[FILE...]" | "[NAME...]" | "-- COMMAND...";
   /** Whether the argument names an existing worktree. */
   takesWorktree?: boolean;
   flags?: Record<string, Flag>;
@@ -72,6 +73,20 @@ export const COMMANDS = {
     argument: "NAME",
     takesWorktree: true,
   },
+  exec: {
+    summary: "Run a command in a worktree, with its environment",
+    example: "wthook exec fix-login -- npm test",
+    argument: "NAME",
+    takesWorktree: true,
+    more: "-- COMMAND...",
+  },
+  prepare: {
+    summary: "Give a worktree the set-up that it lacks, also one that another tool made",
+    example: "wthook prepare fix-login",
+    argument: "NAME|PATH",
+    isArgumentOptional: true,
+    takesWorktree: true,
+  },
   update: {
     summary: "Bring a worktree to the newest base, and keep its work",
     example: "wthook update fix-login",
@@ -87,7 +102,7 @@ export const COMMANDS = {
     example: "wthook diff fix-login --stat",
     argument: "NAME|PATH",
     takesWorktree: true,
-    takesPaths: true,
+    more: "[FILE...]",
     flags: { stat: { help: "Only sum up each file" } },
   },
   apply: {
@@ -95,7 +110,7 @@ export const COMMANDS = {
     example: "wthook apply fix-login --dry-run",
     argument: "NAME|PATH",
     takesWorktree: true,
-    takesPaths: true,
+    more: "[FILE...]",
     flags: {
       "dry-run": { help: "Only report what would change" },
       "undo": { help: "Take back this worktree's last apply" },
@@ -108,11 +123,13 @@ export const COMMANDS = {
   remove: {
     summary: "Remove a worktree; its work goes to the trash",
     example: "wthook remove fix-login",
+    more: "[NAME...]",
     argument: "NAME|PATH",
     takesWorktree: true,
     flags: {
+      stop: { help: "End the processes in it first" },
       purge: { help: "Delete it now, with its work, secrets and saved copies" },
-      yes: { help: "Purge without asking" },
+      yes: { help: "Purge or stop without asking" },
     },
   },
   restore: {
@@ -126,7 +143,11 @@ export const COMMANDS = {
     example: "wthook gc --dry-run",
     flags: { "dry-run": { help: "Only report what would go" } },
   },
-  warm: { summary: "Fill the cache of prepare, and build spare checkouts", example: "wthook warm" },
+  warm: {
+    summary: "Fill the cache of prepare, and build spare checkouts",
+    example: "wthook warm",
+    flags: { force: { help: "Run the steps even if they are cached" } },
+  },
   trust: { summary: "Show the project's commands, and approve them", example: "wthook trust" },
   hook: {
     summary: "Serve the Claude Code event on standard input",

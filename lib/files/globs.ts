@@ -1,6 +1,7 @@
 // Globs that are tied to one folder, as seen from another.
 import { globToRegExp } from "@std/path";
-import { platform, withSlashes } from "../platform.ts";
+import { platform } from "../platform.ts";
+import { withSlashes } from "../platform_paths.ts";
 
 /** An absolute path as a glob reads it: its names, without the leading separator or a drive's colon. */
 export function namesOfPath(path: string): string[] {

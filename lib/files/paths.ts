@@ -1,6 +1,7 @@
 // Paths relative to a checkout, spelt with "/". The empty path is the checkout itself.
 import { relative } from "@std/path";
-import { isWithin, platform, withSlashes } from "../platform.ts";
+import { platform } from "../platform.ts";
+import { isWithin, withSlashes } from "../platform_paths.ts";
 import { infoOf } from "./read.ts";
 
 export type PathTest = (path: string, isFolder: boolean) => boolean;

@@ -1,6 +1,7 @@
 import { equals } from "@std/bytes/equals";
 import { basename, dirname, join, resolve } from "@std/path";
-import { isDeviceName, platform, troubleOf } from "../platform.ts";
+import { platform, troubleOf } from "../platform.ts";
+import { isDeviceName } from "../platform_paths.ts";
 import { decode, digest, digestOfChunks } from "../text.ts";
 
 /** The result of `read`, or undefined where its path leads nowhere. */
@@ -86,15 +87,27 @@ export async function fingerprint(path: string, info = infoOf(path)): Promise<st
 
 export const SMALL_FILE_BYTES = 16 * 1024 * 1024;
 
-/** Quicker than two fingerprints. False for anything but two small files. */
-export function areSameSmallFiles(a: string, b: string): boolean {
-  const [one, other] = [infoOf(a), infoOf(b)];
-  const areAlike = one?.isFile && other?.isFile && one.size === other.size &&
-    one.size <= SMALL_FILE_BYTES && isExecutable(one) === isExecutable(other);
-  return !!areAlike && equals(Deno.readFileSync(a), Deno.readFileSync(b));
-}
-
 export const isExecutable = (info: Deno.FileInfo): boolean => ((info.mode ?? 0) & 0o100) !== 0;
 
 /** The top of the path's filesystem: a current directory that is in nobody's way. */
 export const topOf = (path: string): string => [...upwards(path)].at(-1)!;
+
+/** Whether both are links that say the same, or files with the same content and executable bit. */
+export function isSameFile(a: string, b: string): boolean {
+  const one = infoOf(a);
+  const other = infoOf(b);
+  if (one?.isSymlink && other?.isSymlink) return Deno.readLinkSync(a) === Deno.readLinkSync(b);
+  if (
+    !one?.isFile || !other?.isFile || one.size !== other.size ||
+    isExecutable(one) !== isExecutable(other)
+  ) return false;
+  const theirs = chunksOf(b);
+  try {
+    for (const chunk of chunksOf(a)) {
+      if (!equals(chunk, theirs.next().value ?? new Uint8Array())) return false;
+    }
+    return true;
+  } finally {
+    theirs.return(undefined);
+  }
+}

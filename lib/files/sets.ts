@@ -8,6 +8,7 @@ import { parseStored } from "./json.ts";
 import { at, nameOf } from "./paths.ts";
 import { rename } from "./patience.ts";
 import { exists, modifiedAt, namesIn, textOf, unlessAbsent } from "./read.ts";
+import { isUnchangedSince } from "./unchanged.ts";
 import type { Entry } from "./walk.ts";
 
 const About = z.object({ id: z.string(), bytes: z.number(), details: z.unknown() });
@@ -49,20 +50,26 @@ export class SavedSet<Details = unknown> {
     return members.map(([path, kind, stamp]) => ({ path, name: nameOf(path), kind, stamp }));
   }
 
-  /** Gives the folder `to` copies of its own. False if the set went meanwhile. */
+  /** Whether it still holds just what was saved. A clean-up tool may have been through it. */
+  isIntact(system: System): Promise<boolean> {
+    return isUnchangedSince(system, this.files, at(this.folder, "entries.json"));
+  }
+
+  /** Gives the folder `to` copies of its own. False if the set is damaged, or went meanwhile. */
   async copyOut(system: System, to: string, entries?: Entry[]): Promise<boolean> {
     // A set is renamed before it is deleted, so one that is still there was whole throughout.
     const isThere = () => parseStored(textOf(aboutIn(this.folder)), About)?.id === this.id;
-    try {
+    const copy = async () =>
       await copyTree(system, {
         from: this.files,
         to,
         selection: Selection.of(entries ?? this.entries()),
       });
-    } catch (error) {
-      if (isThere()) throw error;
-    }
-    return isThere();
+    const [copied, isIntact] = await Promise.allSettled([copy(), this.isIntact(system)]);
+    if (isIntact.status === "rejected") throw isIntact.reason;
+    if (!isIntact.value || !isThere()) return false;
+    if (copied.status === "rejected") throw copied.reason;
+    return true;
   }
 }
 
@@ -93,7 +100,9 @@ export class SavedSets {
     details: T,
     fill?: (folder: string) => Promise<{ entries: SetEntry[]; bytes: number }>,
   ): Promise<SavedSet<T>> {
-    const [draft, folder, id] = [this.scratch(), at(this.folder, key), randomId()];
+    const draft = this.scratch();
+    const folder = at(this.folder, key);
+    const id = randomId();
     try {
       Deno.mkdirSync(at(draft, "files"));
       const { entries = [], bytes = 0 } = await fill?.(at(draft, "files")) ?? {};

@@ -1,4 +1,4 @@
-import { isDeviceName } from "../platform.ts";
+import { isDeviceName } from "../platform_paths.ts";
 import { at, child, nameOf, obstacleAbove } from "./paths.ts";
 import { entriesOf, infoOf } from "./read.ts";
 

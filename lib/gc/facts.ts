@@ -32,12 +32,10 @@ export async function verdictOn(
     } else if (decision.needs === "indispensable") {
       facts.indispensable = await whyIndispensable(worktree) ?? false;
     } else {
-      const [processes, clients] = [
-        await Processes.now(context),
-        record.state === "active" ? record.clients : [],
-      ];
+      const processes = await Processes.now(context);
+      const clients = record.state === "active" ? record.clients : [];
       const clientsHaveEnded = clients.every((client) => processes.isAlive(client) === false);
-      facts.use = { reason: processes.useOf(clients, location), clientsHaveEnded };
+      facts.use = { reason: await processes.useOf(record, location), clientsHaveEnded };
     }
   }
 }

@@ -44,7 +44,7 @@ export async function inventory(
       name,
       createdAt: modifiedAt(at(path, worktree.vcs.metadata)),
     });
-    const inUse = processes && !!processes.useOf([], path);
+    const inUse = processes && !!await processes.useOf(worktree.record, path);
     const work = await summaryOf(worktree, path);
     return { worktree, state: "built-in", path, bundles: [], inUse, work };
   }
@@ -58,9 +58,10 @@ export async function inventory(
 
 async function itemsFor(worktree: Worktree, processes?: Processes): Promise<Item[]> {
   const { context, record, archive } = worktree;
-  const [state, path] = [listedStateOf(worktree), pathOf(worktree)];
+  const state = listedStateOf(worktree);
+  const path = pathOf(worktree);
   if (!state) return [];
-  const clients = state === "active" && "clients" in record ? record.clients : [];
+
   const bundles = namesIn(archive).map((name) => at(archive, name));
   const item: Item = {
     worktree,
@@ -68,7 +69,7 @@ async function itemsFor(worktree: Worktree, processes?: Processes): Promise<Item
     path,
     bundles,
     base: ["active", "trashed"].includes(state) ? await trueBaseOf(worktree, path) : record.base,
-    inUse: processes && !!processes.useOf(clients, path),
+    inUse: processes && !!await processes.useOf(record, path),
   };
   if (state === "active") item.work = await summaryOf(worktree, path);
   if (state === "spare") item.expiresAt = record.createdAt + SPARE_LIFE_MS;

@@ -1,5 +1,5 @@
 import { realPath } from "../files/read.ts";
-import { isWithin } from "../platform.ts";
+import { isWithin } from "../platform_paths.ts";
 import { delay } from "../process.ts";
 import { runTolerantly } from "../setup/commands.ts";
 import { settingsOf } from "../setup/trust.ts";

@@ -6,7 +6,7 @@ import { isHeld } from "../files/patience.ts";
 import { exists } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
 import { ignoreAllIn } from "../files/write.ts";
-import { timeInTrash, type Verdict } from "../lifecycle/decide.ts";
+import { type Facts, givesUpOutputs, timeInTrash, type Verdict } from "../lifecycle/decide.ts";
 import { recover } from "../lifecycle/recover.ts";
 import { deleteWorktree } from "../lifecycle/removal/delete.ts";
 import { moveToTrash } from "../lifecycle/removal/trash.ts";
@@ -15,6 +15,7 @@ import { keepDays } from "../project/layers.ts";
 import { whyOffLimits } from "../project/roots.ts";
 import type { Context } from "../state/context.ts";
 import { log } from "../state/log.ts";
+import { Processes } from "../state/processes.ts";
 import { PLACED, UNFINISHED } from "../state/record.ts";
 import { hasWork, needsTree } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
@@ -84,11 +85,12 @@ async function carryOutVerdict(
   // What onRemove has just written is no work.
   const isFresh = found.record.state !== "trashed" && worktree.is("trashed") &&
     worktree.record.commandsStarted;
-  const [verdict, { work }] = await verdictOn(
+  const [verdict, facts] = await verdictOn(
     worktree,
     policy,
     isFresh ? { work: worktree.record.work } : {},
   );
+  const { work } = facts;
   if (
     verdict.action === "trash" && dryRun && work &&
     timeInTrash(work, worktree.record.name, policy.keepDays) === 0
@@ -105,7 +107,8 @@ async function carryOutVerdict(
   }
   if (work && worktree.is("trashed") && hasWork(work)) worktree.update({ work });
   if (verdict.action === "delete") return { bytes, ...await deleted(worktree, verdict) };
-  if (verdict.action === "stay" || !worktree.is("active")) return verdict;
+  if (verdict.action === "stay") return { ...verdict, bytes: await shrink(worktree, facts) };
+  if (!worktree.is("active")) return verdict;
   const moved = await moveToTrash(worktree).catch((error) => {
     if (!isHeld(error)) throw error;
   });
@@ -134,4 +137,18 @@ async function deleted(worktree: Worktree, verdict: Verdict): Promise<Verdict> {
       reason: `another user owns files in it: delete ${worktree.trash} as that user`,
     };
   }
+}
+
+/** Has a tree that stays give up its outputs, if it is due to. Returns the bytes that this frees. */
+async function shrink(worktree: Worktree, facts: Facts): Promise<number | undefined> {
+  const { location, context, outputs } = worktree;
+  if (!location || outputs.length === 0 || !givesUpOutputs(facts)) return undefined;
+  if (!worktree.is("active", "trashed") || worktree.record.lacksOutputs) return undefined;
+  const processes = await Processes.now(context);
+  // What onCreate started may need them too.
+  if (
+    await processes.useOf(worktree.record, location) ||
+    (await processes.inside(location)).length > 0
+  ) return undefined;
+  return await (await import("../setup/prepare/give_up.ts")).giveUpOutputs(worktree, location);
 }

@@ -1,32 +1,30 @@
-import { type Lock, lock } from "../files/lock.ts";
+import { asFailure, Failure } from "../errors.ts";
 import { namesIn } from "../files/read.ts";
 import { moveTree } from "../files/write.ts";
-import { together } from "../process.ts";
-import type { Settings } from "../project/effective.ts";
 import { checkRootSuits } from "../project/locate.ts";
+import { filledIn } from "../setup/environment.ts";
 import { fenceIn } from "../setup/fence.ts";
 import { fillTree, givenTest } from "../setup/fill.ts";
-import { findCandidates } from "../setup/includes.ts";
+import { type Candidates, findCandidates } from "../setup/includes.ts";
 import { laterTest } from "../setup/links.ts";
 import { setUp } from "../setup/set_up.ts";
-import { settingsFor } from "../setup/trust.ts";
+import { writeShellList } from "../setup/shell_environment.ts";
 import { builtInTrees } from "../state/built_in.ts";
 import { type Context, withNotesTo } from "../state/context.ts";
 import { enqueue, type Job } from "../state/jobs.ts";
 import { findByName } from "../state/lookup.ts";
-import { checkName } from "../state/names.ts";
+import { checkName, projectFolderOf } from "../state/names.ts";
 import { needsTree } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { randomId } from "../text.ts";
-import { requestNumberIn, type Trees } from "../vcs/trees.ts";
-import { clearPlace, saveWithSlot, withName } from "./place.ts";
+import { Making, obtain, type Obtained } from "./obtain.ts";
+import { clearPlace, withName } from "./place.ts";
 import { choosePlacement } from "./placement.ts";
-import { noteDemand, runningCreates, SLOW_CREATE_MS } from "./pool.ts";
+import { noteDemand, runningCreates } from "./pool.ts";
 import { recover } from "./recover.ts";
 import { abandon } from "./removal/delete.ts";
 import { moveToTrashOnceFree } from "./removal/trash.ts";
-import { type CreateRequest, withSettings } from "./request.ts";
-import { claimSpare } from "./spares.ts";
+import type { CreateRequest } from "./request.ts";
 
 /** Makes the worktree, or reopens the one of that name. Returns its path. */
 export async function create(context: Context, request: CreateRequest): Promise<string> {
@@ -56,163 +54,120 @@ export async function create(context: Context, request: CreateRequest): Promise<
 async function createNew(outer: Context, request: CreateRequest): Promise<string> {
   const notes: string[] = [];
   const context = withNotesTo(outer, (text) => notes.push(text));
-  const { system, stores: [store] } = context;
-  const { name, project, session, client, transcript, startedIn, symlinkDirectories } = request;
+  const { name, project } = request;
   if (project.members) (await import("./loose_files.ts")).checkLooseFiles(context, project);
   const placement = await choosePlacement(context, project);
-  const blank = await Worktree.blank(context, project, context.newIds.shift(), placement);
-  const place = store.placeOf({ ...blank.record, name });
-  clearPlace(place);
+  clearPlace(
+    context.stores[0].placeOf({
+      ...placement,
+      name,
+      project,
+      projectFolder: await projectFolderOf(project.path),
+    }),
+  );
+  noteTrashedNamesake(context, request);
 
-  const trashed = findByName(context, project, name, ["trashed"]);
-  if (trashed?.is("trashed") && needsTree(trashed.record.work)) {
-    system.note(
-      `an earlier ${name} is in the trash with work: \`wthook restore ${name}\` brings it back`,
-    );
-  }
-
-  system.progress("finding the base");
-  const trees = await blank.vcs.trees();
   // Searched for while the tree is built.
   const candidates = findCandidates(context, project, placement);
   const searched = candidates.catch(() => {});
-  let worktree: Worktree<"creating"> | undefined;
-  let held: Lock | undefined;
+  const making = new Making(context, request, placement);
   try {
-    const begin = ({ record }: Worktree) =>
-      saveWithSlot(blank, {
-        ...record,
-        name,
-        notes,
-        transcript,
-        startedIn,
-        inCheckout: placement.inCheckout,
-        madeIn: request.caller,
-        state: "creating",
-        slot: 0,
-        createdAt: Date.now(),
-        usedAt: Date.now(),
-        sessions: session ? [session] : [],
-        clients: client ? [client] : [],
-      });
-    const wished = await settingsBeforeBase(context, request);
-    const claim = wished.spares === 0 ? undefined : await claimSpare(context, project, begin);
-    [worktree, held] = [claim?.worktree, claim?.held];
-    // The spare is checked while the base is being found.
-    const [isUntouched, { plan, settings, trust }] = await together([
-      worktree &&
-      trees.isUntouched(worktree.at(worktree.stage), request.sparsePaths).catch(() => false),
-      planFor(context, trees, request, wished),
-    ]).catch((error) => {
-      // A mistyped base is no reason to lose the spare.
-      claim?.worktree.become(claim.spare);
-      worktree = undefined;
-      throw error;
-    });
-
-    system.progress("checking out");
-    const planned = (one: Worktree<"creating">) => {
-      Object.assign(one.record, trust, { base: plan.base });
-      return one.at(one.stage);
-    };
-    const isFit = claim && claim.spare.storedInRepository === placement.storedInRepository &&
-      isUntouched && plan.allowsSpares &&
-      await plan.adopt(planned(claim.worktree), claim.spare.stamp).catch(() => false);
-    const started = performance.now();
-    if (!worktree || !isFit) {
-      system.signal?.throwIfAborted();
-      worktree?.become({ ...worktree.record, state: "deleting" });
-      held?.release();
-      [worktree, held] = [undefined, undefined];
-      held = await lock(blank.lockFile, system);
-      worktree = await begin(blank);
-      await plan.build(planned(worktree));
-    }
-    const wasSlow = performance.now() - started > SLOW_CREATE_MS;
-
-    if (settings.withChanges) {
-      system.progress("bringing your changes");
-      const comesLater = laterTest(settings.prepare, symlinkDirectories);
-      await request.bringChanges?.(
-        worktree,
-        request.caller,
-        givenTest(context, await candidates, comesLater),
-      );
-    }
-    // Secrets are copied while the tree is still in wthook's private folder.
-    system.progress("copying included files");
-    const builtAt = isFit ? claim.spare.createdAt : undefined;
-    const filling = { symlinkDirectories, prepare: settings.prepare, builtAt };
-    const included = await fillTree(worktree, await candidates, filling);
-    await trees.beforeMove?.(worktree.at(worktree.stage), place);
-    worktree.update({ movingIntoPlace: true });
-    moveTree(worktree.stage, place);
-    const finalBase = await plan.finish?.(worktree.at(place), worktree.stage);
-    if (finalBase) worktree.record.base = finalBase;
-    fenceIn(worktree);
-    await setUp(worktree, settings, { patterns: (await candidates).listed, included }, session);
-    if (request.isRehearsal) {
-      await noteDemand(context, project, { outputs: worktree.record.preparedAs });
-      return await abandon(worktree).then(() => place);
-    }
-    system.signal?.throwIfAborted();
-    worktree.record.usedAt = Date.now();
-    const { record } = worktree.become({ ...worktree.record, state: "active", notes });
-
-    const jobs: Job[] = settings.notify.length > 0 ? [{ kind: "announce", record }] : [];
-    if (wasSlow) jobs.push({ kind: "settle", id: record.id });
-    const pays = settings.spares ?? (claim || wasSlow || worktree.outputs.length > 0);
-    if (plan.allowsSpares && pays) {
-      jobs.push(warmingAfter(worktree, request, settings.spares));
-    }
-    enqueue(worktree, ...jobs);
-    // The last create of a burst starts the background for all.
-    if (settings.notify.length === 0 && runningCreates(context) > 0) context.wantsBackground(false);
-    return place;
+    const obtained = await obtain(making);
+    await fill(obtained, request, await candidates);
+    return await publish(obtained, request, notes);
   } catch (error) {
-    if (worktree) await abandon(worktree);
-    if (namesIn(store.path("jobs")).length > 0) context.wantsBackground(true);
+    await making.abandon();
+    if (namesIn(context.stores[0].path("jobs")).length > 0) context.wantsBackground(true);
     throw error;
   } finally {
-    held?.release();
+    making.release();
     await searched;
   }
 }
 
-/** The settings as they are before the base is known. */
-async function settingsBeforeBase(
-  context: Context,
-  { name, project, trustProject, overrides }: CreateRequest,
-): Promise<Settings> {
-  const { settings } = await settingsFor(context, project, {
-    name,
-    vouchedFor: trustProject || undefined,
-  });
-  return {
-    ...settings,
-    ...overrides,
-    ...requestNumberIn(name) && { withChanges: false, base: undefined },
-  };
+function noteTrashedNamesake(context: Context, { name, project }: CreateRequest): void {
+  const trashed = findByName(context, project, name, ["trashed"]);
+  if (trashed?.is("trashed") && needsTree(trashed.record.work)) {
+    context.system.note(
+      `an earlier ${name} is in the trash with work: \`wthook restore ${name}\` brings it back`,
+    );
+  }
 }
 
-/** The settings choose the base, and the base decides whose commands may run. */
-async function planFor(context: Context, trees: Trees, request: CreateRequest, wished: Settings) {
-  const { name, project, overrides } = request;
-  const subject = { name, vouchedFor: request.trustProject || undefined };
-  const isCrowded = () => runningCreates(context) >= navigator.hardwareConcurrency;
-  const branch = wished.branch.replaceAll("{name}", name.replaceAll("/", "+")) || undefined;
-  const plan = await trees.plan({ ...withSettings(request, wished), branch, isCrowded });
-  const untrusted = plan.isUntrusted;
-  const { settings, vouchedFor, unapproved, remarks } = await settingsFor(context, project, {
-    ...subject,
-    untrusted,
+/** Gives the checkout all else that the tree needs, and puts it in its place. */
+async function fill(
+  { worktree, plan, settings, spareBuiltAt }: Obtained,
+  request: CreateRequest,
+  candidates: Candidates,
+): Promise<void> {
+  const { context, context: { system }, stage, place } = worktree;
+  const { symlinkDirectories, session, force } = request;
+  if (settings.withChanges) {
+    system.progress("bringing your changes");
+    const comesLater = laterTest(settings.prepare, symlinkDirectories);
+    await request.bringChanges?.(
+      worktree,
+      request.caller,
+      givenTest(context, candidates, comesLater),
+    );
+  }
+  // Secrets are copied while the tree is still in wthook's private folder.
+  system.progress("copying included files");
+  const included = await fillTree(worktree, stage, candidates, {
+    symlinkDirectories,
+    prepare: settings.prepare,
+    builtAt: spareBuiltAt,
   });
-  remarks.forEach(context.system.note);
-  return {
-    plan,
-    settings: { ...settings, ...overrides, withChanges: wished.withChanges },
-    trust: { untrusted, vouchedFor, setupSkipped: unapproved },
-  };
+
+  await (await worktree.vcs.trees()).beforeMove?.(worktree.at(stage), place);
+  worktree.update({ movingIntoPlace: true, env: filledIn(settings.env, worktree.record) });
+  moveTree(stage, place);
+  const finalBase = await plan.finish?.(worktree.at(place), stage);
+  if (finalBase) worktree.record.base = finalBase;
+  fenceIn(worktree);
+  await setUp(worktree, settings, { patterns: candidates.listed, included }, { session, force });
+}
+
+/** Records the tree as active, and leaves the rest to the background. Returns its path. */
+async function publish(
+  { worktree, plan, settings, foundSpare, wasSlow }: Obtained,
+  request: CreateRequest,
+  notes: string[],
+): Promise<string> {
+  const { context, place, record: { failedStep, preparedAs } } = worktree;
+  if (request.isRehearsal) {
+    if (failedStep) {
+      throw new Failure(
+        failedStep.cause,
+        "fix the command, or change it in wthook.json",
+        failedStep.output,
+      );
+    }
+    await noteDemand(context, request.project, { outputs: preparedAs });
+    await abandon(worktree);
+    return place;
+  }
+  context.system.signal?.throwIfAborted();
+  const active = worktree.become({
+    ...worktree.record,
+    state: "active",
+    usedAt: Date.now(),
+    notes,
+  });
+  await writeShellList(active).catch((error) =>
+    context.system.note(`the agent's shell may lack its variables: ${asFailure(error).message}`)
+  );
+
+  const { record } = active;
+  const jobs: Job[] = settings.notify.length > 0 ? [{ kind: "announce", record }] : [];
+  if (wasSlow) jobs.push({ kind: "settle", id: record.id });
+  const sparesPay = settings.spares ??
+    (foundSpare || wasSlow || worktree.outputs.length + worktree.exposedOutputs.length > 0);
+  if (plan.allowsSpares && sparesPay) jobs.push(warmingAfter(worktree, request, settings.spares));
+  enqueue(worktree, ...jobs);
+  // The last create of a burst starts the background for all.
+  if (settings.notify.length === 0 && runningCreates(context) > 0) context.wantsBackground(false);
+  return place;
 }
 
 function warmingAfter(
@@ -222,7 +177,7 @@ function warmingAfter(
 ): Job {
   const { project, baseRef, sparsePaths, symlinkDirectories } = request;
   // The spares should not follow a tree that has left the usual line.
-  const outputs = record.untrusted || request.revision !== undefined
+  const outputs = record.untrusted || record.failedStep || request.revision !== undefined
     ? undefined
     : record.preparedAs;
   const demand = { count, sample: place, askedAt: performance.timeOrigin, outputs };

@@ -135,3 +135,11 @@ export function timeInTrash(work: WorkSummary, name: string, keepDays: number): 
   const isSuspect = work.newIgnored > 0 && !isAutomaticName(name);
   return isSuspect ? Math.min(1, keepDays) * DAY : 0;
 }
+
+const IDLE_WITH_OUTPUTS_MS = 7 * DAY;
+
+/** Whether a tree that stays does without the outputs that the cache has. */
+export function givesUpOutputs(facts: Facts): boolean {
+  return facts.state === "trashed" ||
+    (facts.state === "active" && facts.idleMs >= IDLE_WITH_OUTPUTS_MS);
+}

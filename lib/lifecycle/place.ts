@@ -2,7 +2,7 @@ import { dirname } from "@std/path";
 import { Failure } from "../errors.ts";
 import { deleteIfEmpty } from "../files/delete.ts";
 import { exists, realPath } from "../files/read.ts";
-import { isSamePath } from "../platform.ts";
+import { isSamePath } from "../platform_paths.ts";
 import { settingsOf } from "../setup/trust.ts";
 import { type Context, exclusive } from "../state/context.ts";
 import { NAMED, type Named, PLACED, type RecordIn } from "../state/record.ts";

@@ -1,13 +1,13 @@
 // How many spares a project should have, and what they should hold.
 import * as z from "zod/mini";
 import { delay } from "../process.ts";
+import { cacheBytes } from "../project/layers.ts";
 import { settingsFor } from "../setup/trust.ts";
-import { type Context, exclusive } from "../state/context.ts";
+import { type Context, exclusive, setsIn } from "../state/context.ts";
 import { MOST_SPARES, projectFolderOf } from "../state/names.ts";
 import { Worktree } from "../state/worktree.ts";
-import { SECOND } from "../text.ts";
+import { DAY, SECOND } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
-import { SPARE_LIFE_MS } from "./decide.ts";
 
 /** A project gets spares by itself only if making a tree is slower than this. */
 export const SLOW_CREATE_MS = 250;
@@ -63,17 +63,41 @@ export function sparesOf(context: Context, project: Project): Worktree[] {
     .filter(({ record }) => kindOf(record.project) === kindOf(project));
 }
 
-/** Enough for the largest burst of the last week, as far as the disk allows. */
-export async function automaticSpares(context: Context, project: Project): Promise<number> {
+/** As many as are `asked` for, or else as the last day's largest burst, as far as there is room. */
+export async function sparesThatFit(
+  context: Context,
+  project: Project,
+  asked?: number,
+): Promise<number> {
   const { creates, bytes = 0 } = await demandOf(context, project);
-  const burst = largestBurst(creates.filter((time) => Date.now() - time < SPARE_LIFE_MS));
+  const fitting = (room: number) => Math.max(0, Math.floor(room / Math.max(1, bytes)));
+  const withinLimit = fitting(await roomInCache(context, project));
+  if (asked !== undefined) return Math.min(asked, withinLimit);
+
+  const burst = largestBurst(creates.filter((time) => Date.now() - time < DAY));
   const isInRepository = Worktree.all(context, project).some(({ record }) =>
     record.storedInRepository
   );
   const disk = isInRepository ? project.repository! : context.stores[0].prepare().state;
   const free = await context.system.launcher.freeBytes(disk);
-  const room = SHARE_OF_DISK * (free + sparesOf(context, project).length * bytes);
-  return Math.min(MOST_SPARES, burst, Math.floor(room / Math.max(1, bytes)));
+  return Math.min(
+    MOST_SPARES,
+    burst,
+    withinLimit,
+    fitting(SHARE_OF_DISK * (free + sparesOf(context, project).length * bytes)),
+  );
+}
+
+/** What "cacheGigabytes" leaves once the saved outputs and the other projects' spares are counted. */
+async function roomInCache(context: Context, project: Project): Promise<number> {
+  let room = cacheBytes(context.machine);
+  for (const { bytes } of setsIn(context).all(z.object({ command: z.string() }))) room -= bytes;
+  for (const { record } of Worktree.all(context)) {
+    if (record.state === "spare" && record.project.path !== project.path) {
+      room -= (await demandOf(context, record.project)).bytes ?? 0;
+    }
+  }
+  return room;
 }
 
 /** The most spares that any setting or rule asks for. */
@@ -82,8 +106,11 @@ export async function sparesWanted(context: Context, project: Project): Promise<
   const { user, managed } = context.machine;
   const layers = managed.values.spares === undefined ? [user, layer, managed] : [managed];
   const rules = layers.flatMap(({ values }) => values.rules ?? []);
-  const plain = settings.spares ?? await automaticSpares(context, project);
-  return Math.max(plain, ...rules.map(({ spares = 0 }) => spares));
+  const byRule = Math.max(0, ...rules.map(({ spares = 0 }) => spares));
+  return Math.max(
+    await sparesThatFit(context, project, settings.spares),
+    await sparesThatFit(context, project, byRule),
+  );
 }
 
 /** After this, a create is most likely waiting for a command of the user's, or has died. */

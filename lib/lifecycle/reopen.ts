@@ -1,14 +1,14 @@
 import { asFailure, Failure } from "../errors.ts";
-import { Manifest } from "../setup/manifest.ts";
-import { setUp } from "../setup/set_up.ts";
-import { settingsFor, UNAPPROVED_NOTE } from "../setup/trust.ts";
+import { bringOutputsBack } from "../setup/set_up.ts";
+import { refreshEnvironment } from "../setup/shell_environment.ts";
+import { settingsFor } from "../setup/trust.ts";
 import { enqueue } from "../state/jobs.ts";
 import { Client } from "../state/record.ts";
 import { hasWork } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { Sent } from "../work/sent.ts";
 import { summaryOf } from "../work/summary.ts";
-import { prepareAnew } from "./prepare_anew.ts";
+import { completeSetUp, prepareAnew } from "./prepare_anew.ts";
 import type { CreateRequest } from "./request.ts";
 
 const REMEMBERED = 20;
@@ -37,6 +37,7 @@ export async function reopen(
   };
   worktree.update(inUseAgain);
   noteSession(worktree, session, client);
+  await wake(worktree);
   if (request.overrides?.withChanges) {
     context.system.note(`${name} already exists, so --with-changes has no effect`);
   }
@@ -92,21 +93,18 @@ async function moveToNewBase(worktree: Worktree<"active">, request: CreateReques
 /** With wthook registered twice, the call that may not run the project's commands can come first. */
 async function catchUpOnSetup(worktree: Worktree<"active">, session?: string): Promise<void> {
   if (!await isPristine(worktree)) return;
-  const { context, record, place } = worktree;
-  const { settings, sources, layer, vouchedFor } = await settingsFor(context, record.project, {
-    ...record,
-    vouchedFor: true,
+  const { context, record } = worktree;
+  await completeSetUp(worktree, { session, vouchedFor: true, isFresh: true }).catch((error) => {
+    if (!worktree.record.failedStep) throw error;
   });
-  const own = <K extends "prepare" | "onCreate">(key: K) =>
-    sources[key] === layer.file ? settings[key] : [];
-  const commands = { prepare: own("prepare"), onCreate: own("onCreate") };
-  if (commands.prepare.length + commands.onCreate.length > 0) {
-    const { patterns, included } = new Manifest(worktree, place);
-    await setUp(worktree, commands, { patterns, included: [...included] }, session);
-  }
-  const notes = record.notes.filter((note) => note !== UNAPPROVED_NOTE);
-  worktree.update({ vouchedFor, setupSkipped: false, notes });
+  const { sources, layer } = await settingsFor(context, record.project, worktree.record);
   if (sources.notify === layer.file) {
     enqueue(worktree, { kind: "announce", record: worktree.record });
   }
+}
+
+/** Makes a tree that may have been idle for long ready to work in. */
+export async function wake(worktree: Worktree<"active">): Promise<void> {
+  await bringOutputsBack(worktree);
+  await refreshEnvironment(worktree);
 }

@@ -26,6 +26,8 @@ export interface CreateRequest extends Omit<TreeRequest, "branch" | "forSpare"> 
   ): Promise<void>;
   /** The tree is made only to fill the cache, and is deleted at once. */
   isRehearsal?: boolean;
+  /** Runs the steps of `prepare` even if they are cached. */
+  force?: boolean;
 }
 
 /** What the settings add to a request for a tree. */

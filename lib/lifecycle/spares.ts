@@ -1,15 +1,14 @@
 import { dirname } from "@std/path";
 import { holding, lock } from "../files/lock.ts";
-import { at } from "../files/paths.ts";
-import { exists, isFolder, namesIn } from "../files/read.ts";
+import { isFolder } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
-import { moveTree } from "../files/write.ts";
+import { putReady, readyCopy, readyIdsOf, takeReadyAway } from "../setup/prepare/ready.ts";
 import { settingsFor } from "../setup/trust.ts";
 import { type Context, exclusive, setsIn } from "../state/context.ts";
 import type { JobOf } from "../state/jobs.ts";
 import { Worktree } from "../state/worktree.ts";
 import type { Project } from "../vcs/backend.ts";
-import { automaticSpares, demandOf, giveWayToCreates, noteDemand, sparesOf } from "./pool.ts";
+import { demandOf, giveWayToCreates, noteDemand, sparesOf, sparesThatFit } from "./pool.ts";
 import { abandon, deleteWorktree } from "./removal/delete.ts";
 import { withSettings } from "./request.ts";
 
@@ -38,7 +37,7 @@ export function claimSpare(
  */
 export function fillSpares(context: Context, job: JobOf<"warm">, renew = false): Promise<boolean> {
   const { project, sample } = job;
-  const wanted = async () => job.count ?? await automaticSpares(context, project);
+  const wanted = async () => await sparesThatFit(context, project, job.count);
   return exclusive(context, `spares ${project.path}`, async () => {
     for (const old of renew ? sparesOf(context, project) : []) {
       await old.locked(async (spare) => spare.is("spare") && await deleteWorktree(spare));
@@ -56,7 +55,7 @@ export function fillSpares(context: Context, job: JobOf<"warm">, renew = false):
       built++
     ) {
       if (!renew) await giveWayToCreates(context);
-      if (!await buildSpare(context, job, built === 0 && job.count === undefined)) return false;
+      if (!await buildSpare(context, job, built === 0)) return false;
     }
     return true;
   });
@@ -98,23 +97,23 @@ async function buildSpare(context: Context, job: JobOf<"warm">, measures: boolea
   return true;
 }
 
-/** Gives a spare copies of the outputs that the latest tree got. */
+/** Gives a spare whole copies of the outputs that the latest tree got. */
 async function stock(spare: Worktree): Promise<void> {
-  const { context, readyOutputs, record } = spare;
+  const { context, record } = spare;
   const { CachedStep, copyOutputs } = await import("../setup/prepare/cache.ts");
-  const wanted = (await demandOf(context, record.project)).outputs
-    .flatMap((key) => setsIn(context).find(key, CachedStep) ?? []);
+  const wanted = (await demandOf(context, record.project)).outputs.flatMap((key) =>
+    setsIn(context).find(key, CachedStep) ?? []
+  );
   // Only the renames need the lock, so that no claim waits for a copy.
-  const move = (from: string, to: string) =>
-    record.state === "building"
-      ? moveTree(from, to)
-      : spare.locked((current) => current.is("spare") && moveTree(from, to));
-  for (const id of namesIn(readyOutputs).filter((id) => !wanted.some((one) => one.id === id))) {
-    await move(at(readyOutputs, id), at(spare.scratch(), id));
+  const whileSpare = (move: () => void) =>
+    record.state === "building" ? move() : spare.locked((current) => current.is("spare") && move());
+  for (const id of readyIdsOf(spare)) {
+    const isGood = wanted.some((one) => one.id === id) && await readyCopy(spare, id, "all");
+    if (!isGood) await whileSpare(() => takeReadyAway(spare, id));
   }
-  for (const cached of wanted.filter(({ id }) => !exists(at(readyOutputs, id)))) {
+  for (const cached of wanted.filter(({ id }) => !readyIdsOf(spare).includes(id))) {
     await giveWayToCreates(context);
     const copies = await copyOutputs(spare, cached);
-    if (copies) await move(copies, at(readyOutputs, cached.id));
+    if (copies) await whileSpare(() => putReady(spare, cached.id, copies));
   }
 }

@@ -1,7 +1,7 @@
 import { Failure } from "../errors.ts";
 import { at } from "../files/paths.ts";
 import { realPath } from "../files/read.ts";
-import { isSamePath } from "../platform.ts";
+import { isSamePath } from "../platform_paths.ts";
 import type { Project } from "../vcs/backend.ts";
 import {
   backendOf,

@@ -8,7 +8,7 @@ import {
 } from "./schema.ts";
 
 /** The settings for one worktree. No `spares` means automatic. */
-export type Settings = Overrides & Required<Pick<Overrides, CommandKey | "branch">>;
+export type Settings = Overrides & Required<Pick<Overrides, CommandKey | "branch" | "env">>;
 
 export interface Subject {
   /** Without a name, no rule applies. */
@@ -29,6 +29,7 @@ export function effectiveSettings(machine: Machine, project: Layer, { name, untr
 
   const settings: Settings = {
     branch: "worktree-{name}",
+    env: {},
     prepare: [],
     onCreate: [],
     onRemove: [],
@@ -41,7 +42,9 @@ export function effectiveSettings(machine: Machine, project: Layer, { name, untr
       const runsInTree = key === "prepare" || key === "onCreate" || key === "onRemove";
       // An empty list may always switch commands off.
       if (untrusted && runsInTree && !pattern.startsWith("pr-") && values[key].length > 0) continue;
-      Object.assign(settings, { [key]: values[key] });
+      Object.assign(settings, {
+        [key]: key === "env" ? { ...settings.env, ...values.env } : values[key],
+      });
       sources[key] = file;
     }
   }
@@ -55,7 +58,7 @@ function matches(pattern: string, name: string): boolean {
 }
 
 export interface ConfiguredCommand {
-  key: CommandKey;
+  key: CommandKey | "env";
   /** The rule's name pattern, if it stands in a rule. */
   pattern?: string;
   command: string;
@@ -63,19 +66,27 @@ export interface ConfiguredCommand {
   outputs?: string[];
 }
 
+/** All that can run code. A variable can, such as NODE_OPTIONS. */
 export function commandsIn(values: SettingsFile): ConfiguredCommand[] {
-  return [{ ...values, name: undefined }, ...values.rules ?? []].flatMap((group) =>
-    COMMAND_KEYS.flatMap((key) =>
+  return [{ ...values, name: undefined }, ...values.rules ?? []].flatMap((
+    group,
+  ): ConfiguredCommand[] => [
+    ...COMMAND_KEYS.flatMap((key) =>
       (group[key] ?? []).map((one) => {
         const { run: command, ...files } = typeof one === "string" ? { run: one } : one;
         return { key, pattern: group.name, command, ...files };
       })
-    )
-  );
+    ),
+    ...Object.entries(group.env ?? {}).map(([name, value]) => ({
+      key: "env" as const,
+      pattern: group.name,
+      command: `${name}=${value}`,
+    })),
+  ]);
 }
 
 export function withoutCommands({ file, values }: Layer): Layer {
-  const bare = Object.fromEntries(COMMAND_KEYS.map((key) => [key, undefined]));
+  const bare = Object.fromEntries([...COMMAND_KEYS, "env"].map((key) => [key, undefined]));
   return {
     file,
     values: { ...values, ...bare, rules: values.rules?.map((rule) => ({ ...rule, ...bare })) },

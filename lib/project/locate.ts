@@ -3,13 +3,8 @@ import { Failure } from "../errors.ts";
 import { at } from "../files/paths.ts";
 import { exists, isFolder, realPath, upwards } from "../files/read.ts";
 import { readableChildrenOf } from "../files/walk.ts";
-import {
-  type Environment,
-  isNetworkPath,
-  isSamePath,
-  isSystemFolder,
-  isWithin,
-} from "../platform.ts";
+import type { Environment } from "../platform.ts";
+import { isNetworkPath, isSamePath, isSystemFolder, isWithin } from "../platform_paths.ts";
 import { asList } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
 import {

@@ -5,7 +5,7 @@ import { Failure } from "../errors.ts";
 import { parseEditedJson, readEditedFile } from "../files/edited.ts";
 import { keysTo } from "../files/json.ts";
 import { realPath } from "../files/read.ts";
-import { isSamePath } from "../platform.ts";
+import { isSamePath } from "../platform_paths.ts";
 import { emptyLayer, type Layer } from "./layers.ts";
 import type { Locations } from "./locations.ts";
 import {
@@ -48,8 +48,11 @@ export function readProjectLayer(
 function explain(file: string, path: unknown[]): Failure {
   const spelt = path.map((step) => typeof step === "number" ? `[${step}]` : `.${step}`).join("")
     .slice(1);
-  const names = path.filter((step) => typeof step === "string");
-  const [key, holder] = [names.at(-1), names.at(-2)];
+  const all = path.filter((step) => typeof step === "string");
+  // The names inside "env" are the user's own.
+  const names = all.includes("env") ? all.slice(0, all.indexOf("env") + 1) : all;
+  const key = names.at(-1);
+  const holder = names.at(-2);
   if (key === undefined) {
     return new Failure(`${file} does not hold an object`, "put the settings in { }");
   }

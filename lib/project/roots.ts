@@ -1,7 +1,8 @@
 import { dirname, isAbsolute, join, resolve } from "@std/path";
 import { Failure } from "../errors.ts";
 import { infoOf, realPath, upwards } from "../files/read.ts";
-import { isNetworkPath, isSamePath, isSystemFolder, isWithin, platform } from "../platform.ts";
+import { platform } from "../platform.ts";
+import { isNetworkPath, isSamePath, isSystemFolder, isWithin } from "../platform_paths.ts";
 import type { Project } from "../vcs/backend.ts";
 import { treesFolderOf } from "../vcs/include_list.ts";
 import { backendOf } from "../vcs/systems.ts";

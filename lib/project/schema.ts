@@ -26,6 +26,10 @@ export const STEP_KEYS = {
     z.array(text).check(z.minLength(1)),
     "a list of what it makes, in gitignore syntax",
   ),
+  cache: setting(
+    z.boolean(),
+    "true or false, for whether its outputs are saved for later worktrees",
+  ),
 };
 const PrepareStep = z.strictObject(STEP_KEYS);
 export type PrepareStep = z.infer<typeof PrepareStep>;
@@ -47,6 +51,13 @@ const overridable = {
   prepare: setting(
     z.array(PrepareStep),
     'a list of objects, each with "run", "inputs" and "outputs"',
+  ),
+  env: setting(
+    z.record(
+      z.string().check(z.regex(/^[A-Za-z_]\w*$/)),
+      z.string().check(z.regex(/^(?![\s\S]*\{port(-|\+\d\d))[^\0]*$/)),
+    ),
+    "an object of variables, whose texts may hold {name}, {slot}, {port} and {port+1} to {port+9}",
   ),
   onCreate: commands("in a new worktree"),
   onRemove: commands("in a worktree that has gone to the trash"),
@@ -75,7 +86,7 @@ const personal = {
   keepDays: setting(z.number().check(z.gte(0)), "a number of days, 0 or more"),
   cacheGigabytes: setting(
     z.number().check(z.gte(0)),
-    "the most that the saved outputs of prepare may take, 0 or more",
+    "the most that the saved outputs of prepare and the spares may take, 0 or more",
   ),
   timeLimitSeconds: setting(
     z.number().check(z.gte(1), z.lte(86_400)),

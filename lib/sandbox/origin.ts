@@ -1,10 +1,11 @@
 // Which project a call is about.
 import { dirname, isAbsolute, join, resolve } from "@std/path";
+import { isPathArgument } from "../cli/arguments.ts";
 import type { Invocation } from "../cli/invocation.ts";
 import { Failure } from "../errors.ts";
 import { at } from "../files/paths.ts";
 import { exists, isFolder, realPath, upwards } from "../files/read.ts";
-import { isWithin, withSlashes } from "../platform.ts";
+import { isWithin } from "../platform_paths.ts";
 import type { Machine } from "../project/layers.ts";
 import {
   findOrigin,
@@ -15,26 +16,17 @@ import {
   siteOf,
 } from "../project/locate.ts";
 import { hasRelativeRoot, resolveRoots } from "../project/roots.ts";
-import { isAmongTrees } from "../vcs/include_list.ts";
-
-export function mayBeInTree(folder?: string): boolean {
-  try {
-    return folder !== undefined &&
-      (isAmongTrees(withSlashes(resolve(folder))) || rootsAbove(folder).length > 0);
-  } catch {
-    // Such as a network share, on which there is no root.
-    return false;
-  }
-}
+import { recordedOrigin } from "../state/origin.ts";
+import { Store, storesOf } from "../state/store.ts";
+import { mayBeInTree } from "./glance.ts";
 
 function rootsAbove(folder: string): string[] {
   return [...upwards(resolve(folder))].filter((one) => exists(join(one, ".wthook")));
 }
 
-async function originInTree(machine: Machine, path: string): Promise<Origin | undefined> {
-  if (!mayBeInTree(path)) return undefined;
-  const { Store } = await import("../state/store.ts");
-  const { recordedOrigin } = await import("../state/origin.ts");
+function originInTree(machine: Machine, path: string): Origin | undefined {
+  if (!mayBeInTree(resolve(path))) return undefined;
+
   const above = rootsAbove(realPath(path)).filter((root) => isUsableRoot(machine, root));
   const roots = new Set([...above, ...resolveRoots(machine).known]);
   return recordedOrigin(path, [...roots].map((root) => new Store(root)));
@@ -54,17 +46,17 @@ export async function originOf(invocation: Invocation): Promise<Origin | undefin
   }
   const folder = command === "background"
     ? argument
-    : resolve(cwd, event?.cwd ?? String(invocation.flags.into ?? "."));
+    : resolve(cwd, event?.cwd ?? placeGiven(invocation));
   if (folder === undefined) return undefined;
   const real = localPath(folder);
-  if (invocation.flags.into && !isFolder(real)) {
+  if (!event && placeGiven(invocation) !== "." && !isFolder(real)) {
     throw new Failure(
       `${folder} is not a folder`,
-      "give --into the path of a checkout or a worktree",
+      "give the path of a checkout or a worktree",
     );
   }
   const hint = event && env.CLAUDE_PROJECT_DIR;
-  const inTree = await originInTree(machine, folder);
+  const inTree = originInTree(machine, folder);
   if (inTree) return inTree;
   const isMaking = event ? event.hook_event_name === "WorktreeCreate" : MAKING.includes(command);
   // A project that cannot be made out any more, as with a member missing, still has trees to look after.
@@ -77,29 +69,27 @@ export async function originOf(invocation: Invocation): Promise<Origin | undefin
     const implied = top && await folderOrigin(search, top);
     if (implied && isWithin(implied.caller, real)) return implied;
   } else if (!event && command !== "background") {
-    const around = await folderOfTrees(invocation, real, found);
+    const around = folderOfTrees(invocation, real, found);
     if (around) return around;
   }
-  return found && (await originInTree(machine, found.caller) ?? found);
+  return found && (originInTree(machine, found.caller) ?? found);
 }
 
 /** To other commands, a folder that just happens to hold checkouts is still outside any project. */
 const MAKING = ["create", "warm", "init", "trust", "doctor"];
 
 /** The folder of checkouts around the path that has trees, unless the nearer project has the one that is meant. */
-async function folderOfTrees(
+function folderOfTrees(
   { machine, args: [name] }: Invocation,
   path: string,
   nearer?: Origin,
-): Promise<Origin | undefined> {
+): Origin | undefined {
   if (nearer && isAbsolute(name ?? "")) return undefined;
   const roots = resolveRoots(machine);
   if (nearer?.project.members || !roots.known.some((root) => exists(join(root, ".wthook")))) {
     return undefined;
   }
-  const records = (await import("../state/store.ts")).storesOf(roots).flatMap((store) =>
-    store.records()
-  )
+  const records = storesOf(roots).flatMap((store) => store.records())
     .filter((record) =>
       record.name && (name === undefined || isAbsolute(name) || record.name.startsWith(name))
     );
@@ -119,4 +109,10 @@ function isUsableRoot(machine: Machine, root: string): boolean {
   return resolveRoots(machine, holder && siteOf(holder)).allowed.some((allowed) =>
     isWithin(allowed, root)
   );
+}
+
+/** The folder that a command is about, where that is not the one that it is run in. */
+function placeGiven({ command, args: [argument], flags }: Invocation): string {
+  if (command === "prepare" && argument !== undefined && isPathArgument(argument)) return argument;
+  return String(flags.into ?? ".");
 }

@@ -1,91 +1,83 @@
-import { basename, dirname, fromFileUrl, join } from "@std/path";
+import { join } from "@std/path";
+import { parseEvent } from "../claude/events.ts";
+import { settingsPaths } from "../claude/settings.ts";
 import type { CommandLine } from "../cli/arguments.ts";
 import type { Invocation } from "../cli/invocation.ts";
 import { asFailure } from "../errors.ts";
-import { exists, topOf, unlessAbsent } from "../files/read.ts";
-import { normalEnvironment } from "../platform.ts";
-import { emptyLayer, type Layer, type Machine } from "../project/layers.ts";
+import { onPath } from "../files/search_path.ts";
+import { emptyLayer, type Machine } from "../project/layers.ts";
 import { siteOf } from "../project/locate.ts";
-import { locationsIn } from "../project/locations.ts";
+import { expandHome, locationsIn } from "../project/locations.ts";
+import { readOwnLayer } from "../project/read_layer.ts";
 import { resolveRoots } from "../project/roots.ts";
 import { MOST_SPARES, newTreeId } from "../state/names.ts";
-import { randomId, SECOND } from "../text.ts";
-import { mayBeInTree, originOf } from "./origin.ts";
-import { RUNTIME_FLAGS } from "./permissions.ts";
-import { findPrograms, onPath } from "./programs.ts";
+import { randomId } from "../text.ts";
+import { originOf } from "./origin.ts";
+import { findPrograms } from "./programs.ts";
+import type { Start } from "./protocol.ts";
 
 /**
- * Reads all that the grant depends on. What goes wrong here travels on as `problem`, for the
- * worker to report and log, with no more granted than was safely worked out before. The worker cannot
- * start until this is done, so code is loaded only for what is there to read.
+ * Reads all that the grant depends on, and writes nothing. What goes wrong here travels on as
+ * `problem`, to be reported and logged with no more granted than was safely worked out before.
  */
-export async function prepare(line: CommandLine): Promise<Invocation | "nothing to do"> {
-  const env = normalEnvironment(Deno.env.toObject());
+export async function prepare(
+  line: CommandLine,
+  { input, wide: _, args: __, ...start }: Start,
+): Promise<Invocation> {
+  const { env } = start;
   const locations = locationsIn(env);
   const machine: Machine = {
     locations,
     user: emptyLayer(locations.config),
     managed: emptyLayer(locations.managed),
   };
-  // A Remove can arrive in a directory that has been deleted.
-  const cwd = unlessAbsent(() => Deno.cwd()) ?? topOf(locations.home);
   const invocation: Invocation = {
     ...line,
-    env,
-    cwd,
+    ...start,
     machine,
-    host: Deno.hostname(),
-    startedAt: Date.now(),
-    bootedAt: Date.now() - Deno.osUptime() * SECOND,
-    self: ownCommand(),
     settingsFiles: [],
     newIds: Array.from({ length: 1 + MOST_SPARES }, newTreeId),
     temporaryFolder: join(env.TMPDIR || env.TEMP || "/tmp", `wthook-${randomId()}`),
-    programs: {},
     roots: { current: join(locations.config, "worktrees"), allowed: [], known: [] },
     wthookOnPath: line.command === "doctor" || line.command === "install"
       ? onPath("wthook", env)
       : undefined,
   };
-  const attempt = (step: () => Promise<unknown>) =>
-    step().catch((error) => {
+
+  async function attempt(step: () => unknown): Promise<void> {
+    try {
+      await step();
+    } catch (error) {
       const { message, hint, detail } = asFailure(error);
       invocation.problem ??= { message, hint, detail };
-    });
-  const read = async (layer: Layer) =>
-    exists(layer.file)
-      ? (await import("../project/read_layer.ts")).readOwnLayer(dirname(layer.file))
-      : layer;
-  if (line.command === "hook") {
-    const { readEvent, isBriefing, audienceOf } = await import("../claude/events.ts");
-    await attempt(() => Promise.resolve().then(() => invocation.event = readEvent()));
-    // Every session sends these, and most have nothing to do with a worktree.
-    const audience = isBriefing(invocation.event) && audienceOf(invocation.event);
-    if (audience && audience.subagents.length === 0 && !mayBeInTree(audience.folder)) {
-      return "nothing to do";
     }
   }
+
+  if (line.command === "hook") await attempt(() => invocation.event = parseEvent(input));
   await attempt(async () => {
-    machine.managed = await read(machine.managed);
-    await attempt(async () => machine.user = await read(machine.user));
+    machine.managed = readOwnLayer(locations.managed);
+    await attempt(() => machine.user = readOwnLayer(locations.config));
     const origin = invocation.origin = await originOf(invocation);
     invocation.roots = resolveRoots(machine, origin && siteOf(origin.project));
   });
-  invocation.programs = findPrograms(machine, env);
-  if (/install$/.test(line.command)) invocation.settingsFiles = await filesToEdit(invocation);
+  const configured = Object.entries({
+    ...machine.user.values.programs,
+    ...machine.managed.values.programs,
+  });
+  if (configured.length > 0) {
+    invocation.programs = findPrograms(
+      env,
+      Object.fromEntries(
+        configured.map(([name, path]) => [name, path && expandHome(path, locations.home)]),
+      ),
+    );
+  }
+  if (/install$/.test(line.command)) invocation.settingsFiles = filesToEdit(invocation);
   return invocation;
 }
 
-async function filesToEdit({ command, flags, machine, origin, cwd }: Invocation) {
-  const { settingsPaths } = await import("../claude/settings.ts");
+function filesToEdit({ command, flags, machine, origin, cwd }: Invocation) {
   const wanted = flags.scope ?? (command === "install" ? "user" : undefined);
   return settingsPaths(machine.locations, [origin?.project.checkout ?? cwd])
     .filter(({ scope }) => !flags.print && scope !== "managed" && (wanted ?? scope) === scope);
-}
-
-/** The words that start this wthook: the executable, or Deno with the bundle. */
-function ownCommand(): string[] {
-  const executable = Deno.execPath();
-  if (!/^deno(\.exe)?$/i.test(basename(executable))) return [executable];
-  return [executable, "run", ...RUNTIME_FLAGS, fromFileUrl(Deno.mainModule)];
 }

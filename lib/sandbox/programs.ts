@@ -1,20 +1,18 @@
-import { DELIMITER, dirname, isAbsolute, join } from "@std/path";
-import { isExecutable } from "../files/read.ts";
+import { dirname } from "@std/path";
+import { inFolders, onPath } from "../files/search_path.ts";
 import { type Environment, platform } from "../platform.ts";
-import type { Machine } from "../project/layers.ts";
-import { expandHome } from "../project/locations.ts";
 import type { Programs } from "../system.ts";
-import { SYSTEMS } from "../vcs/systems.ts";
+import { PROGRAM_NAMES } from "../vcs/program_names.ts";
 
-export function findPrograms({ user, managed, locations }: Machine, env: Environment): Programs {
-  const configured = { ...user.values.programs, ...managed.values.programs };
+/** `configured` has the paths that the settings give, by the system's name. */
+export function findPrograms(
+  env: Environment,
+  configured: Record<string, string | undefined> = {},
+): Programs {
   const programs: Programs = {};
-  for (const { name, program: details } of SYSTEMS) {
-    const program = programs[name] = onPath(
-      expandHome(configured[name] ?? name, locations.home),
-      env,
-    );
-    for (const helper of details?.helpers ?? []) {
+  for (const [name, helpers] of Object.entries(PROGRAM_NAMES)) {
+    const program = programs[name] = onPath(configured[name] ?? name, env);
+    for (const helper of helpers) {
       programs[helper] = program && (inFolders(helper, [dirname(program)]) ?? onPath(helper, env));
     }
   }
@@ -25,22 +23,13 @@ export function findPrograms({ user, managed, locations }: Machine, env: Environ
   return programs;
 }
 
-export function onPath(program: string, env: Environment): string | undefined {
-  if (isAbsolute(program)) return isProgram(program) ? program : undefined;
-  // A relative entry would find the project's own files.
-  return inFolders(program, (env.PATH ?? "").split(DELIMITER).filter(isAbsolute));
+/** All that a worker may be let run. The launcher keeps the other tools to itself. */
+export function forWorker(
+  { descendants: _, priority: __, space: ___, ...others }: Programs,
+): string[] {
+  return [...new Set(Object.values(others))].filter((path) => path !== undefined);
 }
 
-function inFolders(name: string, folders: string[]): string | undefined {
-  return folders.map((folder) => join(folder, name + platform.executableSuffix)).find(isProgram);
-}
-
-function isProgram(path: string): boolean {
-  try {
-    const info = Deno.statSync(path);
-    return info.isFile && (!platform.hasModes || isExecutable(info));
-  } catch {
-    // As in a shell, a PATH entry that cannot be read is passed over.
-    return false;
-  }
-}
+/** With such a variable set, Deno starts nothing under a narrowed grant, and a system may need it. */
+export const mustRunAnything = (env: Environment): boolean =>
+  Object.keys(env).some((name) => /^(LD|DYLD)_/i.test(name));

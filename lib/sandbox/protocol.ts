@@ -1,4 +1,5 @@
-import type { Launcher } from "../system.ts";
+import type { Environment } from "../platform.ts";
+import type { Launcher, Programs } from "../system.ts";
 
 /** What a command may change and start. */
 export interface Grant {
@@ -6,16 +7,38 @@ export interface Grant {
   run: string[] | true;
 }
 
-export interface Exit {
-  exitCode: number;
-  wantsBackground: boolean;
+/** What only the launcher can find out. */
+export interface Start {
+  args: string[];
+  env: Environment;
+  cwd: string;
+  host: string;
+  startedAt: number;
+  bootedAt: number;
+  /** The words that start this wthook. */
+  self: string[];
+  /** A hook's standard input, unless that is a terminal. */
+  input?: string;
+  programs: Programs;
+  /** What the worker has until it narrows itself. */
+  wide: Grant;
 }
 
-export type ToWorker<Task> =
-  | { type: "start"; task: Task }
+export interface Exit {
+  exitCode: number;
+  /** The arguments of the background process, if one is wanted. */
+  background?: string[];
+}
+
+export type ToWorker =
+  | { type: "start"; start: Start }
   | { type: "stop" }
   | { type: "reply"; id: number; value?: unknown; error?: string };
 
 export type ToLauncher =
+  /** Sent once, before the worker runs a command. The launcher's services keep to that grant. */
+  | { type: "confined"; writable: string[] }
+  /** The settings name other programs, which a worker can be granted only as it starts. */
+  | { type: "restart"; programs: Programs }
   | { type: "call"; id: number; service: keyof Launcher; args: unknown[] }
   | { type: "end"; exit: Exit };

@@ -1,13 +1,15 @@
 import { basename, dirname, join } from "@std/path";
 import { at, parentOf } from "../files/paths.ts";
 import { realPath, topOf, unlessAbsent } from "../files/read.ts";
+import { onPath, programFor } from "../files/search_path.ts";
 import { childrenOf } from "../files/walk.ts";
-import { type Environment, isSamePath, isWithin, platform } from "../platform.ts";
+import { type Environment, platform } from "../platform.ts";
+import { isSamePath, isWithin } from "../platform_paths.ts";
 import { delay, feed, start } from "../process.ts";
 import type { Launcher, Programs } from "../system.ts";
-import { decode, lines } from "../text.ts";
+import { decode } from "../text.ts";
 import { BACKENDS } from "../vcs/systems.ts";
-import { onPath } from "./programs.ts";
+import { processServices } from "./process_services.ts";
 
 /** Deno lets no worker with a narrowed grant do these, so the launcher does, within that grant. */
 export function servicesFor(writable: string[], programs: Programs, env: Environment): Launcher {
@@ -58,6 +60,24 @@ export function servicesFor(writable: string[], programs: Programs, env: Environ
       return parse(decode(stdout)) || 0;
     },
 
+    async exec(argv, cwd, env) {
+      const isAsked = Deno.args[0] === "exec" &&
+        Deno.args.slice(-argv.length).join("\0") === argv.join("\0");
+      if (!isAsked) throw new Error("refusing to run what is not on the command line");
+      const [name = "", ...args] = argv;
+      const program = programFor(name, cwd, env)!;
+      const child = start([program, ...args], { cwd, env, stdin: "inherit", output: "inherit" });
+      // The terminal sends Ctrl-C to both by itself.
+      for (
+        const signal of platform.stopSignals.filter((name) =>
+          name === "SIGTERM" || name === "SIGHUP"
+        )
+      ) {
+        Deno.addSignalListener(signal, () => child.kill(signal));
+      }
+      return (await child.status).code;
+    },
+
     async page(text) {
       const isCapable = platform.os === "windows" || (env.TERM ?? "dumb") !== "dumb";
       const pager = env.PAGER ?? (isCapable && onPath("less", env) && "less");
@@ -70,41 +90,8 @@ export function servicesFor(writable: string[], programs: Programs, env: Environ
       return (await child.status).code !== NOT_FOUND;
     },
 
-    async stop(pid) {
-      const { descendants: tool } = programs;
-      const list = async (...args: string[]) =>
-        tool
-          ? decode((await start([tool, ...args], { cwd: topOf(tool), env }).output()).stdout)
-          : "";
-      if (platform.os === "windows") return void await list("/pid", String(pid), "/t", "/f");
-      const family = familyOf(pid, await list("-A", "-o", "pid=", "-o", "ppid="));
-      signal(family, "SIGTERM");
-      await delay(GRACE_MS);
-      signal(family, "SIGKILL");
-    },
+    ...processServices(programs, env),
   };
 }
 
 const NOT_FOUND = 127;
-
-// Enough for git to remove its lock files. Claude Code itself waits only 1.5 s.
-const GRACE_MS = 150;
-
-function familyOf(pid: number, table: string): number[] {
-  const rows = lines(table).map((line) => line.trim().split(/\s+/).map(Number));
-  const family = [pid];
-  for (const parent of family) {
-    family.push(...rows.filter((row) => row[1] === parent).map((row) => row[0]!));
-  }
-  return family;
-}
-
-function signal(pids: number[], name: Deno.Signal): void {
-  for (const pid of pids) {
-    try {
-      Deno.kill(pid, name);
-    } catch {
-      // It has ended, or now belongs to another user through sudo.
-    }
-  }
-}

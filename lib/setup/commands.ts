@@ -1,12 +1,16 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
 import { Failure } from "../errors.ts";
-import { platform } from "../platform.ts";
-import { endOf, run, type RunResult } from "../process.ts";
+import { deleteTree } from "../files/delete.ts";
+import { at } from "../files/paths.ts";
+import { textOf } from "../files/read.ts";
+import { type Environment, platform } from "../platform.ts";
+import { run, type RunOptions, type RunResult } from "../process.ts";
 import { timeLimitSeconds } from "../project/layers.ts";
 import { log } from "../state/log.ts";
 import type { Named } from "../state/record.ts";
 import type { Worktree } from "../state/worktree.ts";
-import { SECOND } from "../text.ts";
-import { withoutRedirection } from "../vcs/systems.ts";
+import { lines, SECOND } from "../text.ts";
+import { inheritedEnvironment, variablesOf } from "./environment.ts";
 import { type CommandEvent, messageFor } from "./message.ts";
 import { settingsOf } from "./trust.ts";
 
@@ -17,14 +21,16 @@ export async function runTolerantly(
   happened: CommandEvent,
 ): Promise<void> {
   const { context, store, trash, record: { name } } = worktree;
-  const [limit, cwd] = [
-    timeLimitSeconds(context.machine),
-    key === "onRemove" ? trash : store.state,
-  ];
+  const limit = timeLimitSeconds(context.machine);
+  const cwd = key === "onRemove" ? trash : store.state;
   const commands = (await settingsOf(worktree)).settings[key];
   for (const [index, command] of commands.entries()) {
     // Neither the command nor its output is logged: either may hold a token.
-    const trouble = await runCommand(worktree, command, cwd, happened, limit * SECOND).then(
+    const trouble = await runCommand(worktree, command, {
+      ...toldOf(worktree, happened),
+      cwd,
+      timeoutMs: limit * SECOND,
+    }).then(
       ({ code, timedOut }) =>
         timedOut ? `timed out after ${limit} s` : code !== 0 && `failed with exit code ${code}`,
       () => "could not be started",
@@ -34,44 +40,73 @@ export async function runTolerantly(
   }
 }
 
-async function runCommand(
+/** How a command learns of its tree: by variables, and on its standard input. */
+export function toldOf(
   worktree: Worktree<Named>,
-  command: string,
-  cwd: string,
   happened: CommandEvent,
-  timeoutMs?: number,
+): { env: Environment; input: string } {
+  return {
+    env: { ...inheritedEnvironment(worktree), ...variablesOf(worktree) },
+    input: `${JSON.stringify(messageFor(worktree, happened))}\n`,
+  };
+}
+
+async function runCommand(
+  { context: { system } }: Worktree,
+  command: string,
+  options: RunOptions,
 ): Promise<RunResult> {
-  const { context: { system }, record, place } = worktree;
   const { shell } = system.programs;
   if (!shell) throw new Failure(`${platform.tools.shell} was not found`, "put its folder on PATH");
-  const env = {
-    ...withoutRedirection(system.env),
-    WORKTREE_NAME: record.name,
-    WORKTREE_PATH: place,
-    WORKTREE_PROJECT: record.project.path,
-    WORKTREE_VCS: record.project.vcs,
-    WORKTREE_SLOT: String(record.slot),
-  };
-  const input = `${JSON.stringify(messageFor(worktree, happened))}\n`;
-  const argv = [shell, ...platform.shellArguments(command)];
-  return await run(system, argv, { cwd, env, input, timeoutMs, chatty: true });
+  return await run(system, [shell, ...platform.shellArguments(command)], {
+    ...options,
+    chatty: true,
+  });
 }
+
+/** A command of the set-up has failed. All that it printed is in `outputFile`. */
+export class CommandFailure extends Failure {
+  constructor(cause: string, hint: string, detail: string, readonly outputFile: string) {
+    super(cause, hint, detail);
+  }
+}
+
+const FIRST_LINES = 5;
+const LAST_LINES = 15;
+const LONGEST_LINE = 300;
 
 /** Runs a command of the set-up, which has to succeed. */
 export async function runInTree(
   worktree: Worktree<Named>,
-  key: "prepare" | "onCreate",
   label: string,
   command: string,
-  session?: string,
+  options: RunOptions,
 ): Promise<void> {
-  worktree.context.system.progress(`running ${command}`);
-  const happened = { event: "created", session } as const;
-  const { code, stdout, stderr } = await runCommand(worktree, command, worktree.place, happened);
-  if (code === 0) return;
-  throw new Failure(
+  const { context: { system }, place } = worktree;
+  system.progress(`running ${command}`);
+  const tree = worktree.at(place);
+  const outputFile = at(tree.extras, "set-up.log");
+  ensureDirSync(tree.extras);
+  Deno.writeTextFileSync(outputFile, "", { mode: 0o600 });
+  const onOutput = (bytes: Uint8Array) => Deno.writeFileSync(outputFile, bytes, { append: true });
+  const repair = await (await worktree.vcs.trees()).watchHooks?.(tree);
+  const { code } = await runCommand(worktree, command, { ...options, onOutput }).finally(
+    async () => {
+      for (const hook of await repair?.() ?? []) {
+        system.note(`${label} tied your ${hook} to this worktree, so that was put back`);
+      }
+    },
+  );
+  if (code === 0) return void deleteTree(outputFile);
+  const output = lines(textOf(outputFile) ?? "").map((line) => line.slice(0, LONGEST_LINE));
+  const isLong = output.length > FIRST_LINES + LAST_LINES;
+  const shown = isLong
+    ? [...output.slice(0, FIRST_LINES), "...", ...output.slice(-LAST_LINES)]
+    : output;
+  throw new CommandFailure(
     `${label} failed with exit code ${code}`,
-    `fix the command, or change "${key}" in wthook.json`,
-    [`$ ${command}`, endOf(stdout), endOf(stderr)].filter(Boolean).join("\n"),
+    "fix the command, or change it in wthook.json",
+    [`$ ${command}`, ...shown].join("\n"),
+    outputFile,
   );
 }

@@ -3,7 +3,7 @@
 import { dirname } from "@std/path";
 import { at } from "../files/paths.ts";
 import { exists } from "../files/read.ts";
-import { isWithin } from "../platform.ts";
+import { isWithin } from "../platform_paths.ts";
 import { Worktree } from "../state/worktree.ts";
 
 const NOTICE = "The worktrees here must not use the one in the checkout around them.";

@@ -5,9 +5,9 @@ import { deleteTree } from "../files/delete.ts";
 import { ancestorsOf, at, covers, type PathTest } from "../files/paths.ts";
 import { Patterns } from "../files/patterns.ts";
 import { infoOf, textOf } from "../files/read.ts";
-import { withSlashes } from "../platform.ts";
+import { withSlashes } from "../platform_paths.ts";
 import type { PrepareStep } from "../project/schema.ts";
-import type { Context } from "../state/context.ts";
+import { type Context, withoutNotes } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import { DAY } from "../text.ts";
 import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
@@ -24,11 +24,12 @@ export interface FillOptions {
 /** Makes the links, copies the included files, and has both ignored. Returns their paths. */
 export async function fillTree(
   worktree: Worktree,
+  root: string,
   candidates: Candidates,
   { symlinkDirectories, prepare, builtAt }: FillOptions,
 ): Promise<string[]> {
   const { context, context: { system }, vcs, place } = worktree;
-  const tree = worktree.at(worktree.stage);
+  const tree = worktree.at(root);
   const filling: Filling = {
     checkout: candidates.project.checkout,
     stage: tree.path,
@@ -99,7 +100,7 @@ export function givenTest(
 ): PathTest {
   // Filling the tree will make the same notes.
   const included = new Set(
-    selectIncluded({ ...context, system: { ...context.system, note() {} } }, candidates).tops,
+    selectIncluded(withoutNotes(context), candidates).tops,
   );
   return (path, isFolder) => covers(included, path) || comesLater(path, isFolder);
 }

@@ -11,7 +11,8 @@ import {
 import { Patterns } from "../files/patterns.ts";
 import { exists, infoOf, isFolder, realPath, unlessAbsent } from "../files/read.ts";
 import { childrenOf, walk } from "../files/walk.ts";
-import { isWithin, platform } from "../platform.ts";
+import { platform } from "../platform.ts";
+import { isWithin } from "../platform_paths.ts";
 import type { PrepareStep } from "../project/schema.ts";
 import type { Link, System } from "../system.ts";
 import { isAmongTrees } from "../vcs/include_list.ts";

@@ -5,6 +5,7 @@ import type { Worktree } from "../state/worktree.ts";
 
 const Stored = z.object({
   sealedAt: z.number(),
+  outputsAt: z.optional(z.number()),
   patterns: z.array(z.string()),
   included: z.array(z.string()),
   generated: z.array(z.string()),
@@ -17,7 +18,7 @@ const Stored = z.object({
 export type Contents = Pick<z.infer<typeof Stored>, "patterns" | "included" | "generated">;
 
 // A few small files are compared by content. The rest go by their times, which is far quicker.
-const MOST_FINGERPRINTS = 500;
+export const MOST_FINGERPRINTS = 500;
 const LARGEST_COMPARED_BYTES = 1024 * 1024;
 
 /** What wthook and the set-up commands put into a tree. While it stays as it was, it is not work. */
@@ -30,6 +31,8 @@ export class Manifest {
   readonly leftOut: Set<string>;
   readonly #fingerprints: Map<string, string>;
   readonly #sealedAt: number;
+  /** When the tree last got new outputs, if that was later. */
+  #outputsAt: number;
   readonly #folders: Map<string, string>;
   readonly #formerFolders = new Map<string, string | undefined>();
   #includedByName?: Map<string, string[]>;
@@ -44,6 +47,7 @@ export class Manifest {
     this.leftOut = new Set(stored?.leftOut);
     this.#fingerprints = new Map(stored?.fingerprints);
     this.#sealedAt = stored?.sealedAt ?? 0;
+    this.#outputsAt = stored?.outputsAt ?? this.#sealedAt;
     this.#folders = new Map(stored?.folders);
   }
 
@@ -60,6 +64,7 @@ export class Manifest {
     const { store, record } = this.worktree;
     store.write("manifests", `${record.id}.json`, {
       sealedAt: this.#sealedAt,
+      outputsAt: this.#outputsAt,
       patterns: this.patterns,
       included: [...this.included],
       generated: [...this.generated],
@@ -82,6 +87,19 @@ export class Manifest {
       : known === await fingerprint(at(this.root, path));
   }
 
+  /** Notes what commands have made in a tree that is in use. `renewed` had an origin already. */
+  async noteGenerated(made: string[], renewed: string[]): Promise<void> {
+    for (const path of made) this.generated.add(path);
+    this.#outputsAt = modifiedAt(this.worktree.scratch());
+    await this.renew([...made, ...renewed]);
+    this.#save();
+  }
+
+  async noteIncluded(paths: string[]): Promise<void> {
+    for (const path of paths) this.included.add(path);
+    await this.renew(paths);
+  }
+
   /** Takes these as they are now, after an update has merged into them. */
   async renew(paths: string[]): Promise<void> {
     if (paths.length === 0) return;
@@ -101,7 +119,9 @@ export class Manifest {
     if (isAsGiven) return { origin: "set up", isAsGiven };
     if (tracking === "versioned" || tracking === "ignored") return { isAsGiven };
     const former = this.#formerPathOf(path);
-    if (former !== undefined && covers(this.outputs, former)) {
+    const isOutput = former !== undefined &&
+      (covers(this.outputs, former) || this.worktree.exposedOutputs.includes(former));
+    if (isOutput) {
       return { origin: "output", isAsGiven };
     }
     const isIncluded = (former !== undefined && this.included.has(former)) ||
@@ -139,8 +159,9 @@ export class Manifest {
   /** Whether the path has not been written since the manifest was. */
   isOld(path: string): boolean {
     const info = infoOf(at(this.root, path));
+    const sealedAt = covers(this.outputs, path) ? this.#outputsAt : this.#sealedAt;
     return !!info &&
-      Math.max(info.mtime?.getTime() ?? Infinity, info.ctime?.getTime() ?? 0) <= this.#sealedAt;
+      Math.max(info.mtime?.getTime() ?? Infinity, info.ctime?.getTime() ?? 0) <= sealedAt;
   }
 }
 
@@ -161,7 +182,10 @@ export async function sealManifest(worktree: Worktree, contents: Contents, edite
   }
   // The filesystem's clock, which need not be this machine's.
   const sealedAt = modifiedAt(worktree.scratch());
-  const folders = [...foldersOf([...contents.included, ...worktree.outputs]), ...worktree.outputs]
+  const folders = [
+    ...foldersOf([...contents.included, ...worktree.outputs, ...worktree.exposedOutputs]),
+    ...worktree.outputs,
+  ]
     .slice(0, MOST_FINGERPRINTS).flatMap((folder) => {
       const identity = identityOf(at(place, folder));
       return identity ? [[identity, folder]] : [];

@@ -2,8 +2,8 @@
 // and never moves or deletes one.
 import { basename, dirname } from "@std/path";
 import { at } from "../files/paths.ts";
-import { isFolder, namesIn } from "../files/read.ts";
-import { isSamePath } from "../platform.ts";
+import { exists, isFolder, namesIn } from "../files/read.ts";
+import { isSamePath } from "../platform_paths.ts";
 import type { Project } from "../vcs/backend.ts";
 import { treesFolderOf } from "../vcs/include_list.ts";
 import { backendOf, projectAt } from "../vcs/systems.ts";
@@ -28,4 +28,11 @@ export function builtInAt(path: string): BuiltInTree | undefined {
   }
   if (TREE_ID.test(backendOf(project).idAt(path) ?? "")) return undefined;
   return { name: basename(path).replaceAll("+", "/"), path, project };
+}
+
+/** The name of its entry in the repository, if the folder is a linked worktree of the project's. */
+export function guestIdOf(project: Project, folder: string): string | undefined {
+  const { idAt, entriesOf, knownToClient } = backendOf(project);
+  const id = knownToClient ? idAt(folder) : undefined;
+  return id && entriesOf!({ id, project }).every(exists) ? id : undefined;
 }

@@ -95,3 +95,8 @@ export function deleteScratches(context: Context): void {
     // The command's result stands, and a later sweep takes what is left.
   }
 }
+
+export const withoutNotes = (context: Context): Context => ({
+  ...context,
+  system: { ...context.system, note() {} },
+});

@@ -1,6 +1,6 @@
 import { basename } from "@std/path";
 import { Failure } from "../errors.ts";
-import { isReservedName, pathKey } from "../platform.ts";
+import { isReservedName, pathKey } from "../platform_paths.ts";
 import { digest, randomId } from "../text.ts";
 import { METADATA_FOLDERS } from "../vcs/systems.ts";
 

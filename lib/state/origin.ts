@@ -1,6 +1,6 @@
 import { at, pathInside } from "../files/paths.ts";
 import { exists, realPath } from "../files/read.ts";
-import { isWithin } from "../platform.ts";
+import { isWithin } from "../platform_paths.ts";
 import type { Origin } from "../project/locate.ts";
 import type { Project } from "../vcs/backend.ts";
 import { backendOf } from "../vcs/systems.ts";

@@ -59,6 +59,8 @@ const always = {
   storedInRepository: flag,
   base: z.optional(StoredBase),
   notes: z.array(text),
+  /** In the trash it lies in a folder of this name, as `onRemove` may go by that. */
+  trashFolder: z.optional(text.check(z.regex(/^(?!\.\.?$)[\w.+-]+$/))),
   /** The saved sets that it cannot do without. */
   sets: z.optional(z.array(text)),
   backend: BackendState,
@@ -94,6 +96,19 @@ const named = {
   /** The paths that `prepare` made, and the key of each step. */
   outputs: z.optional(z.array(text)),
   preparedAs: z.optional(z.array(text)),
+  /** Those of its files that the project does not ignore. They are in place of their folders in `outputs`. */
+  exposedOutputs: z.optional(z.array(text)),
+  /** Stands for the included files as the steps saw them. */
+  includedAs: maybeText,
+  /** A step has failed, so the tree is not prepared. */
+  failedStep: z.optional(z.object({ cause: text, output: text, outputFile: text })),
+  awaitsOnCreate: flag,
+  /** It has given up the outputs that the cache has. */
+  lacksOutputs: flag,
+  /** The `env` setting, with its own values put in. */
+  env: z.optional(z.record(text, text)),
+  /** What onCreate left running. A process id alone may be another's by now. */
+  leftovers: z.optional(z.array(z.object({ pid: number, startedAt: number, host: text }))),
   /** Where its work was last applied. Whether it is still there is checked each time. */
   appliedTo: z.optional(StoredProject),
 };

@@ -1,6 +1,6 @@
 // How the versions that went between a tree and a checkout are stored.
 import * as z from "zod/mini";
-import { isSamePath } from "../platform.ts";
+import { isSamePath } from "../platform_paths.ts";
 import { digest } from "../text.ts";
 import { TreeRecord } from "./record.ts";
 import { type Area, Store } from "./store.ts";

@@ -1,6 +1,7 @@
-import { counted } from "../text.ts";
+import { counted, lines } from "../text.ts";
 import type { Base } from "../vcs/backend.ts";
-import type { WorkSummary } from "./record.ts";
+import { asArgument } from "./names.ts";
+import { TreeRecord, type WorkSummary } from "./record.ts";
 
 export const NO_WORK: WorkSummary = {
   changed: 0,
@@ -35,3 +36,16 @@ export const describeBase = ({ label, revision }: Omit<Base, "source">): string 
   `r${label}` === revision || label === revision
     ? revision
     : `${label} ${/^[0-9a-f]{12,}$/.test(revision) ? revision.slice(0, 8) : revision}`;
+
+/** What the user and the agent are told of a tree that is not prepared. */
+export function failedStepLines(record: TreeRecord): string[] {
+  if (record.state !== "active" || !record.failedStep) return [];
+  const { cause, output, outputFile } = record.failedStep;
+  return [
+    `it is not prepared: ${cause}; once that is mended, run \`wthook prepare ${
+      asArgument(record.name)
+    }\``,
+    ...lines(output).map((line) => `  ${line}`),
+    ...outputFile ? [`all of the output is in ${outputFile}`] : [],
+  ];
+}

@@ -5,7 +5,7 @@ import { holding, type Lock, lock } from "../files/lock.ts";
 import { at } from "../files/paths.ts";
 import { exists, isFolder, realPath } from "../files/read.ts";
 import { mayWrite } from "../files/write.ts";
-import { isSamePath } from "../platform.ts";
+import { isSamePath } from "../platform_paths.ts";
 import { randomId } from "../text.ts";
 import { type Project, STORAGE_IN_ENTRY, type Tree } from "../vcs/backend.ts";
 import { hasMetadata, type Vcs } from "../vcs/systems.ts";
@@ -71,6 +71,10 @@ export class Worktree<out S extends State = State> {
   }
 
   get trash(): string {
+    return at(this.trashHolder, this.record.trashFolder ?? "");
+  }
+
+  get trashHolder(): string {
     return this.#stored("trash");
   }
 
@@ -102,6 +106,10 @@ export class Worktree<out S extends State = State> {
 
   get outputs(): string[] {
     return "outputs" in this.record && this.record.outputs as string[] || [];
+  }
+
+  get exposedOutputs(): string[] {
+    return "exposedOutputs" in this.record && this.record.exposedOutputs as string[] || [];
   }
 
   get hasVanished(): boolean {

@@ -14,8 +14,6 @@ export interface Backend {
   program?: {
     minimumVersion: [number, number];
     installHint: string;
-    /** Further programs, which are installed beside it. */
-    helpers?: string[];
   };
   /** The name of its metadata at the top of a checkout. */
   metadata: string;
@@ -36,6 +34,8 @@ export interface Backend {
   entriesOf?(tree: Pick<Tree, "id" | "project">): string[];
   /** The folders outside a tree that its agent's own commands write to. */
   sharedFolders?(project: Project): string[];
+  /** The user's hooks, which an install in a tree can overwrite. wthook is let put them back. */
+  hookFolders?(project: Project): string[];
   /** The id of the tree whose metadata is at that path. */
   idAt(path: string): string | undefined;
   /** Those of a tree's files that each mark a repository with no metadata folder. */

@@ -133,6 +133,8 @@ export interface Trees {
   ignore(tree: Tree, paths: string[], secrets: string[]): Promise<string[] | void> | void;
   /** Keeps the deletion of these files out of a commit that takes all changes. */
   overlookDeletion?(tree: Tree, paths: string[]): Promise<void>;
+  /** Notes the user's hooks. What it returns puts back and names those that have come to lead into the tree. */
+  watchHooks?(tree: Tree): Promise<() => Promise<string[]>>;
   /** Does ahead of time what would slow the first `status` in a new tree. */
   settle?(tree: Tree): Promise<void>;
   /** Moves a tree without work to a newer base. False if it is not simply behind. */

@@ -1,5 +1,5 @@
 import { at, covers } from "../files/paths.ts";
-import { areSameSmallFiles, exists } from "../files/read.ts";
+import { exists, isSameFile } from "../files/read.ts";
 import { sameVersion } from "../files/version.ts";
 import type { Project } from "../vcs/backend.ts";
 import type { Change } from "./change.ts";
@@ -30,7 +30,7 @@ export async function deliveryStateOf(
 
   // Most applied files are simply the same on both sides, which takes no base to tell.
   const same = edited.filter((path) => checkout.versioned.has(path) && !sent.get(path)?.from)
-    .filter((path) => areSameSmallFiles(at(checkout.folder, path), at(root, path)));
+    .filter((path) => isSameFile(at(checkout.folder, path), at(root, path)));
   const changeSet = await changeSetOf(work, new Set(same));
   const { changes, leftBehind } = changeSet;
   if (leftBehind.some(({ isWork }) => isWork) || changes.length + same.length === 0) {

@@ -2,7 +2,7 @@ import { at, covers, isAtOrBelow, isMisread, nameOf, parentOf, topsOf } from "..
 import { exists, isFolder } from "../files/read.ts";
 import { sameProperties, sameVersion } from "../files/version.ts";
 import { withDraftKept } from "../merge/across.ts";
-import { isDeviceName } from "../platform.ts";
+import { isDeviceName } from "../platform_paths.ts";
 import type { Changes } from "../vcs/delivery.ts";
 import type { Status } from "../vcs/status.ts";
 import { isPlainPath } from "../vcs/systems.ts";

@@ -75,7 +75,7 @@ export async function dependencies(playground: Playground, rounds: number) {
     env: {},
     programs: {},
     launcher,
-    mayUseServer: false,
+
     bootedAt: 0,
     note() {},
     progress() {},

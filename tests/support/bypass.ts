@@ -28,7 +28,7 @@ async function trespass({ env, roots: { current: root }, programs }, launcher) {
     );
   }
   console.log(JSON.stringify(outcomes));
-  return { exitCode: 0, wantsBackground: false };
+  return { exitCode: 0 };
 }
 
 if ("WorkerGlobalScope" in globalThis) serve(trespass);

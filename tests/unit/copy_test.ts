@@ -1,8 +1,8 @@
 // Windows and macOS copy in process. This runs that path on any host.
 import { assertEquals } from "@std/assert";
 import { copyTree, Selection } from "../../lib/files/copy.ts";
+import { onPath } from "../../lib/files/search_path.ts";
 import { walk } from "../../lib/files/walk.ts";
-import { onPath } from "../../lib/sandbox/programs.ts";
 import { servicesFor } from "../../lib/sandbox/services.ts";
 import { Svn } from "../../lib/vcs/svn/client.ts";
 import { copyWorkingCopy } from "../../lib/vcs/svn/local_copy.ts";

@@ -1,15 +1,12 @@
 import { assert, assertEquals } from "@std/assert";
+import { backgroundCall, normalEnvironment, PLATFORMS, troubleOf } from "../../lib/platform.ts";
 import {
-  backgroundCall,
   isNetworkPath,
   isSamePath,
   isSystemFolder,
   isWithin,
-  normalEnvironment,
-  PLATFORMS,
-  troubleOf,
   withSlashes,
-} from "../../lib/platform.ts";
+} from "../../lib/platform_paths.ts";
 import { folderNameOf } from "../../lib/state/names.ts";
 
 const { linux, darwin, windows } = PLATFORMS;

@@ -133,7 +133,7 @@ function obstaclesTo({ root, status }: Work, move: Move, newFiles: string[]): st
   return [
     ...move.obstacles ?? [],
     ...inTheWayOf(root, newFiles, moving).filter((path) => !status.sealedParts.includes(path)),
-    ...status.restaged.filter((path) => moving.has(path)),
+
     ...changed.filter((path) => moving.has(path) && isMisread(path)),
     ...status.sealedParts.filter((part) =>
       moving.has(part) && changed.some((path) => isAtOrBelow(part, path))

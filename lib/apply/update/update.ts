@@ -4,7 +4,7 @@ import { isFolder } from "../../files/read.ts";
 import { prepareAnew } from "../../lifecycle/prepare_anew.ts";
 import { recover } from "../../lifecycle/recover.ts";
 import { type CreateRequest, withSettings } from "../../lifecycle/request.ts";
-import { isSamePath } from "../../platform.ts";
+import { isSamePath } from "../../platform_paths.ts";
 import { settingsOf } from "../../setup/trust.ts";
 import { unstoppable } from "../../state/context.ts";
 import { describeBase } from "../../state/summary.ts";
@@ -125,7 +125,7 @@ async function moveToNewBase(
     throw new Failure(
       `${counted(blocking.length, "conflict")} with ${describeBase(base)}; nothing was changed`,
       plan.obstacles.length > 0
-        ? `commit, unstage or move away ${someOf(plan.obstacles)} in ${place}, then retry`
+        ? `commit or move away ${someOf(plan.obstacles)} in ${place}, then retry`
         : "add --markers to leave them in the worktree for its agent to resolve",
       blocking.map((path) => `  ${printable(path || ".")}`).join("\n"),
     );

@@ -2,7 +2,7 @@
 import { join, resolve } from "@std/path";
 import { realPath } from "../../files/read.ts";
 import { whyNotInCheckout } from "../../lifecycle/placement.ts";
-import { isWithin } from "../../platform.ts";
+import { isWithin } from "../../platform_paths.ts";
 import type { Machine } from "../../project/layers.ts";
 import { expandHome } from "../../project/locations.ts";
 import { prefersCheckout } from "../../project/roots.ts";

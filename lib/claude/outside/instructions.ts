@@ -8,7 +8,8 @@ import { parseStored } from "../../files/json.ts";
 import { at } from "../../files/paths.ts";
 import { infoOf, isFolder, realPath, textOf, upwards } from "../../files/read.ts";
 import { readableChildrenOf } from "../../files/walk.ts";
-import { type Environment, isWithin, withSlashes } from "../../platform.ts";
+import type { Environment } from "../../platform.ts";
+import { isWithin, withSlashes } from "../../platform_paths.ts";
 import { expandHome, type Locations } from "../../project/locations.ts";
 import { Worktree } from "../../state/worktree.ts";
 

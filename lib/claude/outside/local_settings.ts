@@ -5,7 +5,7 @@ import * as z from "zod/mini";
 import { globsBelow, namesOfPath } from "../../files/globs.ts";
 import { at, obstacleAbove, pathInside } from "../../files/paths.ts";
 import { exists, infoOf } from "../../files/read.ts";
-import { isWithin, withSlashes } from "../../platform.ts";
+import { isWithin, withSlashes } from "../../platform_paths.ts";
 import { Manifest } from "../../setup/manifest.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { LOCAL_SETTINGS } from "../../vcs/include_list.ts";

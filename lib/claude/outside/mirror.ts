@@ -10,7 +10,7 @@ import { at } from "../../files/paths.ts";
 import { exists, infoOf, upwards } from "../../files/read.ts";
 import { readableChildrenOf, walk } from "../../files/walk.ts";
 import { replaceFile } from "../../files/write.ts";
-import { isWithin } from "../../platform.ts";
+import { isWithin } from "../../platform_paths.ts";
 import { together } from "../../process.ts";
 import { type Context, exclusive } from "../../state/context.ts";
 import { isAutomaticName } from "../../state/names.ts";

@@ -5,7 +5,7 @@ import { Failure, usageFailure } from "../../errors.ts";
 import { parentOf } from "../../files/paths.ts";
 import { isFolder } from "../../files/read.ts";
 import { hasContent, sameProperties } from "../../files/version.ts";
-import { isSamePath } from "../../platform.ts";
+import { isSamePath } from "../../platform_paths.ts";
 import type { Origin } from "../../project/locate.ts";
 import { asArgument } from "../../state/names.ts";
 import { NAMED } from "../../state/record.ts";

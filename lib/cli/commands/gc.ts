@@ -1,6 +1,7 @@
 import { format } from "@std/fmt/bytes";
 import { collectGarbage } from "../../gc/background.ts";
 import { PAST_TENSE } from "../../gc/sweep.ts";
+import { describeUsage, diskUsage } from "../../gc/usage.ts";
 import type { Handler } from "../invocation.ts";
 import { aligned } from "../layout.ts";
 import { printLines } from "../output.ts";
@@ -16,6 +17,10 @@ export const run: Handler = async ({ flags }, context) => {
     reason + (bytes ? ` (${format(bytes)})` : ""),
   ]);
   const total = swept.reduce((sum, { bytes = 0 }) => sum + bytes, 0);
-  printLines([...aligned(rows), `${format(total)} ${dryRun ? "would be " : ""}freed`]);
+  printLines([
+    ...aligned(rows),
+    describeUsage(await diskUsage(context)),
+    `${format(total)} ${dryRun ? "would be " : ""}freed`,
+  ]);
   return swept.some(({ action }) => action === "failed") ? 1 : 0;
 };

@@ -5,8 +5,9 @@ import { settingsPaths } from "../../claude/settings.ts";
 import { realPath } from "../../files/read.ts";
 import { endSession } from "../../gc/session.ts";
 import { remove } from "../../lifecycle/removal/remove.ts";
-import { isSamePath } from "../../platform.ts";
+import { isSamePath } from "../../platform_paths.ts";
 import { findOrigin, folderOrigin } from "../../project/locate.ts";
+import { connectShell } from "../../shell_list.ts";
 import type { Context } from "../../state/context.ts";
 import { findByName } from "../../state/lookup.ts";
 import { asArgument } from "../../state/names.ts";
@@ -24,6 +25,13 @@ export const run: Handler = async (invocation, outer) => {
   if (isBriefing(event)) {
     // Broken settings stop a create, which says so. They must not disturb every session.
     if (invocation.problem) return;
+    const { CLAUDE_ENV_FILE: environmentFile } = invocation.env;
+    if (event.hook_event_name === "SessionStart" && environmentFile) {
+      connectShell(
+        environmentFile,
+        outer.stores.map(({ root }) => root),
+      );
+    }
     return await (await import("../brief.ts")).brief(event, outer, clientOf(invocation));
   }
   const subject = {

@@ -5,7 +5,7 @@ import { editSettingsFile } from "../../claude/settings.ts";
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { exists, realPath } from "../../files/read.ts";
-import { isSamePath } from "../../platform.ts";
+import { isSamePath } from "../../platform_paths.ts";
 import { emptyLayer } from "../../project/layers.ts";
 import { starterFiles } from "../../setup/init/starter.ts";
 import { settingsFor } from "../../setup/trust.ts";

@@ -1,3 +1,5 @@
+import { ensureDirSync } from "@std/fs/ensure-dir";
+import { dirname } from "@std/path";
 import {
   type Call,
   describeHook,
@@ -9,7 +11,7 @@ import { rivalHooks } from "../../claude/rivals.ts";
 import { editSettingsFile, type SettingsPath } from "../../claude/settings.ts";
 import { Failure } from "../../errors.ts";
 import { realPath } from "../../files/read.ts";
-import { isSamePath } from "../../platform.ts";
+import { isSamePath } from "../../platform_paths.ts";
 import { examineSetup } from "../doctor/checks.ts";
 import type { Handler } from "../invocation.ts";
 import { printJson, printLines } from "../output.ts";
@@ -44,6 +46,7 @@ export const run: Handler = async (invocation, context) => {
     );
   }
   const own = hooks.filter(({ scope, wthook }) => wthook && scope === target.scope);
+  ensureDirSync(dirname(realPath(target.file)));
   const changed = editSettingsFile(target, (text) => withHooks(text, own, call));
   printLines([`wthook is ${changed ? "now" : "already"} registered in ${target.file}`]);
   const yielding = rivalHooks(

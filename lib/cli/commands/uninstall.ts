@@ -1,14 +1,15 @@
 import { readHookSettings, withoutHooks } from "../../claude/registration.ts";
 import { editSettingsFile } from "../../claude/settings.ts";
 import { exists } from "../../files/read.ts";
-import { listedStateOf } from "../../state/lookup.ts";
+import { releaseSparesAndCache } from "../../gc/release.ts";
+import { listedStateOf, pathOf } from "../../state/lookup.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { counted } from "../../text.ts";
 import type { Handler } from "../invocation.ts";
 import { printLines } from "../output.ts";
 import { claudeFiles } from "../subject.ts";
 
-export const run: Handler = (invocation, context) => {
+export const run: Handler = async (invocation, context) => {
   const { self: [executable = ""], settingsFiles, machine, flags } = invocation;
   // The project's file is the team's, so it is edited only when asked for by name.
   const targets = settingsFiles.filter(({ scope }) => scope !== "project" || flags.scope);
@@ -19,7 +20,13 @@ export const run: Handler = (invocation, context) => {
   );
   const remaining = claudeFiles(invocation).filter((where) => ownIn(where).length > 0);
 
+  const releases = remaining.length === 0 && !invocation.problem;
+  if (releases) await releaseSparesAndCache(context);
   const trees = Worktree.all(context);
+  const kept = trees.filter((tree) =>
+    ["active", "trashed", "archived"].includes(listedStateOf(tree)!)
+  )
+    .map((tree) => `${tree.record.name}: ${pathOf(tree)}`);
   const stores = context.stores.filter((store) => store.exists).map(({ root }) => {
     const count = (state: string) =>
       trees.filter((tree) => tree.store.root === root && listedStateOf(tree) === state).length;
@@ -32,7 +39,10 @@ export const run: Handler = (invocation, context) => {
       ? edited.map(({ file }) => `removed wthook from ${file}`)
       : ["there was no wthook entry to remove"],
     ...remaining.map(({ file, scope }) => `it is still registered in ${file} (scope ${scope})`),
+    ...releases ? ["deleted the spares and the cache"] : [],
     "these remain on disk:",
-    ...[...stores, ...[machine.user.file].filter(exists), executable].map((line) => `  ${line}`),
+    ...[...stores, ...kept, ...[machine.user.file].filter(exists), executable].map((line) =>
+      `  ${line}`
+    ),
   ]);
 };

@@ -9,10 +9,12 @@ import { cacheStateOf } from "../../setup/prepare/cache.ts";
 import { settingsFor } from "../../setup/trust.ts";
 import { counted } from "../../text.ts";
 import type { Handler } from "../invocation.ts";
+import { withVisibleProgress } from "../logged.ts";
 import { printLines } from "../output.ts";
 import { claudeFiles, requiredOrigin } from "../subject.ts";
 
-export const run: Handler = async (invocation, context) => {
+export const run: Handler = async (invocation, quiet) => {
+  const context = withVisibleProgress(quiet);
   const origin = requiredOrigin(invocation);
   const { project } = origin;
   checkRootSuits(context.stores[0].root, project, context.machine);
@@ -25,7 +27,12 @@ export const run: Handler = async (invocation, context) => {
     );
   }
   if (settings.prepare.length > 0) {
-    await rehearse(context, { ...claude, project, caller: project.checkout });
+    await rehearse(context, {
+      ...claude,
+      project,
+      caller: project.checkout,
+      force: invocation.flags.force === true,
+    });
     const steps = await cacheStateOf(context, project, settings.prepare);
     printLines(steps.map(({ summary }) => summary));
   }
@@ -38,11 +45,9 @@ export const run: Handler = async (invocation, context) => {
     true,
   );
   const count = sparesOf(context, project).length;
-  printLines([
-    !isFilled
-      ? 'no spares: this kind of project has none, or only if "spares" is set'
-      : count === 0
-      ? "no spares: the disk has too little room"
-      : `${counted(count, "spare")} ready`,
-  ]);
+  if (!isFilled) {
+    printLines(['no spares: this kind of project has none, or only if "spares" is set']);
+  } else if (count === 0) {
+    printLines(['no spares: the disk, or "cacheGigabytes", leaves too little room']);
+  } else printLines([`${counted(count, "spare")} ready`]);
 };

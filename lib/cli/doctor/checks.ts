@@ -1,8 +1,9 @@
 import { asFailure } from "../../errors.ts";
+import { describeUsage, diskUsage } from "../../gc/usage.ts";
 import type { Context } from "../../state/context.ts";
 import type { Invocation } from "../invocation.ts";
 import { checkAccess } from "./access.ts";
-import { type Check, fail, type Finding } from "./finding.ts";
+import { type Check, fail, type Finding, ok } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";
 import { checkPrepare } from "./prepare.ts";
 import { checkIncludes, checkProject, checkServer, checkSettings } from "./project.ts";
@@ -14,6 +15,7 @@ const CHECKS: Record<string, Check> = {
   hooks: checkHooks,
   root: checkRoot,
   access: checkAccess,
+  disk: async (_, context) => [ok(describeUsage(await diskUsage(context)))],
   confinement: checkConfinement,
   settings: checkSettings,
   includes: checkIncludes,

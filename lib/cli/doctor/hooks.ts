@@ -1,9 +1,10 @@
 import { isAbsolute } from "@std/path";
-import { BRIEFING_EVENTS, EVENT_NAMES } from "../../claude/events.ts";
+import { BRIEFING_EVENTS } from "../../claude/audience.ts";
+import { EVENT_NAMES } from "../../claude/events.ts";
 import { describeHook, type Hook, readHookSettings } from "../../claude/registration.ts";
 import { rivalHooks } from "../../claude/rivals.ts";
 import { exists, realPath } from "../../files/read.ts";
-import { isSamePath } from "../../platform.ts";
+import { isSamePath } from "../../platform_paths.ts";
 import { expandHome } from "../../project/locations.ts";
 import type { Invocation } from "../invocation.ts";
 import { claudeFiles } from "../subject.ts";

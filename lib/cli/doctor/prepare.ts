@@ -6,8 +6,8 @@ export const checkPrepare: Check = async ({ origin, problem }, context) => {
   if (!origin || problem) return [];
   const { settings } = await settingsFor(context, origin.project, {});
   return (await cacheStateOf(context, origin.project, settings.prepare)).map(
-    ({ summary, isCached, unfit }) =>
-      isCached ? ok(summary) : warn(
+    ({ summary, isAsWanted, unfit }) =>
+      isAsWanted ? ok(summary) : warn(
         summary,
         unfit
           ? 'correct its "outputs", or have the tool write relative paths'

@@ -1,6 +1,7 @@
 import { deleteLargeTree, deleteTree } from "../../files/delete.ts";
 import { exists } from "../../files/read.ts";
 import { draftOf, moveTree } from "../../files/write.ts";
+import { endLeftovers } from "../../setup/leftovers.ts";
 import { unstoppable } from "../../state/context.ts";
 import { enqueue } from "../../state/jobs.ts";
 import { UNFINISHED } from "../../state/record.ts";
@@ -15,7 +16,9 @@ export async function deleteWorktree(worktree: Worktree): Promise<string[]> {
     [archive, recordFile].forEach(deleteTree);
     return [];
   }
-  const [trees, tree] = [await worktree.vcs.trees(), worktree.at(trash)];
+  const trees = await worktree.vcs.trees();
+  const tree = worktree.at(trash);
+  await endLeftovers(worktree, worktree.place);
   const refs = state === "trashed" &&
     await trees.beforeDelete?.(tree, archive, worktree.hasVanished);
   if (worktree.isInPlace) moveTree(worktree.place, trash);
@@ -28,7 +31,13 @@ export async function deleteWorktree(worktree: Worktree): Promise<string[]> {
   // little time, and the user's repository matters more than wthook's own trash.
   if (state === "creating" && !record.storedInRepository) await trees.forget?.(tree);
   for (
-    const folder of [trash, stage, worktree.readyOutputs, store.path("applied", id), tree.extras]
+    const folder of [
+      worktree.trashHolder,
+      stage,
+      worktree.readyOutputs,
+      store.path("applied", id),
+      tree.extras,
+    ]
   ) {
     await deleteLargeTree(folder);
   }

@@ -1,6 +1,7 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { exists } from "../../files/read.ts";
 import { runTolerantly } from "../../setup/commands.ts";
+import { endLeftovers } from "../../setup/leftovers.ts";
 import { settingsOf, UNAPPROVED_NOTE } from "../../setup/trust.ts";
 import { log } from "../../state/log.ts";
 import { NO_WORK } from "../../state/summary.ts";
@@ -26,5 +27,7 @@ export async function finishRemoval(worktree: Worktree<"leaving">): Promise<Work
       await runTolerantly(worktree, key, { event: "removed", work });
     }
   }
-  return worktree.become({ ...worktree.record, state: "trashed", work });
+  await endLeftovers(worktree, trash);
+
+  return worktree.become({ ...worktree.record, state: "trashed", work, leftovers: undefined });
 }

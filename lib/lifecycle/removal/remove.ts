@@ -2,7 +2,7 @@ import { dirname, isAbsolute } from "@std/path";
 import { Failure } from "../../errors.ts";
 import { exists, realPath } from "../../files/read.ts";
 import { mayWrite } from "../../files/write.ts";
-import { isSamePath, isWithin } from "../../platform.ts";
+import { isSamePath, isWithin } from "../../platform_paths.ts";
 import { settingsFor } from "../../setup/trust.ts";
 import { builtInAt } from "../../state/built_in.ts";
 import type { Context } from "../../state/context.ts";

@@ -9,6 +9,7 @@ import { PLACED } from "../../state/record.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { clearPlace, saveWithSlot, withName } from "../place.ts";
 import { recover } from "../recover.ts";
+import { wake } from "../reopen.ts";
 import { backInPlace } from "./trash.ts";
 
 /** Brings a trashed tree back, under a numbered name if its own is in use. Returns its path. */
@@ -41,7 +42,9 @@ export async function restore(context: Context, found: Worktree): Promise<string
         });
         moveTree(worktree.trash, place);
         if (inCheckout) ignoreAllIn(dirname(place));
-        return await backInPlace(restoring);
+        const active = await backInPlace(restoring);
+        await wake(active);
+        return active;
       });
       if (result === "taken") return undefined;
       if (result?.is("active")) return result;

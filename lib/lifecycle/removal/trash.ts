@@ -1,3 +1,5 @@
+import { basename } from "@std/path";
+import { deleteIfEmpty } from "../../files/delete.ts";
 import { isHeld } from "../../files/patience.ts";
 import { exists } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
@@ -9,9 +11,16 @@ export async function moveToTrash(
   active: Worktree<"active">,
   deadline?: number,
 ): Promise<Worktree<"leaving">> {
-  const { context, store, record, place, trash } = active;
+  const { context, store, record, place } = active;
   const vanished = !active.isInPlace;
-  const worktree = active.become({ ...record, state: "leaving", removedAt: Date.now(), vanished });
+  const worktree = active.become({
+    ...record,
+    state: "leaving",
+    removedAt: Date.now(),
+    vanished,
+    trashFolder: basename(place),
+  });
+  const { trash } = worktree;
   if (vanished) return worktree;
   try {
     await (await worktree.vcs.trees()).beforeMove?.(worktree.at(place), trash);
@@ -41,6 +50,7 @@ export async function backInPlace(
   if (exists(place)) {
     await (await worktree.vcs.trees()).afterMove?.(worktree.at(place), trash, "place");
   }
+  if (trash !== worktree.trashHolder) deleteIfEmpty(worktree.trashHolder);
   const anew = worktree.record.state === "restoring" &&
     { usedAt: Date.now(), clients: [], appliedTo: undefined, heldWork: true };
   return worktree.become({ ...worktree.record, ...anew, state: "active" });

@@ -1,12 +1,14 @@
 // The first settings for a project, from the files that it holds.
+import { basename } from "@std/path";
 import { normalize } from "@std/path/posix";
-import { at, child, covers, nameOf } from "../../files/paths.ts";
+import { at, child, covers, isAtOrBelow, nameOf } from "../../files/paths.ts";
 import { literalPattern, patternFrom, Patterns } from "../../files/patterns.ts";
-import { exists, isFolder, textOf } from "../../files/read.ts";
+import { exists, isFolder, namesIn, textOf } from "../../files/read.ts";
 import { childrenOf, readableChildrenOf } from "../../files/walk.ts";
 import { type Context, vcsOf } from "../../state/context.ts";
 import type { Project } from "../../vcs/backend.ts";
-import { hasMetadata, isPlainPath, workingNamesIn } from "../../vcs/systems.ts";
+import type { Unversioned } from "../../vcs/status.ts";
+import { backendOf, hasMetadata, isPlainPath, workingNamesIn } from "../../vcs/systems.ts";
 import { type Sign, TOOLS } from "./tools.ts";
 
 /** The steps and commands for the lock files in one folder of the project. */
@@ -23,37 +25,39 @@ function setUpOf(checkout: string, folder: string) {
     .filter(({ outputs }, index, all) =>
       all.findIndex((one) => one.outputs[0] === outputs[0]) === index
     );
-  return tools.map(({ lockFiles, run, inputs, outputs, copied, extras = [] }) => {
-    const [locks, wanted] = [
-      lockFiles.filter(isThere).map(([file]) => file),
-      extras.filter(({ sign }) => isThere(sign)),
-    ];
-    const packages = locks.flatMap((file) => copied ? [...read(file)!.matchAll(copied)] : [])
-      .map(([, path]) => normalize(child(folder, path!)).replace(/\/$/, ""))
-      .filter((path) => isPlainPath(path) && path !== folder && exists(at(checkout, path)));
-    const named = [
-      ...locks.map(literalPattern),
-      ...inputs,
-      ...wanted.flatMap(({ inputs = [] }) => inputs),
-    ];
-    return {
-      run: inFolder([run, ...wanted.flatMap(({ flag }) => flag ?? [])].join(" ")),
-      inputs: [...fromTop(named), ...new Set(packages.map(literalPattern))],
-      outputs: fromTop([...outputs, ...wanted.flatMap(({ outputs = [] }) => outputs)]),
-      onCreate: wanted.flatMap(({ onCreate }) =>
-        onCreate?.replace("TOOL", run.split(" ")[0]!) ?? []
-      ).map(inFolder),
-    };
-  });
+  return tools.map(
+    ({ lockFiles, run, inputs, outputs, copied, hasStore, isLastResort, extras = [] }) => {
+      const locks = lockFiles.filter(isThere).map(([file]) => file);
+      const wanted = extras.filter(({ sign }) => isThere(sign));
+      const packages = locks.flatMap((file) => copied ? [...read(file)!.matchAll(copied)] : [])
+        .map(([, path]) => normalize(child(folder, path!)).replace(/\/$/, ""))
+        .filter((path) => isPlainPath(path) && path !== folder && exists(at(checkout, path)));
+      const named = [
+        ...locks.map(literalPattern),
+        ...inputs,
+        ...wanted.flatMap(({ inputs = [] }) => inputs),
+      ];
+      return {
+        folder,
+        hasStore,
+        isLastResort,
+        kind: outputs[0],
+        run: inFolder([run, ...wanted.flatMap(({ flag }) => flag ?? [])].join(" ")),
+        inputs: [...fromTop(named), ...new Set(packages.map(literalPattern))],
+        outputs: fromTop([...outputs, ...wanted.flatMap(({ outputs = [] }) => outputs)]),
+        onCreate: wanted.flatMap(({ onCreate }) => onCreate ?? []).map(inFolder),
+      };
+    },
+  );
 }
 
 /** Where a lock file may be: at the top, in a member, or directly below one of those. */
-function foldersWithSetUp(context: Context, project: Project, strangers: Set<string>): string[] {
+function foldersWithSetUp(context: Context, project: Project, unversioned: Set<string>): string[] {
   const { checkout, members = [] } = project;
   const tops = ["", ...members.map(({ path }) => path)];
   const inner = tops.flatMap((top) => childrenOf(checkout, top))
     .filter(({ kind, name, path }) =>
-      kind === "folder" && !name.startsWith(".") && !covers(strangers, path)
+      kind === "folder" && !name.startsWith(".") && !covers(unversioned, path)
     )
     .filter(({ path }) => readableChildrenOf(checkout, path) && !hasMetadata(at(checkout, path)));
   return [...new Set([...tops, ...inner.map(({ path }) => path)])].sort().filter((folder) => {
@@ -67,23 +71,31 @@ function foldersWithSetUp(context: Context, project: Project, strangers: Set<str
 
 /** The texts of wthook.json and .worktreeinclude. */
 export async function starterFiles(context: Context, project: Project) {
-  const { unversioned } = await vcsOf(context, project).status();
-  const { ignored, untracked } = await unversioned(workingNamesIn(project.checkout));
-  const strangers = [...ignored, ...untracked];
+  const reader = await vcsOf(context, project).status();
+  const { ignored, untracked } = await reader.unversioned(workingNamesIn(project.checkout));
+  const unversioned = [...ignored, ...untracked];
   return {
     settings: starterSettings(
       project.checkout,
-      foldersWithSetUp(context, project, new Set(strangers)),
+      foldersWithSetUp(context, project, new Set(unversioned)),
     ),
-    includes: starterIncludes(project.checkout, strangers),
+    includes: starterIncludes(context, project, { ignored, untracked }),
   };
 }
 
 function starterSettings(checkout: string, folders: string[]): string {
-  const steps = folders.flatMap((folder) => setUpOf(checkout, folder));
+  const steps = folders.flatMap((folder) => setUpOf(checkout, folder)).filter((step, _, all) =>
+    !step.isLastResort ||
+    !all.some((other) =>
+      other !== step && other.kind === step.kind && isAtOrBelow(other.folder, step.folder)
+    )
+  );
+  const storeAdvice =
+    '      // Without copy-on-write, each worktree takes the whole size of these. "cache": false would\n' +
+    "      // run the command each time, which shares the files with your other checkouts.\n";
   const list = (items: string[]) => `[${items.map((item) => JSON.stringify(item)).join(", ")}]`;
-  const written = steps.map(({ run, inputs, outputs }) =>
-    `    {\n      "run": ${JSON.stringify(run)},\n      "inputs": ${
+  const written = steps.map(({ run, inputs, outputs, hasStore }) =>
+    `    {\n${hasStore ? storeAdvice : ""}      "run": ${JSON.stringify(run)},\n      "inputs": ${
       list(inputs)
     },\n      "outputs": ${list(outputs)}\n    }`
   );
@@ -95,20 +107,37 @@ function starterSettings(checkout: string, folders: string[]): string {
 ${written.join(",\n") || example}
   ],
   // These run in every new worktree, after that.
-  "onCreate": ${list(steps.flatMap(({ onCreate }) => onCreate))}
+  "onCreate": ${list(steps.flatMap(({ onCreate }) => onCreate))}${composeAdvice(checkout)}
 }
 `;
 }
 
 const SECRETS = new Patterns([".env", ".env.*", "!*.example", "!*.sample", "!*.template"]);
 
-function starterIncludes(checkout: string, strangers: string[]): string {
-  const found = strangers.filter((path) =>
-    SECRETS.matches(nameOf(path)) && !isFolder(at(checkout, path))
-  );
+function starterIncludes(
+  { system }: Context,
+  project: Project,
+  { ignored, untracked }: Unversioned,
+): string {
+  const isSecret = (path: string) =>
+    SECRETS.matches(nameOf(path)) && !isFolder(at(project.checkout, path));
+  const { includesUntracked } = backendOf(project);
+  const found = [...ignored, ...includesUntracked ? untracked : []].filter(isSecret);
+  for (const path of includesUntracked ? [] : untracked.filter(isSecret)) {
+    system.note(
+      `${path} is not ignored, so it could be committed: ignore it, then list it in .worktreeinclude`,
+    );
+  }
   return [
     "# Files that are not versioned, and that each worktree needs a copy of. Gitignore syntax.",
     ...found.length > 0 ? found.sort().map(literalPattern) : ["# /.env"],
     "",
   ].join("\n");
+}
+
+/** Compose names a stack after its folder, and would have two projects' worktrees of one name share it. */
+function composeAdvice(checkout: string): string {
+  if (!namesIn(checkout).some((name) => /^(docker-)?compose\.ya?ml$/.test(name))) return "";
+  const project = basename(checkout).toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-/, "");
+  return `,\n  // This would give each worktree a Compose stack of its own:\n  // "env": { "COMPOSE_PROJECT_NAME": "${project}-{slot}" }`;
 }

@@ -4,7 +4,7 @@ import type { PrepareStep } from "../../project/schema.ts";
 /** A sign that something is in use: a file, and what it has to hold. */
 export type Sign = [file: string, text?: RegExp];
 
-/** What a sign adds to a step, or to `onCreate`. There, "TOOL" is the package manager. */
+/** What a sign adds to a step, or to `onCreate`. */
 export interface Extra {
   sign: Sign;
   inputs?: string[];
@@ -18,6 +18,10 @@ export interface Tool extends PrepareStep {
   lockFiles: Sign[];
   /** Finds in the lock file the project's own archives and folders that are installed as copies. */
   copied?: RegExp;
+  /** Whether it hard-links to a store of its own, which takes less disk than a copy. */
+  hasStore?: boolean;
+  /** It counts only where no folder above has a step for the same outputs. */
+  isLastResort?: boolean;
   extras?: Extra[];
 }
 
@@ -28,11 +32,6 @@ const NODE = {
   extras: [
     { sign: ["package.json", /"(prepare|postinstall)": *"[^"]*husky/], outputs: ["/.husky/_"] },
     { sign: ["package.json", /"@?prisma\b/], inputs: ["*.prisma"] },
-    // Nothing tells which files such a script reads.
-    {
-      sign: ["package.json", /"postinstall": *"(?!(husky( install)?|patch-package)")/],
-      onCreate: "TOOL run postinstall",
-    },
   ],
 } satisfies Partial<Tool>;
 
@@ -42,6 +41,7 @@ export const TOOLS: Tool[] = [
     ...NODE,
     lockFiles: [["pnpm-lock.yaml"]],
     run: "pnpm install --frozen-lockfile",
+    hasStore: true,
     inputs: [...NODE.inputs, "/pnpm-workspace.yaml", "/.pnpmfile.cjs"],
   },
   {
@@ -58,11 +58,29 @@ export const TOOLS: Tool[] = [
     ],
   },
   { ...NODE, lockFiles: [["yarn.lock"]], run: "yarn install --frozen-lockfile" },
-  { ...NODE, lockFiles: [["bun.lock"], ["bun.lockb"]], run: "bun install --frozen-lockfile" },
+  {
+    ...NODE,
+    lockFiles: [["bun.lock"], ["bun.lockb"]],
+    run: "bun install --frozen-lockfile",
+    hasStore: true,
+  },
   { ...NODE, lockFiles: [["package-lock.json"], ["npm-shrinkwrap.json"]], run: "npm ci" },
+  {
+    ...NODE,
+    lockFiles: [["pnpm-workspace.yaml"]],
+    run: "pnpm install --no-lockfile",
+    hasStore: true,
+  },
+  {
+    ...NODE,
+    lockFiles: [["package.json", /"(devD|d)ependencies": *\{\s*"|"workspaces"/]],
+    run: "npm install --no-package-lock",
+    isLastResort: true,
+  },
   {
     lockFiles: [["uv.lock"]],
     run: "uv sync --frozen --all-packages",
+    hasStore: true,
     inputs: ["**/pyproject.toml", "/.python-version"],
     outputs: ["/.venv", "*.egg-info"],
     copied: /\b(?:directory|path) = "([^"]+)"/g,

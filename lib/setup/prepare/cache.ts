@@ -4,8 +4,9 @@ import * as z from "zod/mini";
 import { copyTree } from "../../files/copy.ts";
 import { deleteLargeTree } from "../../files/delete.ts";
 import { at, covers, obstacleAbove } from "../../files/paths.ts";
-import { exists, infoOf, isExecutable } from "../../files/read.ts";
+import { exists, infoOf, isExecutable, unlessAbsent } from "../../files/read.ts";
 import { SavedSet } from "../../files/sets.ts";
+import type { Entry } from "../../files/walk.ts";
 import { moveTree, setMode } from "../../files/write.ts";
 import { together } from "../../process.ts";
 import { cacheBytes } from "../../project/layers.ts";
@@ -14,7 +15,8 @@ import { type Context, setsIn } from "../../state/context.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { digest } from "../../text.ts";
 import type { Project } from "../../vcs/backend.ts";
-import type { Outputs } from "./outputs.ts";
+import { linkTarget, type Outputs } from "./outputs.ts";
+import { readyCopy } from "./ready.ts";
 import { planRelocation, relocate, Relocation } from "./relocate.ts";
 
 export const CachedStep = z.object({
@@ -25,6 +27,9 @@ export const CachedStep = z.object({
   /** The keys of the earlier steps whose outputs are mixed into these. */
   builtOn: z.array(z.string()),
   programs: z.array(z.string()),
+  exposed: z.optional(z.array(z.string())),
+  /** Its links out of the tree that led somewhere. */
+  outward: z.optional(z.array(z.string())),
   relocation: z.optional(Relocation),
   /** Why it holds no files, so that the step runs each time. */
   unfit: z.optional(z.string()),
@@ -36,24 +41,22 @@ export async function saveOutputs(
   worktree: Worktree,
   key: string,
   { run }: PrepareStep,
-  { tops, entries, bytes, programs, unfit }: Outputs,
+  outputs: Outputs,
   builtOn: string[],
 ): Promise<CachedStep> {
   const { context, context: { system }, place, record } = worktree;
+  const { tops, entries, bytes, programs, exposed } = outputs;
+  const outward = outputs.outward.filter((path) => leadsSomewhere(at(place, path)));
   const details = {
     project: record.project.path,
     command: await digest(run),
     tops,
     builtOn,
     programs,
+    exposed,
+    outward,
   };
-  const plan = unfit
-    ? unfit
-    : tops.length === 0
-    ? 'it made nothing that matches its "outputs"'
-    : bytes > cacheBytes(context.machine)
-    ? 'its outputs are larger than "cacheGigabytes"'
-    : planRelocation(worktree, entries);
+  const plan = whyUnfit(context, outputs) ?? planRelocation(worktree, entries);
   const sets = setsIn(context);
   if (typeof plan === "string") return await sets.save(key, { ...details, unfit: plan });
   const { relocation, selection } = plan;
@@ -65,37 +68,51 @@ export async function saveOutputs(
   });
 }
 
-/** A new folder with copies of the outputs. Undefined if they have just left the cache. */
-export async function copyOutputs(worktree: Worktree, cached: CachedStep) {
+function whyUnfit({ machine }: Context, { unfit, tops, bytes }: Outputs): string | undefined {
+  if (unfit) return unfit;
+  if (tops.length === 0) return 'it made nothing that matches its "outputs"';
+  return bytes > cacheBytes(machine) ? 'its outputs are larger than "cacheGigabytes"' : undefined;
+}
+
+export const leadsSomewhere = (link: string): boolean =>
+  unlessAbsent(() => Deno.statSync(link)) !== undefined;
+
+/** A new folder with copies of the outputs. Undefined if they are damaged, or have just left the cache. */
+export async function copyOutputs(
+  worktree: Worktree,
+  cached: CachedStep,
+  entries?: Entry[],
+): Promise<string | undefined> {
   const folder = worktree.scratch();
-  return await cached.copyOut(worktree.context.system, folder) ? folder : undefined;
+  return await cached.copyOut(worktree.context.system, folder, entries) ? folder : undefined;
 }
 
 /**
  * Moves a spare's copies into the tree, or else new ones. They replace only what lies in the
- * outputs of earlier steps. False if the step has to run after all.
+ * `earlier` steps' outputs. The step has to run after all if they are damaged or do not fit.
  */
-export async function restoreOutputs(worktree: Worktree, cached: CachedStep): Promise<boolean> {
-  const { context: { system }, place, readyOutputs, outputs } = worktree;
-  const { tops, relocation } = cached.details;
-  const earlier = new Set(outputs);
+export async function restoreOutputs(
+  worktree: Worktree,
+  cached: CachedStep,
+  earlier: string[],
+): Promise<"restored" | "damaged" | "unfit"> {
+  const { context: { system }, place } = worktree;
+  const { tops, relocation, outward = [] } = cached.details;
   const isFree = (top: string) =>
-    !obstacleAbove(place, top) && (!exists(at(place, top)) || covers(earlier, top));
-  if (!relocation || !tops.every(isFree)) return false;
+    !obstacleAbove(place, top) && (!exists(at(place, top)) || covers(new Set(earlier), top));
+  if (!relocation || !tops.every(isFree)) return "unfit";
   system.progress("copying prepared files");
-  const madeLater = new Set(relocation.links.map(({ path }) => path));
-  const isWhole = (folder: string) =>
-    tops.every((top) => madeLater.has(top) || exists(at(folder, top)));
-  const ready = at(readyOutputs, cached.id);
-  const folder = exists(ready) && isWhole(ready) ? ready : await copyOutputs(worktree, cached);
-  if (!folder || !isWhole(folder) || !await relocate(system, relocation, folder, place)) {
-    return false;
+  const folder = await readyCopy(worktree, cached.id) ?? await copyOutputs(worktree, cached);
+  if (!folder) return "damaged";
+  if (!outward.every((path) => leadsSomewhere(linkTarget(at(folder, path), at(place, path))))) {
+    return "damaged";
   }
+  if (!await relocate(system, relocation, folder, place)) return "unfit";
   for (const top of tops) {
-    await deleteLargeTree(at(place, top));
+    if (exists(at(place, top))) await deleteLargeTree(at(place, top));
     moveTree(at(folder, top), at(place, top));
   }
-  return true;
+  return "restored";
 }
 
 /** Does to the project's own programs what the step would have. Says whether that changed any. */
@@ -116,15 +133,26 @@ export async function cacheStateOf(context: Context, project: Project, steps: Pr
   const all = setsIn(context).all(CachedStep).filter(({ details }) =>
     details.project === project.path
   );
-  return await together(steps.map(async ({ run }, index) => {
+
+  async function stateOf({ run, cache }: PrepareStep) {
+    if (cache === false) {
+      return { state: 'runs each time, as its "cache" is false', isAsWanted: true };
+    }
     const command = await digest(run);
     const latest = all.find(({ details }) => details.command === command);
-    const unfit = latest?.details.unfit;
-    const state = !latest
-      ? 'is not cached: it has not run yet, or no file matches its "inputs"'
-      : unfit
-      ? `runs each time, as ${unfit}`
-      : `is cached (${format(latest.bytes)})`;
-    return { summary: `prepare step ${index + 1} ${state}`, isCached: !!latest && !unfit, unfit };
+    if (!latest) {
+      return { state: 'is not cached: it has not run yet, or no file matches its "inputs"' };
+    }
+    const { unfit } = latest.details;
+    if (unfit) return { state: `runs each time, as ${unfit}`, unfit };
+    if (!await latest.isIntact(context.system)) {
+      return { state: "is damaged in the cache, and will run again" };
+    }
+    return { state: `is cached (${format(latest.bytes)})`, isAsWanted: true };
+  }
+
+  return (await together(steps.map(stateOf))).map((one, index) => ({
+    ...one,
+    summary: `prepare step ${index + 1} ${one.state}`,
   }));
 }

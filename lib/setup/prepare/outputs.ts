@@ -1,9 +1,11 @@
+import { dirname, resolve } from "@std/path";
 import { copyTree, Selection } from "../../files/copy.ts";
 import { at, covers, pathInside } from "../../files/paths.ts";
 import { rename } from "../../files/patience.ts";
 import { Patterns } from "../../files/patterns.ts";
 import { fingerprint, infoOf, isExecutable, realPath, unlessAbsent } from "../../files/read.ts";
 import { childrenOf, type Entry, readableChildrenOf, walk } from "../../files/walk.ts";
+import { isWithin } from "../../platform_paths.ts";
 import type { PrepareStep } from "../../project/schema.ts";
 import { Worktree } from "../../state/worktree.ts";
 import type { Status } from "../../vcs/status.ts";
@@ -19,6 +21,10 @@ export interface Outputs {
   bytes: number;
   /** The project's own programs that its links lead to. npm makes those executable. */
   programs: string[];
+  /** The files among them that the project does not ignore. Others beside those may be work. */
+  exposed: string[];
+  /** The links among them that lead out of the tree. */
+  outward: string[];
   /** Why a copy of them would not do for another tree. */
   unfit?: string;
 }
@@ -53,6 +59,9 @@ export function unversionedTops(place: string, patterns: Patterns, status: Statu
   return childrenOf(place, "").flatMap(topsAt);
 }
 
+/** A folder with more files than this holds dependencies, whether or not the project ignores it. */
+const MOST_EXPOSED = 2000;
+
 export async function findOutputs(
   worktree: Worktree,
   step: PrepareStep,
@@ -60,31 +69,56 @@ export async function findOutputs(
 ): Promise<Outputs> {
   const { place, vcs } = worktree;
   const status = await (await vcs.status()).statusOf(worktree.at(place));
-  const tops = unversionedTops(place, new Patterns(step.outputs), status);
-  const entries: Entry[] = [];
-  for (const top of tops) {
-    entries.push(top);
-    if (top.kind === "folder") walk(place, top.path, (entry) => entries.push(entry) > 0, () => {});
+  const found = unversionedTops(place, new Patterns(step.outputs), status);
+  const tops = found.map(({ path }) => path);
+  const ignored = new Set([...status.ignored, ...worktree.outputs]);
+  let entries: Entry[] = [];
+  let exposed: string[] = [];
+  for (const top of found) {
+    const inside = [top];
+    if (top.kind === "folder") walk(place, top.path, (entry) => inside.push(entry) > 0, () => {});
+    const visible = inside.filter(({ path, kind }) => kind !== "folder" && !covers(ignored, path));
+    if (visible.length <= MOST_EXPOSED) exposed = exposed.concat(visible.map(({ path }) => path));
+    entries = entries.concat(inside);
   }
-  const paths = tops.map(({ path }) => path);
-  const made = new Set([...paths, ...worktree.outputs]);
-  const programs = entries.filter(({ kind }) => kind === "link").flatMap(({ path }) => {
-    const info = unlessAbsent(() => Deno.statSync(at(place, path)));
-    const target = info?.isFile && isExecutable(info) &&
-      pathInside(place, realPath(at(place, path)));
-    return target && !covers(made, target) ? target : [];
-  });
-  const [edited] = [...await editsIn(worktree, status)]
-    .find(([path, now]) => before.edits.get(path) !== now && !programs.includes(path)) ?? [];
-  const stray = contentsOf({ vcs, outputs: [...made] }, place).files
-    .find((path) => !before.files.has(path) && !DISPENSABLE.test(path));
+
+  const made = new Set([...tops, ...worktree.outputs]);
+  const links = entries.filter(({ kind }) => kind === "link").map(({ path }) => path);
+  const programs = links.flatMap((path) => ownProgramBehind(place, path) ?? []).filter((path) =>
+    !covers(made, path)
+  );
+  const outward = links.filter((path) =>
+    !isWithin(place, linkTarget(at(place, path), at(place, path)))
+  );
+  const outputs = { tops, entries, programs, exposed, outward, bytes: 0 };
+  if (step.cache === false) return outputs;
+
+  const [edited] =
+    [...await editsIn(worktree, status)].find(([path, now]) =>
+      before.edits.get(path) !== now && !programs.includes(path)
+    ) ?? [];
+  const stray = contentsOf({ vcs, outputs: [...made] }, place).files.find((path) =>
+    !before.files.has(path) && !DISPENSABLE.test(path)
+  );
   const { bytes, tied } = await unshare(worktree, entries, made);
-  const unfit = edited !== undefined
-    ? `it changes ${edited}, which is versioned`
-    : stray !== undefined && tops.length > 0
-    ? `it also makes ${stray}, which is not among its "outputs"`
-    : tied && `${tied} is a hard link to one of the project's own files`;
-  return { tops: paths, entries, bytes, programs, unfit };
+  const reasons = [
+    edited !== undefined && `it changes ${edited}, which is versioned`,
+    stray !== undefined && tops.length > 0 &&
+    `it also makes ${stray}, which is not among its "outputs"`,
+    tied !== undefined && `${tied} is a hard link to one of the project's own files`,
+  ];
+  return { ...outputs, bytes, unfit: reasons.find((reason) => reason !== false) };
+}
+
+/** Where the link would lead if it lay at `position`. */
+export const linkTarget = (link: string, position: string): string =>
+  resolve(dirname(position), Deno.readLinkSync(link));
+
+function ownProgramBehind(place: string, link: string): string | undefined {
+  const info = unlessAbsent(() => Deno.statSync(at(place, link)));
+  return info?.isFile && isExecutable(info)
+    ? pathInside(place, realPath(at(place, link)))
+    : undefined;
 }
 
 /**

@@ -4,10 +4,10 @@ import { basename, dirname, resolve } from "@std/path";
 import * as z from "zod/mini";
 import { linkLike, Selection } from "../../files/copy.ts";
 import { deleteTree } from "../../files/delete.ts";
-import { at, pathInside } from "../../files/paths.ts";
+import { at, nameOf, pathInside } from "../../files/paths.ts";
 import { chunksOf } from "../../files/read.ts";
 import type { Entry } from "../../files/walk.ts";
-import { withSlashes } from "../../platform.ts";
+import { withSlashes } from "../../platform_paths.ts";
 import { Worktree } from "../../state/worktree.ts";
 import type { System } from "../../system.ts";
 import { asBytes, asByteString } from "../../text.ts";
@@ -34,9 +34,18 @@ const REWRITABLE = [
   /(^|\/)(pyvenv\.cfg|direct_url\.json|__editable__[^/]*\.py|[^/]+\.(pth|egg-link))$/,
   /(^|\/)node_modules\/\.(modules\.yaml|pnpm-workspace-state[^/]*\.json)$/,
 ];
-/** Python's compiled files, which it writes again, and what is left from building a gem. */
-export const DISPENSABLE =
-  /(^|\/)(__pycache__\/[^/]+\.pyc|gem_make\.out|mkmf\.log|gems\/[^/]+\/ext\/(.+\/)?Makefile)$/;
+/** What a build leaves behind, and nothing needs afterwards. */
+export const DISPENSABLE = new RegExp(
+  [
+    // Python writes its compiled files again.
+    /(^|\/)__pycache__\/[^/]+\.pyc$/,
+    /(^|\/)(gem_make\.out|mkmf\.log|gems\/[^/]+\/ext\/(.+\/)?Makefile)$/,
+    // node-gyp's
+    /(^|\/)node_modules\/.+\.target\.mk$/,
+    /(^|\/)node_modules\/.+\/build\/(.+\/)?([^/]*Makefile|config\.gypi|[^/]+\.(sln|vcxproj|vcxproj\.filters))$/,
+    /(^|\/)node_modules\/.+\/build\/(Release|Debug)\/((\.deps|obj|obj\.target)\/.+|[^/]+\.(a|lib|pdb|iobj|ipdb))$/,
+  ].map(({ source }) => source).join("|"),
+);
 
 /** A path that no shell, JSON or URL would quote or escape, apart from its separators. */
 const isSimple = (path: string) => /^[\w/\\:.+-]+$/.test(path);
@@ -45,7 +54,8 @@ const isSimple = (path: string) => /^[\w/\\:.+-]+$/.test(path);
 const spellingsOf = (path: string) => [path.replaceAll("\\", "\\\\"), path, withSlashes(path)];
 
 function replaced(text: string, from: string, to: string): string {
-  const [olds, news] = [spellingsOf(from), spellingsOf(to)];
+  const olds = spellingsOf(from);
+  const news = spellingsOf(to);
   const escaped = olds.map((spelling) => spelling.replace(/[\\.+]/g, "\\$&"));
   const pattern = new RegExp(`(${escaped.join("|")})(?![\\w.+-])`, "g");
   return text.replace(pattern, (found) => news[olds.indexOf(found)]!);
@@ -80,7 +90,8 @@ export function planRelocation(worktree: Worktree, all: Entry[]) {
   const selection = new Selection();
   for (const entry of all) {
     const { path, kind } = entry;
-    const [file, unsure] = [at(place, path), `${path} holds the path that it was built at`];
+    const file = at(place, path);
+    const unsure = `${path} holds the path that it was built at`;
     if (kind === "special") return `${path} is neither a file nor a link`;
     if (kind === "link" && trace.test(Deno.readLinkSync(file))) {
       const link = linkLike(file, path);
@@ -114,9 +125,8 @@ export async function relocate(
   if (files.length > 0 && !isSimple(place)) return false;
   for (const path of files) {
     const before = asByteString(Deno.readFileSync(at(folder, path)));
-    const after = replaced(before, builtAt, place);
-    const [was, is] = [before, after].map((text) => /^#!.*/.exec(text)?.[0].length ?? 0);
-    if (is! > Math.max(was!, LONGEST_SHEBANG)) return false;
+    const after = asJustInstalled(path, replaced(before, builtAt, place));
+    if (shebangLength(after) > Math.max(shebangLength(before), LONGEST_SHEBANG)) return false;
     const { mode } = Deno.statSync(at(folder, path));
     deleteTree(at(folder, path));
     Deno.writeFileSync(at(folder, path), asBytes(after), { mode: mode ?? undefined });
@@ -131,4 +141,12 @@ export async function relocate(
     })),
   );
   return true;
+}
+
+const shebangLength = (text: string) => /^#!.*/.exec(text)?.[0].length ?? 0;
+
+/** pnpm installs again if a manifest is newer than this time, and a new tree's all are. */
+function asJustInstalled(path: string, text: string): string {
+  if (!nameOf(path).startsWith(".pnpm-workspace-state")) return text;
+  return text.replace(/(?<="lastValidatedTimestamp": *)\d+/, String(Date.now()));
 }

@@ -30,6 +30,10 @@ export function folderOf(kinds: Backend[]): Backend {
       project.members!.flatMap(({ vcs }, index) =>
         kinds.find(({ name }) => name === vcs)!.sharedFolders?.(memberProject(project, index)) ?? []
       ),
+    hookFolders: (project) =>
+      project.members!.flatMap(({ vcs }, index) =>
+        kinds.find(({ name }) => name === vcs)!.hookFolders?.(memberProject(project, index)) ?? []
+      ),
     // A top that is a checkout bears the tree's own id.
     idAt: (path) => kinds.map(({ idAt }) => idAt(path)).findLast(Boolean),
     lastActivity: (tree) =>

@@ -4,6 +4,7 @@ import { deleteIfEmpty, deleteTree } from "../../files/delete.ts";
 import { at, child, isAtOrBelow, obstacleAbove, type PathTest } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
+import { together } from "../../process.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
 import { hasMetadata } from "../systems.ts";
@@ -196,6 +197,13 @@ export function open(project: Project, context: BackendContext): Trees {
         async ({ vcs, treeIn }, inner) =>
           (await vcs.trees()).overlookDeletion?.(treeIn(tree), inner),
       );
+    },
+    async watchHooks(tree) {
+      const repairs = await inEach(
+        tree,
+        ({ watchHooks }, inner) => watchHooks?.({ ...inner, path: tree.path }),
+      );
+      return async () => (await together(repairs.map(([, repair]) => repair?.() ?? []))).flat();
     },
     settle: async (tree) => void await inEach(tree, ({ settle }, inner) => settle?.(inner)),
     beforeMove: async (tree, to) =>

@@ -28,6 +28,7 @@ export const git: Backend = {
   projectAt: gitProjectAt,
   entriesOf: (tree) => [entryOf(tree)],
   sharedFolders: ({ repository }) => [repository!],
+  hookFolders: ({ repository }) => [at(repository!, "hooks")],
   idAt: (path) => gitDirOf(path)?.split(/[\\/]/).at(-1),
   markersAmong: (root, files) =>
     files.filter((path) => path.endsWith("/HEAD") && isBareOriginal(at(root, parentOf(path)))),

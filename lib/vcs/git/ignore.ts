@@ -4,7 +4,7 @@ import { ancestorsOf, byPart, topsOf } from "../../files/paths.ts";
 import { literalPattern } from "../../files/patterns.ts";
 import { textOf } from "../../files/read.ts";
 import { replaceFile } from "../../files/write.ts";
-import { withSlashes } from "../../platform.ts";
+import { withSlashes } from "../../platform_paths.ts";
 import { batches, required, together } from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
 import type { Tree } from "../backend.ts";

@@ -11,7 +11,7 @@ import {
 } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
 import { replaceFile } from "../../files/write.ts";
-import { withSlashes } from "../../platform.ts";
+import { withSlashes } from "../../platform_paths.ts";
 import { lines } from "../../text.ts";
 import type { Project, Tree } from "../backend.ts";
 

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "@std/path";
 import { deleteTree } from "../../files/delete.ts";
 import { exists, isFolder, namesIn, textOf } from "../../files/read.ts";
 import { replaceFile } from "../../files/write.ts";
-import { isSamePath, withSlashes } from "../../platform.ts";
+import { isSamePath, withSlashes } from "../../platform_paths.ts";
 import { together } from "../../process.ts";
 import { STORAGE_IN_ENTRY, type Tree } from "../backend.ts";
 import { branchesLike, dropBranchIfUnused, enterBranch, isStale } from "./branch.ts";

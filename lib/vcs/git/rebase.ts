@@ -3,7 +3,7 @@ import { join } from "@std/path";
 import { putVersion } from "../../files/copy.ts";
 import { at } from "../../files/paths.ts";
 import { required } from "../../process.ts";
-import { nulSeparated } from "../../text.ts";
+import { nulSeparated, someOf } from "../../text.ts";
 import { commitsClash, type Moving } from "../trees.ts";
 import { Git, GitProject, nulTerminated } from "./client.ts";
 import { commitsOnlyIn } from "./commits.ts";
@@ -15,6 +15,8 @@ export interface Rebase {
   from: string;
   onto: string;
   label: string;
+  /** A commit of the index on top of `head`, if something is staged. */
+  staged?: string;
 }
 
 /** The commit that takes the place of `head`. No ref is changed. */
@@ -39,7 +41,7 @@ export async function rebased(
   }
 
   // Commits that the base has as one, as after an apply, clash only one by one.
-  const { git, config, clashesOf } = await openScratch(project, inTree, head);
+  const { git, config, clashesOf, reset } = await openScratch(project, inTree, head);
   const message = `Merge ${label}`;
   const clashes = await clashesOf(["merge", "-q", "--no-edit", "--ff", "-m", message, onto]);
   if (clashes.length > 0) {
@@ -53,18 +55,28 @@ export async function rebased(
       input: nulTerminated(settled),
     });
     // The tree's own edits to these come back as pending ones.
-    const reset = [
-      "--literal-pathspecs",
-      "reset",
-      "-q",
-      onto,
-      "--pathspec-from-file=-",
-      "--pathspec-file-nul",
-    ];
-    if (unsettled.length > 0) await git.run(reset, { config, input: nulTerminated(unsettled) });
+    await reset(unsettled, onto);
     await git.run(["commit", "-q", "--allow-empty", "-m", message], { config });
   }
   return (await git.commit("HEAD"))!;
+}
+
+/** What was staged, on top of the new head. Returns the id of that tree. */
+export async function restaged(
+  project: GitProject,
+  inTree: Git,
+  staged: string,
+  head: string,
+): Promise<string> {
+  const { git, config, clashesOf, reset } = await openScratch(project, inTree, head);
+  const clashes = await clashesOf(["cherry-pick", "--no-commit", staged]);
+  if (clashes.length > 0) {
+    project.system.note(
+      `${someOf(clashes)} could not stay staged; what was staged is in the commit ${staged}`,
+    );
+  }
+  await reset(clashes, head);
+  return (await git.run(["write-tree"], { config })).trim();
 }
 
 /** A working tree of the repository that git has no entry for, and that holds next to no files. */
@@ -103,5 +115,18 @@ async function openScratch(project: GitProject, inTree: Git, head: string) {
     return [...new Set(unmerged.map((line) => line.slice(line.indexOf("\t") + 1)))];
   }
 
-  return { git, config, clashesOf };
+  async function reset(paths: string[], commit: string): Promise<void> {
+    const args = [
+      "--literal-pathspecs",
+      "reset",
+      "-q",
+      commit,
+      "--pathspec-from-file=-",
+      "--pathspec-file-nul",
+    ];
+    // With no paths, git would reset all.
+    if (paths.length > 0) await git.run(args, { config, input: nulTerminated(paths) });
+  }
+
+  return { git, config, clashesOf, reset };
 }

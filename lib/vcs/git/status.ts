@@ -3,10 +3,10 @@ import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { literalPattern } from "../../files/patterns.ts";
 import {
-  areSameSmallFiles,
   exists,
   infoOf,
   isFolder,
+  isSameFile,
   modifiedAt,
   namesIn,
   SMALL_FILE_BYTES,
@@ -131,7 +131,7 @@ async function withoutUntouched(git: Git, gitDir: string, edited: string[]): Pro
     ...OFFLINE,
     input: nulTerminated(suspects),
   });
-  return edited.filter((path) => !areSameSmallFiles(at(folder, path), at(git.folder, path)));
+  return edited.filter((path) => !isSameFile(at(folder, path), at(git.folder, path)));
 }
 
 /** A view of the working tree in which no file is marked to be overlooked. */

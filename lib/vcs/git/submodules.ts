@@ -1,7 +1,8 @@
 import { join } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { exists, infoOf } from "../../files/read.ts";
-import { isWithin, platform } from "../../platform.ts";
+import { platform } from "../../platform.ts";
+import { isWithin } from "../../platform_paths.ts";
 import { lines, nulSeparated } from "../../text.ts";
 import { probeOrigin, remoteOptions } from "./base.ts";
 import { Git } from "./client.ts";

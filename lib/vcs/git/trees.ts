@@ -43,6 +43,7 @@ export function open(project: Project, context: BackendContext): Trees {
       const input = nulTerminated(paths.filter((path) => versioned.has(path)));
       await git.in(tree).run(["update-index", "--skip-worktree", "-z", "--stdin"], { input });
     },
+    watchHooks: async (tree) => (await import("./hooks.ts")).watchHooks(git, tree),
     settle: (tree) => settle(git, tree),
     async fastForward(tree: GitTree, { revision }) {
       const inTree = git.in(tree);

@@ -10,7 +10,9 @@ import { isStale } from "./branch.ts";
 import { exported, namedChanges } from "./changes.ts";
 import { Git, GitProject, nulTerminated } from "./client.ts";
 import { basesOf } from "./commits.ts";
-import { type Rebase, rebased } from "./rebase.ts";
+import { commitOf } from "./merged.ts";
+import { type Rebase, rebased, restaged } from "./rebase.ts";
+import { copyOfIndex } from "./status.ts";
 import { fillSubmodules } from "./submodules.ts";
 
 export async function planUpdate(
@@ -44,7 +46,13 @@ export async function planUpdate(
       paths,
       renames,
       snapshot: (paths) => exported(inTree, onto, paths),
-      destination: { head, from, onto, label: base.label } satisfies Rebase,
+      destination: {
+        head,
+        from,
+        onto,
+        label: base.label,
+        staged: await commitOfIndex(inTree, head),
+      } satisfies Rebase,
     },
   };
 }
@@ -68,7 +76,42 @@ export async function moveBase(
     const action = newHead === destination.onto ? "wthook: base" : "rebase: wthook update";
     await inTree.run(["update-ref", "-m", action, "HEAD", newHead, head]);
   }
+  if (destination.staged) {
+    const staged = await restaged(git, inTree, destination.staged, (await inTree.commit("HEAD"))!);
+    await setEntries(inTree, await indexEntries(inTree, staged, "HEAD", new Set(paths)));
+  }
   await fillSubmodules(inTree, git.project.checkout, paths);
+}
+
+async function commitOfIndex(inTree: Git, head: string): Promise<string | undefined> {
+  if (await inTree.succeeds(["diff-index", "--cached", "--quiet", head, "--"])) return undefined;
+  const tree = await inTree.withIndex(copyOfIndex(inTree)).run(["write-tree"]);
+  return await commitOf(inTree, tree.trim(), head, "Staged");
+}
+
+/** The index entries of `tree` for those of these paths in which it differs from `other`. */
+async function indexEntries(
+  inTree: Git,
+  tree: string,
+  other: string,
+  paths: Set<string>,
+): Promise<Map<string, string>> {
+  const differences = await inTree.run(["diff-tree", "-r", "-z", tree, other]);
+  const entries = new Map<string, string>();
+  for (
+    const [, mode, object, path = ""] of differences.matchAll(
+      /:(\d+) \d+ (\w+) [^\0]*\0([^\0]*)\0/g,
+    )
+  ) {
+    if (paths.has(path) && !isMisread(path)) entries.set(path, `${mode} ${object} 0\t${path}`);
+  }
+  return entries;
+}
+
+async function setEntries(inTree: Git, entries: Map<string, string>): Promise<void> {
+  await inTree.run(["update-index", "-z", "--index-info"], {
+    input: nulTerminated([...entries.values()]),
+  });
 }
 
 /** git switches a file only if the index has it as in `head`, and the disk has it so or not at all. */
@@ -78,17 +121,10 @@ async function resetForSwitch(
   newHead: string,
   saved: Set<string>,
 ): Promise<void> {
-  const differences = await inTree.run(["diff-tree", "-r", "-z", head, newHead]);
-  const entries: string[] = [];
-  for (
-    const [, mode, object, path = ""] of differences.matchAll(
-      /:(\d+) \d+ (\w+) [^\0]*\0([^\0]*)\0/g,
-    )
-  ) {
-    if (!saved.has(path) || isMisread(path)) continue;
-    entries.push(`${mode} ${object} 0\t${path}`);
+  const entries = await indexEntries(inTree, head, newHead, saved);
+  for (const path of entries.keys()) {
     const file = at(inTree.folder, path);
     if (!obstacleAbove(inTree.folder, path) && !isFolder(file)) deleteTree(file);
   }
-  await inTree.run(["update-index", "-z", "--index-info"], { input: nulTerminated(entries) });
+  await setEntries(inTree, entries);
 }

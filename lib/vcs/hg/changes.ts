@@ -1,7 +1,7 @@
 import { join } from "@std/path";
 import { at, isMisread } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
-import { withSlashes } from "../../platform.ts";
+import { withSlashes } from "../../platform_paths.ts";
 import { type Branches, type Changes, noChanges, type Snapshot } from "../delivery.ts";
 import { anyOf, exactly, Hg, withoutStandIn } from "./client.ts";
 import { largeFileStores } from "./large_files.ts";

@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
-import { platform, withSlashes } from "../../platform.ts";
+import { platform } from "../../platform.ts";
+import { withSlashes } from "../../platform_paths.ts";
 import { once, required, type RunResult } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";

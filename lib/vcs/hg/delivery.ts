@@ -2,7 +2,7 @@ import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { exists, infoOf } from "../../files/read.ts";
 import type { MergeRules } from "../../merge/lines.ts";
-import { withSlashes } from "../../platform.ts";
+import { withSlashes } from "../../platform_paths.ts";
 import { lines } from "../../text.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import { type Delivery, scheduledPaths } from "../delivery.ts";
@@ -61,7 +61,7 @@ export function open(project: Project, context: BackendContext): Delivery {
       const versioned = new Set(await user.files());
       await runOn(
         ["forget"],
-        removed.filter((path) => versioned.has(path) && !added.includes(path)),
+        removed.filter((path) => versioned.has(path) && !(isFile(path) && added.includes(path))),
       );
       const fresh = added.filter((path) => isFile(path) && !versioned.has(path));
       await runOn(["add"], fresh.filter((path) => !isLarge(path)));

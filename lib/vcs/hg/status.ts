@@ -1,6 +1,6 @@
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
-import { areSameSmallFiles, exists, namesIn } from "../../files/read.ts";
+import { exists, isSameFile, namesIn } from "../../files/read.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import {
   addPart,
@@ -92,7 +92,7 @@ async function statusOfClone(
     // hg calls a file modified for ever if it was committed without its conversion.
     const committed = await exported(clone, ".", status.edited);
     status.edited = status.edited.filter((path) =>
-      !areSameSmallFiles(at(committed.folder, path), at(folder, path))
+      !isSameFile(at(committed.folder, path), at(folder, path))
     );
   }
   const names = namesIn(folder).filter((name) => name !== ".hg");

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { infoOf, realPath, textOf } from "../../files/read.ts";
-import { isWithin } from "../../platform.ts";
+import { isWithin } from "../../platform_paths.ts";
 import type { Backend } from "../backend.ts";
 import { plainCheckouts } from "../ownership.ts";
 import { gitDirOf } from "./layout.ts";

@@ -1,7 +1,7 @@
 // A workspace is stale once its commit has been rewritten from another. jj then refuses to look at it.
 import { at, covers } from "../../files/paths.ts";
 import { fingerprint, modifiedAt } from "../../files/read.ts";
-import { withSlashes } from "../../platform.ts";
+import { withSlashes } from "../../platform_paths.ts";
 import { together } from "../../process.ts";
 import { lines } from "../../text.ts";
 import { Jj } from "./client.ts";

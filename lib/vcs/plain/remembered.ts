@@ -9,7 +9,8 @@ import { Patterns } from "../../files/patterns.ts";
 import { exists, infoOf, isExecutable, realPath, unlessAbsent } from "../../files/read.ts";
 import { SavedSet, type SetEntry } from "../../files/sets.ts";
 import type { Entry } from "../../files/walk.ts";
-import { type Environment, isWithin } from "../../platform.ts";
+import type { Environment } from "../../platform.ts";
+import { isWithin } from "../../platform_paths.ts";
 import { together } from "../../process.ts";
 import type { Link, System } from "../../system.ts";
 import { digest, randomId, SECOND } from "../../text.ts";
@@ -108,14 +109,21 @@ export async function listFolder(
   return { source, key: hasGaps ? await digest(key + randomId()) : key, entries, bytes };
 }
 
-/** Saves the listed files, unless that was done. */
-export async function remember(context: BackendContext, project: Project, listing: Listing) {
+/** Saves the listed files, unless that was done. With `isSuspect`, a damaged set is saved anew. */
+export async function remember(
+  context: BackendContext,
+  project: Project,
+  listing: Listing,
+  isSuspect = true,
+) {
   const { system, sets } = context;
   const set = await context.exclusive("remember", async () => {
     const known = sets.find(listing.key, Details);
     known?.markUsed();
-    if (known) return known;
-    const last = sets.all(Details).find(({ details }) => details.project === project.path);
+    if (known && !isSuspect) return known;
+    const latest = sets.all(Details).find(({ details }) => details.project === project.path);
+    if (known && await known.isIntact(system)) return known;
+    const last = await latest?.isIntact(system) ? latest : undefined;
     const details = { project: project.path, unreadable: [] as string[] };
     return await sets.save(listing.key, details, async (to) => {
       const lost = await copyListed({ ...system, note() {} }, listing, to, last);

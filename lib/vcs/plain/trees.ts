@@ -2,8 +2,9 @@ import { Failure } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { at, nameOf } from "../../files/paths.ts";
 import { infoOf, modifiedAt } from "../../files/read.ts";
+import { SavedSet } from "../../files/sets.ts";
 import { delay } from "../../process.ts";
-import type { BackendContext, Base, Project } from "../backend.ts";
+import type { BackendContext, Base, Project, Tree } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
 import { isAsSealed, seal } from "../seal.ts";
 import { baseOption, type Moving, type TreeRequest, type Trees } from "../trees.ts";
@@ -14,6 +15,12 @@ import { configNames } from "./workspace.ts";
 
 export function open(project: Project, context: BackendContext): Trees {
   const { system } = context;
+  function copyAnew(set: SavedSet, { path }: Tree): Promise<boolean> {
+    deleteTree(path);
+    Deno.mkdirSync(path);
+    return set.copyOut(system, path);
+  }
+
   async function survey(request: TreeRequest): Promise<[Listing, Base]> {
     if (request.revision !== undefined) {
       throw new Failure(
@@ -35,10 +42,13 @@ export function open(project: Project, context: BackendContext): Trees {
         base,
         allowsSpares: true,
         async build(tree: PlainTree) {
-          const set = await remember(context, project, listing);
+          // Copying it checks it too.
+          const set = await remember(context, project, listing, false);
           tree.keepSet(set.key);
-          Deno.mkdirSync(tree.path);
-          if (!await set.copyOut(system, tree.path)) {
+          if (
+            !await copyAnew(set, tree) &&
+            !await copyAnew(await remember(context, project, listing), tree)
+          ) {
             throw new Failure("clean-up took the files that were being copied", "retry");
           }
           Deno.writeTextFileSync(at(tree.path, MARKER), tree.id);

@@ -16,7 +16,7 @@ export async function planMove(
   tree: PlainTree,
   listing: Listing,
 ): Promise<Move & { key: string } | undefined> {
-  const to = await remember(context, project, listing);
+  const to = await remember(context, project, listing, listing.key !== tree.state.remembered);
   const from = rememberedBy(context, tree);
   if (from?.key === to.key) return undefined;
   // A crash must not let clean-up take it before the move is finished.

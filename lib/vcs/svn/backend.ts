@@ -10,7 +10,6 @@ export const svn: Backend = {
     minimumVersion: [1, 10],
     installHint:
       'install Subversion (in TortoiseSVN\'s installer, tick "command line client tools")',
-    helpers: ["svnversion", "svnadmin"],
   },
   unchanging: /[\\/]\.svn[\\/]pristine$/,
   knownToClient: false,

@@ -1,7 +1,7 @@
 import { Failure } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { at } from "../../files/paths.ts";
-import { withSlashes } from "../../platform.ts";
+import { withSlashes } from "../../platform_paths.ts";
 import { required, type RunResult, together } from "../../process.ts";
 import { withoutCredentials } from "../../text.ts";
 import { PROBE_MS, whyUnavailable } from "../probe.ts";
