@@ -22,7 +22,7 @@ const RUNTIME_TESTS = e2e(
 
 const isStress = Deno.args.includes("--stress");
 const rounds = isStress
-  ? [{ paths: e2e("crash", "model", "reapply", "own_merge"), subject: "executable" }]
+  ? [{ paths: e2e("crash", "model", "delivery_model", "own_merge"), subject: "executable" }]
   : [
     { paths: ["tests/unit", "tests/e2e", "tests/product", "tests/client"], subject: "executable" },
     { paths: Deno.args.includes("--all") ? ["tests/e2e"] : RUNTIME_TESTS, subject: "bundle" },

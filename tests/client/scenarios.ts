@@ -1,8 +1,9 @@
 // Runs one scenario with the real Claude Code. client_test.ts starts this where only loopback exists.
-import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { basename } from "@std/path";
 import { sideBySide } from "../../scripts/playground/projects.ts";
-import { attempt } from "../../scripts/shell.ts";
 import {
+  AGENT,
   eventually,
   exists,
   FILES,
@@ -11,74 +12,10 @@ import {
   World,
   writeFiles,
 } from "../support/harness.ts";
-import { MockApi } from "./mock_api.ts";
+import { agentWith, assertIsolated, bash, Client } from "./client.ts";
 
-const DUMMY_KEY = "sk-ant-dummy-key-for-a-loopback-mock";
-
-class Client {
-  api = new MockApi();
-
-  constructor(world, project, program) {
-    Object.assign(this, { world, project, program });
-    this.env = {
-      SHELL: "/bin/bash",
-      TERM: "xterm",
-      CLAUDE_CODE_TMPDIR: world.path("tmp"),
-      CLAUDE_CONFIG_DIR: world.config,
-      ANTHROPIC_API_KEY: DUMMY_KEY,
-      ANTHROPIC_BASE_URL: this.api.url,
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    };
-    const answers = {
-      hasCompletedOnboarding: true,
-      theme: "dark",
-      customApiKeyResponses: { approved: [DUMMY_KEY.slice(-20)], rejected: [] },
-      projects: {
-        [world.folder]: { hasTrustDialogAccepted: true },
-        [project.path]: { hasTrustDialogAccepted: true },
-      },
-    };
-    const permissions = {
-      allow: ["Bash", "Write", "EnterWorktree", "ExitWorktree"],
-      defaultMode: "acceptEdits",
-    };
-    writeFiles(world.config, {
-      ".claude.json": JSON.stringify(answers),
-      "settings.json": JSON.stringify({ permissions }),
-    });
-  }
-
-  async run(...argv) {
-    return succeeded(
-      await attempt(argv, this.world.options({ cwd: this.project.path, env: this.env })),
-    );
-  }
-
-  claude(...args) {
-    return this.run(this.program, ...args);
-  }
-
-  /** Plays the steps, and returns each tool's result. */
-  async play(steps, ...args) {
-    await this.claude("-p", this.api.promptFor(steps), ...args);
-    const results = [...this.api.results.values()];
-    assertEquals([this.api.allFinished, results.filter(({ isError }) => isError)], [true, []]);
-    return results.map(({ text }) => text);
-  }
-}
-
-const bash = (command) => ["Bash", { command }];
 const writeNote = ["Write", (cwd) => ({ file_path: `${cwd}/note.txt`, content: "work\n" })];
 const noteIn = (path) => Deno.readTextFileSync(`${path}/note.txt`);
-
-const agentWith = (client, steps, options) => ["Agent", {
-  description: "Mend the login",
-  subagent_type: "general-purpose",
-  run_in_background: false,
-  isolation: "worktree",
-  prompt: client.api.promptFor(steps),
-  ...options,
-}];
 
 /** A plain git tree needs no briefing. */
 function assertBriefed({ vcs }, { api }, name) {
@@ -110,7 +47,7 @@ export const SCENARIOS = {
       `${path}\nTOKEN=1`,
       "work\n",
     ]);
-    for (const text of ["Local instructions", "Rule from above", "Imported rule"]) {
+    for (const text of ["Local instructions", "Rule from above"]) {
       assertStringIncludes(client.api.heard, text);
     }
     assertBriefed(project, client, "demo");
@@ -127,7 +64,10 @@ export const SCENARIOS = {
       exit,
       bash("pwd"),
     ]);
-    assertStringIncludes(inside, world.root);
+    assertStringIncludes(
+      inside,
+      project.vcs === "git" ? project.file(".claude/worktrees") : world.root,
+    );
     assertBriefed(project, client, "demo");
     assertEquals([exists(inside.trim()), after.split("\n")[0]], [false, project.path]);
     await world.assertNothingLeft();
@@ -163,6 +103,48 @@ export const SCENARIOS = {
   },
 };
 
+export const GIT_SCENARIOS = {
+  async "Claude Code's sweep of old subagents' trees leaves wthook's"(world, project, client) {
+    const tree = await world.create(project, AGENT);
+    tree.write({ ".env": "edited\n" });
+    const unlocked = project.file(".claude/worktrees/agent-a1111111111111111");
+    await project.run("worktree", "add", "-qb", `worktree-${basename(unlocked)}`, unlocked);
+    await world.sh(
+      project.path,
+      "find",
+      tree.path,
+      unlocked,
+      ".git/worktrees",
+      "-exec",
+      "touch",
+      "-d",
+      "90 days ago",
+      "{}",
+      "+",
+    );
+    await client.run("tmux", "-S", world.path("tmux"), "new-session", "-d", client.program);
+    await eventually(() => !exists(unlocked), "the sweep");
+    assertEquals(tree.read(".env"), "edited\n");
+  },
+
+  async "each tree's commands get its own ports, and the parent's none"(world, _, client) {
+    world.settings({ env: { PORT: "{port}" } });
+    const show = bash("printenv PORT || echo none");
+    const results = await client.play([
+      agentWith(client, [show, bash("touch a")]),
+      agentWith(client, [show]),
+      show,
+      ["EnterWorktree", { name: "demo" }],
+      show,
+    ]);
+    const ports = results.map((text) => /^(\d+|none)$/.exec(text.trim())?.[0]).filter(Boolean);
+    assertEquals([ports.length, ports[2], new Set(ports.slice(0, 2)).size], [4, "none", 2]);
+    client.api.results.clear();
+    await client.claude("-p", client.api.promptFor([show]), "--worktree", "demo");
+    assertEquals([...client.api.results.values()][0].text.trim(), ports[3]);
+  },
+};
+
 export const SVN_SCENARIOS = {
   async "show resumes a session that entered its tree later"(world, project, client) {
     await client.play([["EnterWorktree", { name: "demo" }], writeNote]);
@@ -178,7 +160,7 @@ export const SVN_SCENARIOS = {
     client.project = project.at(project.file("docs"));
     await client.play([bash("pwd")], "--worktree", "demo");
     assertBriefed(project, client, "demo");
-    assertMatch(client.api.heard, /Imported rule[^]*`svn commit` publishes[^]*began in docs/);
+    assertMatch(client.api.heard, /`svn commit` publishes[^]*began in docs/);
   },
 
   async "the parent hears what a background subagent has left"(_, __, client) {
@@ -235,16 +217,10 @@ export const SVN_SCENARIOS = {
 
 if (import.meta.main) {
   const [program, vcs, name] = Deno.args;
-  assert(
-    Deno.networkInterfaces().every(({ name }) => name === "lo"),
-    "the network is not isolated",
-  );
+  assertIsolated();
   const world = new World();
   try {
-    writeFiles(world.path("org"), {
-      "CLAUDE.md": "Rule from above @more.md\n",
-      "more.md": "Imported rule\n",
-    });
+    writeFiles(world.path("org"), { "CLAUDE.md": "Rule from above\n" });
     const project = vcs === "side by side"
       ? await sideBySide(world, { api: "git", web: "svn" }, FILES, { name: "org/project" })
       : await world.project(vcs, { ".worktreeinclude": ".env\n" }, { name: "org/project" });
@@ -254,7 +230,7 @@ if (import.meta.main) {
     world.onClose(() => client.api.close());
     succeeded(await world.cli(project, "install"));
     const before = snapshot(project.path);
-    await { ...SCENARIOS, ...SVN_SCENARIOS }[name](world, project, client);
+    await { ...SCENARIOS, ...SVN_SCENARIOS, ...GIT_SCENARIOS }[name](world, project, client);
     assertEquals(snapshot(project.path), before);
   } finally {
     await world.close();

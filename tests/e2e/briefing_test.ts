@@ -1,7 +1,14 @@
 import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
 import { dirname, join } from "@std/path";
-import { textOf } from "../../lib/files/read.ts";
-import { AGENT, exists, pathIn, succeeded, test, writeFiles } from "../support/harness.ts";
+import {
+  AGENT,
+  exists,
+  pathIn,
+  snapshot,
+  succeeded,
+  test,
+  writeFiles,
+} from "../support/harness.ts";
 
 async function said(world, event, fields) {
   const result = await world.hook(event, fields);
@@ -16,7 +23,10 @@ test.every(
     const plain = await world.create(project, "plain");
     const text = await said(world, "SessionStart", { cwd: plain.path });
     if (project.vcs === "git") assertEquals(text, "");
-    else assertMatch(text, /not a git worktree[^]*slot is 1[^]*wthook apply plain/);
+    else {assertMatch(
+        text,
+        /not a git worktree[^]*slot is 1, and the ports 21010 to 21019[^]*wthook apply plain/,
+      );}
 
     const cwd = project.file(project.vcs === "folder" ? "" : "docs");
     project.write({
@@ -68,26 +78,32 @@ test.svn(
   },
 );
 
-test.git("rules above the project are kept above its trees, and go with them", async (world) => {
+test.svn("instructions above the project are mirrored above its trees, and go with them", async (world) => {
   writeFiles(world.path("org"), {
-    "CLAUDE.md": "Parent rule @notes/one.md `@code.md` @../far.md\n",
-    "notes/one.md": "First import @two.md\n",
-    "notes/two.md": "Second import @one.md\n",
-    "code.md": "Not imported",
-    ".claude/rules/style.md": "---\npaths: ['**/*.py']\n---\nStyle rule",
-    "../far.md": "Far away",
+    "CLAUDE.md":
+      "Parent rule @project/notes.md `@project/code.md` <!-- @project/code.md --> @far.md\n",
+    "far.md": "Far away",
+    ".claude/rules/style.md": "Style rule",
+    ".claude/rules/excluded.md": "Excluded rule",
+    ".mcp.json": '{"mcpServers": {"above": {}}}',
   });
-  const project = await world.project("git", {}, { name: "org/project" });
+  writeFiles(world.config, { "settings.json": '{"claudeMdExcludes": ["**/excluded.md"]}' });
+  const project = await world.project("svn", { "notes.md": "Imported", "code.md": "In code" }, {
+    name: "org/project",
+  });
   const tree = await world.create(project);
-  const file = join(dirname(tree.path), ".claude", "CLAUDE.md");
-  assertMatch(
-    textOf(file),
-    /Parent rule[^]* @\S+far.md[^]*First import[^]*Second import[^]*only for these paths[^]*Style rule/,
-  );
-  assertNotMatch(textOf(file), /Not imported|Far away/);
+  const folder = dirname(tree.path);
+  const mirrored = Object.entries(snapshot(folder)).filter(([path]) => !path.startsWith("task/"));
+  assertEquals(mirrored.map(([path]) => path).sort(), [
+    ".claude/rules/further/2-notes.md",
+    ".claude/rules/style.md",
+    ".mcp.json",
+    "CLAUDE.md",
+  ]);
+  assertNotMatch(mirrored.join(), /In code|Far away|Excluded/);
   await world.remove(tree);
   await world.gc();
-  assert(!exists(dirname(tree.path)));
+  assert(!exists(folder));
 });
 
 test.svn("a title is shown harmlessly, and stays out of the log", async (world, project) => {

@@ -239,7 +239,10 @@ test.every("a damaged record and a newer one leave their trees alone", async (wo
   await world.gc();
   const [damaged, newer] = world.recordFiles();
   Deno.writeTextFileSync(damaged, '{"format":1,"id');
-  Deno.writeTextFileSync(newer, Deno.readTextFileSync(newer).replace('"format":2', '"format":3'));
+  Deno.writeTextFileSync(
+    newer,
+    Deno.readTextFileSync(newer).replace(/"format":\d+/, '"format":99'),
+  );
   const before = [snapshot(world.state("records")), ...trees.map(({ path }) => snapshot(path))];
   world.settings({ keepDays: 0 });
   for (const tree of trees) failed(await world.tryRemove(tree), /no readable record/);
@@ -252,7 +255,7 @@ test.every("a damaged record and a newer one leave their trees alone", async (wo
   await world.create(project, "c");
 });
 
-test.every(
+test.except("git")(
   "when the project has moved, work is still kept and can be restored",
   async (world, project) => {
     const tree = await world.create(project);

@@ -74,12 +74,13 @@ posix.every(
     const clean = snapshot(project.path);
     if (project.vcs !== "none") delete clean[".worktreeinclude"];
     const took = {};
+    let kills = 0;
     /** The first run of a command shows how long it takes; later ones are killed within that time. */
     async function interrupt(fraction, ...args) {
       const started = performance.now();
       const run = world.background([...WTHOOK, ...args], { cwd: project.path });
       if (took[args[0]]) await delay(took[args[0]] * (0.3 + fraction * 0.8)).then(run.stop);
-      await run.result;
+      if ((await run.result).code === 137) kills++;
       took[args[0]] ??= performance.now() - started;
     }
 
@@ -113,6 +114,7 @@ posix.every(
       await assertOnlyListedRemains(world, project);
       assert((await world.list()).every(({ state }) => state === "spare"), `round ${round}`);
     }
+    assert(kills >= ROUNDS, `only ${kills} kills landed`);
   },
   { files: MANY_FILES },
 );

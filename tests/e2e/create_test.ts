@@ -43,7 +43,10 @@ for (const [size, files] of [["small", {}], ["large", MANY_FILES]]) {
       assertEquals(snapshot(tree.path), clean);
       assertEquals(await tree.status(), "");
       assert(!exists(tree.file("added")));
-      assertMatch(basename(dirname(tree.path)), new RegExp(`^${project.vcs}-project-[0-9a-f]{8}$`));
+      assertMatch(
+        basename(dirname(tree.path)),
+        project.vcs === "git" ? /^worktrees$/ : /-project-[0-9a-f]{8}$/,
+      );
       tree.write({ "src/main.txt": "changed in the tree\n" });
       await world.remove(tree);
       await world.gc();

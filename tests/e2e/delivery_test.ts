@@ -66,8 +66,11 @@ test.except("none")(
     await revert(project);
     editLine(project, 6, "user");
     await project.commit();
-    failed(await apply(world, project), /src\/main.txt: both sides changed/);
-    assertMatch(await world.gc(), /kept .*it has work: 1 changed\n/);
+    failed(await apply(world, project), /changed since[^]*src\/main.txt/);
+    failed(await apply(world, project, "--again"), /src\/main.txt: both sides changed/);
+    assertMatch(await world.gc(), /kept .*it has work: 1 changed \(changed since\)\n/);
+    await world.age(31);
+    assertMatch(await world.gc(), /trashed .*changed since/);
   },
 );
 
@@ -82,7 +85,7 @@ test.except("none")("work is applied only while the checkout has it", async (wor
   succeeded(await apply(world, project));
   const applied = project.read("src/main.txt");
   const cases = [
-    ["line 5 tree", "line 5 tree, polished", true],
+    ["line 5 tree", "line 5 tree, polished", false],
     ["line 15", "line 15 user", true],
     ["line 25 tree", "line 25", false],
     ["line 25 tree", "line 25 by somebody else", false],
@@ -153,7 +156,7 @@ test.each(
     });
     if (project.vcs === "svn") await project.run("resolve", "-R", "--accept", "working", ".");
     else await project.addAll();
-    assertEquals([succeeded(await apply(world, project)), await isApplied(world)], ["", true]);
+    failed(await apply(world, project), /2 files changed since/);
     await project.commit();
     assertEquals(await project.status(), "");
   },
@@ -175,19 +178,13 @@ test.except("none")(
   "what the user committed and then removed stays removed",
   async (world, project) => {
     const tree = await commitThenRemove(world, project);
-    assertEquals(await isApplied(world), true);
+    failed(await apply(world, project), /2 files changed since/);
+    assertEquals(await isApplied(world), false);
     editLine(tree, 20, "more");
     assertEquals(succeeded(await apply(world, project)), "M src/main.txt\n");
     assertEquals(project.read("src/main.txt"), numbered(30).replace("line 20", "$& more"));
   },
 );
-
-test.svn("with the history out of reach, that is a conflict", async (world, project) => {
-  await commitThenRemove(world, project);
-  await project.stopServer();
-  failed(await apply(world, project), /debug.txt: it was applied before and is gone again/);
-  assertEquals([await isApplied(world), await project.status()], [false, ""]);
-}, { svnserve: true });
 
 test.svn("a plain revert needs no server to be told", async (world, project) => {
   editLine(await world.create(project), 2, "tree");

@@ -27,7 +27,7 @@ test("a mix of checkouts is one tree, whose work in each member and at the top g
   const project = await folderOf(world, MIX);
   project.write({
     "CLAUDE.md": "rules\n",
-    "notes.txt": "not copied\n",
+    "notes.txt": "loose\n",
     ".worktreeinclude": "/top.env\n",
     "top.env": "",
     "api/.worktreeinclude": ".env\n",
@@ -39,7 +39,7 @@ test("a mix of checkouts is one tree, whose work in each member and at the top g
   const has = (path) => exists(tree.file(path));
   assertEquals(
     ["CLAUDE.md", "top.env", "api/.env", "notes.txt", "api/node_modules", "web/.env"].map(has),
-    [true, true, true, false, false, false],
+    [true, true, true, true, false, false],
   );
   assertEquals([await tree.status(), await world.workOf()], ["", "none"]);
 
@@ -48,7 +48,7 @@ test("a mix of checkouts is one tree, whose work in each member and at the top g
     member.write({ "new.txt": "" });
   }
   await tree.members.api.commit();
-  tree.write({ "plans/next.md": "new at the top\n" });
+  tree.write({ "plans/next.md": "new at the top\n", "notes.txt": "edited\n" });
   const [item, ...others] = await world.list();
   assertEquals([item.vcs, item.slot, others], ["folder", 1, []]);
   assertMatch(
@@ -67,7 +67,7 @@ test("a mix of checkouts is one tree, whose work in each member and at the top g
   }
   assertEquals([project.read("plans/next.md"), project.read("notes.txt")], [
     "new at the top\n",
-    "not copied\n",
+    "edited\n",
   ]);
   assertMatch(await world.workOf(), /applied/);
 });
@@ -151,7 +151,7 @@ posix("a member cannot lie outside the folder, and has to be a checkout", async 
 
 test("its trees are found from inside a member, and can be removed once a member is gone", async (world) => {
   const project = await folderOf(world);
-  project.write({ "deploy.pem": "", "api/draft.txt": "" });
+  project.write({ ".gitignore": "*.pem\n", "deploy.pem": "", "api/draft.txt": "" });
   const tree = project.at(pathIn(await world.cli(project, "create", "task", "--with-changes")));
   assertEquals([exists(tree.file("deploy.pem")), exists(tree.file("api/draft.txt"))], [
     false,
@@ -188,4 +188,20 @@ test("sparsePaths narrows every member", async (world) => {
     "whole/src/main.txt",
   ]);
   assertEquals([await tree.status(), await world.workOf()], ["", "none"]);
+});
+
+test("a folder with too many loose files is no project, unless it lists its members", async (world) => {
+  const project = await folderOf(world, { api: "git" });
+  project.write({ "video.mp4": "" });
+  Deno.truncateSync(project.file("video.mp4"), 501e6);
+  failed(await world.tryCreate(project, "task"), /is no project[^]*"members"/);
+});
+
+test("a member's name is never taken for its state", async (world) => {
+  const project = await folderOf(world, { "unfinished-app": "svn" });
+  const tree = await world.create(project);
+  await tree.members["unfinished-app"].run("changelist", "mine", "README.md");
+  await project.publish({ "unfinished-app/new.txt": "" });
+  succeeded(await world.cli(project, "update", "task"));
+  assert(exists(tree.file("unfinished-app/new.txt")));
 });

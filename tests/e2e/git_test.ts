@@ -233,7 +233,7 @@ test.git(
     assertEquals([one.read(".env"), await two.status(), dirname(one.path)], [
       "A=1\n",
       "",
-      dirname(two.path),
+      main.file(".claude/worktrees"),
     ]);
     two.write({ "new.txt": "new\n" });
     succeeded(await world.cli(main, "apply", "two"));
@@ -284,6 +284,7 @@ test.git(
 );
 
 test.git("a name works again after the whole root was deleted by hand", async (world, project) => {
+  world.settings({ root: world.root });
   await (await world.create(project)).commit({ "mine.txt": "" });
   await world.gc();
   deleteTree(world.root);

@@ -174,7 +174,7 @@ test.except("none")(
     assertEquals(
       paths,
       [...own, ...project.vcs === "git" && !IS_WINDOWS ? [] : [".claude/settings.local.json"]]
-        .sort(),
+        .filter((path) => project.vcs !== "git" || path !== "CLAUDE.local.md").sort(),
     );
     if (project.vcs !== "svn") assertEquals(await tree.status(), "");
     tree.write({ ".claude/settings.local.json": '{"permissions":{}}' });

@@ -123,7 +123,7 @@ test("a moved path and a shell-form entry are updated in place", async (world) =
 });
 
 test.git(
-  "a broken file and a rival hook in any scope stop install, with nothing changed",
+  "a broken file and a rival hook in the same scope stop install, with nothing changed",
   async (world, project) => {
     for (
       const [text, cause] of [
@@ -148,7 +148,7 @@ test.git(
       }),
     });
     failed(
-      await world.cli(project, "install"),
+      await world.cli(project, "install", "--scope", "local"),
       /settings.local.json already has a WorktreeCreate hook: bash my-hook.sh/,
     );
     assertEquals(readUser(world), "{}");

@@ -1,6 +1,7 @@
 // Random changes on both sides, merged by wthook and by the system itself.
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
+import { hunksBetween } from "../../lib/merge/hunks.ts";
 import { exists, IS_STRESS, posix, snapshot, untilConflict } from "../support/harness.ts";
 import { edited, edits, linesLostOrInvented, text } from "../support/random_edits.ts";
 
@@ -13,6 +14,24 @@ const CASES = await fc.sample(fc.record({ base: text, ours: side, theirs: side }
   numRuns: IS_STRESS ? 600 : 60,
 });
 const contentOf = ({ base }, { edits }) => edited(base, edits).join("");
+
+/**
+ * Where a system may merge what wthook will not. Among repeated lines it guesses which one was meant,
+ * and svn and hg take edits that touch as apart. hg and svn also let some clashes of names pass.
+ */
+function mayDiffer(one) {
+  const deeds = [one.ours.deed, one.theirs.deed];
+  if (deeds.includes("delete") || deeds.every((deed) => deed === "rename")) return true;
+  const [ours, theirs] = [one.ours, one.theirs].map((side) =>
+    hunksBetween(one.base, edited(one.base, side.edits))
+  );
+  const isPlain = (line) => line.startsWith("line");
+  return ours.some((a) =>
+    theirs.some((b) =>
+      !one.base.slice(Math.min(a.end, b.end), Math.max(a.start, b.start)).some(isPlain)
+    )
+  );
+}
 
 async function change(checkout, who) {
   const [deleted, renamed, programs] = [[], [], []];
@@ -64,9 +83,13 @@ posix.each(
     const [result, [expected, clashes]] = [snapshot(project.path), await ownMerge(project)];
 
     let compared = 0;
+    const falseConflicts = [];
     for (const [index, one] of CASES.entries()) {
       const name = new RegExp(`\\bf${index}\\.`);
-      if (name.test(stderr)) continue;
+      if (name.test(stderr)) {
+        if (!name.test(clashes) && !mayDiffer(one)) falseConflicts.push(one);
+        continue;
+      }
       const filesIn = (all) => Object.entries(all).filter(([path]) => name.test(path)).sort();
       const [base, ours, theirs] = [
         one.base.join(""),
@@ -84,6 +107,7 @@ posix.each(
         ], JSON.stringify(one));
       }
     }
+    assertEquals(falseConflicts, []);
     assert(compared > CASES.length / 3, `only ${compared} were clean on both sides:\n${stderr}`);
   },
   { files: Object.fromEntries(CASES.map(({ base }, index) => [`f${index}.txt`, base.join("")])) },

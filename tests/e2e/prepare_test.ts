@@ -3,8 +3,10 @@ import {
   assertEquals,
   assertMatch,
   assertNotEquals,
+  assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
+import { deleteTree } from "../../lib/files/delete.ts";
 import { namesIn, textOf } from "../../lib/files/read.ts";
 import { delay } from "../../lib/process.ts";
 import { payload } from "../../scripts/playground/home.ts";
@@ -18,8 +20,11 @@ import {
   linux,
   pathIn,
   posix,
+  snapshot,
   succeeded,
   test,
+  writeFiles,
+  writeScript,
   WTHOOK,
 } from "../support/harness.ts";
 
@@ -86,15 +91,38 @@ posix.every(
 );
 
 posix.git(
-  "a failed step shows its output, undoes the create and caches nothing",
+  "a failed step still hands the tree over, says so, and prepare mends it",
   async (world, project) => {
-    world.settings({ prepare: [step(world, "echo no registry >&2; exit 3")] });
-    failed(
-      await world.tryCreate(project, "task"),
-      /prepare step 1 failed with exit code 3[^]*no registry/,
-    );
-    await world.assertNothingLeft();
-    assertEquals(namesIn(world.state("cache")), []);
+    const failing = `[ -e ${
+      world.path("online")
+    } ] || { echo first line; seq 100; echo no registry >&2; exit 3; }`;
+    world.settings({ prepare: [step(world, failing)], onCreate: ["touch made.log"] });
+    const tree = await world.create(project);
+    const told = (await world.hook("SessionStart", { cwd: tree.path })).stdout;
+    const listed = succeeded(await world.cli(project, "list"));
+    for (const text of [told, listed]) {
+      assertMatch(
+        text,
+        /not prepared: prepare step 1 failed with exit code 3[^]*first line[^]*no registry/,
+      );
+    }
+    assertMatch(textOf(/output is in (.*)/.exec(listed)[1]), /^50$/m);
+    assertNotMatch(world.log(), /no registry/);
+    const { code, stdout } = await world.cli(project, "create", "task");
+    assertEquals([
+      code,
+      stdout.trim(),
+      await world.workOf(),
+      exists(tree.file("made.log")),
+      namesIn(world.state("cache")),
+    ], [1, tree.path, "none", false, []]);
+
+    tree.write({ "work.txt": "" });
+    writeFiles(world.folder, { online: "" });
+    succeeded(await world.cli(tree, "prepare"));
+    const [{ prepared, work }] = await world.list();
+    assertEquals([prepared, work, exists(tree.file("made.log"))], [true, "1 changed", true]);
+    assertMatch(succeeded(await world.cli(project, "prepare", "task")), /already prepared/);
   },
   { files },
 );
@@ -142,10 +170,9 @@ posix.git(
 );
 
 posix.git(
-  "patterns that match nothing, and edits to versioned files, are never cached",
+  "outputs that match nothing, and edits to versioned files, are never cached",
   async (world, project) => {
     const steps = [
-      { ...step(world), inputs: ["/mistyped.lock"] },
       step(world, "true", ["/mistyped"]),
       step(world, "echo made >> docs/guide.txt", ["/deps", "/docs"]),
     ];
@@ -425,8 +452,7 @@ posix.git("outputs that move with their folder are not applied", async (world, p
 });
 
 linux.every("only the last check of a tree looks into its outputs", async (world, project) => {
-  // jj's own snapshot looks into all that the project does not ignore.
-  const name = project.vcs === "jj" ? "build" : "deps";
+  const name = "build";
   world.settings({
     prepare: [{
       run: `mkdir -p src/${name}/lib; touch src/${name}/lib/a`,
@@ -519,4 +545,234 @@ posix.git(
     }
   },
   { files },
+);
+
+posix.git("a step whose inputs are all missing is skipped, with a note", async (world, project) => {
+  world.settings({ prepare: [step(world)] });
+  assertMatch((await world.tryCreate(project, "task")).stderr, /step 1 was skipped/);
+  assertEquals(runsOf(world), 0);
+});
+
+posix.git("all that decides an install is in its key", async (world, project) => {
+  const run = `printf x >> ${
+    world.path("runs")
+  }; mkdir node_modules; echo "$WORKTREE_NAME$TOKEN" > node_modules/made`.replace(
+    "$WORKTREE_NAME",
+    "$(printenv | grep -c _SLOT=)",
+  );
+  world.settings({ prepare: [{ run, inputs: ["/deps.lock"], outputs: ["node_modules"] }] });
+  project.write({ ".worktreeinclude": ".env\n", ".env": "one\n" });
+  const changes = {
+    "the first": () => {},
+    "a pin": () => project.publish({ ".nvmrc": "26\n" }),
+    "the tool's settings": () => project.publish({ "bunfig.toml": "" }),
+    "the user's settings": () => writeFiles(world.home, { ".npmrc": "omit=dev\n" }),
+    "an included file": () => project.write({ ".env": "two\n" }),
+    "a variable of the tool's": () => world.env.NODE_ENV = "production",
+    "a variable that it names": () => world.env.TOKEN = "",
+    "the runtime"() {
+      writeScript(world.path("bin/node"), "");
+      world.env.PATH = `${world.path("bin")}:${world.env.PATH}`;
+    },
+  };
+  for (const [index, [what, change]] of Object.entries(changes).entries()) {
+    await change();
+    await world.create(project, `miss-${index}`);
+    const hit = await world.create(project, `hit-${index}`, {
+      env: { UNRELATED: what, CLAUDE_PID: String(index + 2) },
+    });
+    assertEquals([runsOf(world), hit.read("node_modules/made")], [index + 1, "0\n"], what);
+  }
+}, { files });
+
+posix.git("a step that names the tree's own variable gets it", async (world, project) => {
+  world.settings({ prepare: [step(world, "echo $WORKTREE_SLOT > deps/slot")] });
+  const trees = [await world.create(project, "a"), await world.create(project, "b")];
+  assertEquals(trees.map((tree) => tree.read("deps/slot")), ["1\n", "2\n"]);
+}, { files });
+
+posix.git("damage to the cache or to a spare is never handed out", async (world, project) => {
+  writeFiles(world.folder, { "store/file": "" });
+  world.settings({
+    spares: 1,
+    prepare: [
+      step(world, `mkdir -p ${world.path("store")}; ln -s ${world.path("store")} deps/store`),
+    ],
+  });
+  const cleanUp = (area) => world.sh(world.state(area), "sh", "-c", "rm -r $(find . -name lib)");
+  const damages = [
+    () => cleanUp("extras"),
+    () => cleanUp("extras").then(() => cleanUp("cache")),
+    () => deleteTree(world.path("store")),
+  ];
+  for (const [index, damage] of damages.entries()) {
+    succeeded(await world.cli(project, "warm"));
+    await damage();
+    const tree = await world.create(project, `after-${index}`);
+    assertEquals([tree.read("deps/lib/made"), exists(tree.file("deps/store/.")), runsOf(world)], [
+      "one\n",
+      true,
+      index + 1,
+    ]);
+    await world.gc();
+  }
+  const { stderr } = await world.cli(project, "warm", "--force");
+  assertEquals([runsOf(world), /^running printf/m.test(stderr)], [4, true]);
+}, { files });
+
+posix.none("nor is damage to the files that plain copies share", async (world, project) => {
+  await world.create(project, "first");
+  await world.sh(world.state("cache"), "sh", "-c", "rm -r */files/docs");
+  assertEquals(snapshot((await world.create(project)).path), snapshot(project.path));
+});
+
+posix.git(
+  "a step is aimed at nothing of the user's, and leaves their hooks working",
+  async (world, project) => {
+    writeScript(project.file(".git/hooks/pre-commit"), "true");
+    const hooks = "$(git rev-parse --git-common-dir)/hooks";
+    const install =
+      `echo "$UV_PROJECT_ENVIRONMENT" > deps/seen; for name in pre-commit pre-push; do echo "$PWD/check" >> ${hooks}/$name; done`;
+    world.settings({ prepare: [step(world, install)] });
+    const before = snapshot(project.file(".git/hooks"));
+    const tree = await world.create(project, "task", {
+      env: { UV_PROJECT_ENVIRONMENT: project.file(".venv") },
+    });
+    assertEquals([tree.read("deps/seen"), snapshot(project.file(".git/hooks"))], ["\n", before]);
+  },
+  { files },
+);
+
+posix.every(
+  "in an output that is not ignored, the agent's files are work, and update deletes no edit",
+  async (world, project) => {
+    const run = "mkdir -p src/gen build; cp deps.lock src/gen/made; cp deps.lock build/made";
+    world.settings({ prepare: [{ run, inputs: ["/deps.lock"], outputs: ["/src/gen", "/build"] }] });
+    await world.create(project, "first");
+    const tree = await world.create(project);
+    tree.write({ "src/gen/helper.ts": "work\n", "build/made": "edited\n" });
+    await project.publish({ "deps.lock": "two\n" });
+    const { stderr } = await world.cli(project, "update", "task");
+    assertEquals([
+      tree.read("src/gen/made"),
+      textOf(`${/copies are in (.*)/.exec(stderr)[1]}/build/made`),
+    ], ["two\n", "edited\n"]);
+    assertEquals(succeeded(await world.cli(project, "apply", "task")), "A src/gen/helper.ts\n");
+  },
+  { files },
+);
+
+posix.git("a step whose cache is off just runs", async (world, project) => {
+  world.settings({
+    prepare: [{ ...step(world, `ln ${project.file("README.md")} deps/linked`), cache: false }],
+  });
+  await world.create(project, "first");
+  const { ino } = Deno.statSync((await world.create(project)).file("deps/linked"));
+  assertEquals([ino, runsOf(world), namesIn(world.state("cache")), await world.workOf()], [
+    Deno.statSync(project.file("README.md")).ino,
+    2,
+    [],
+    "none",
+  ]);
+}, { files });
+
+posix.git(
+  "prepare serves a worktree that another tool made, and replaces nothing there",
+  async (world, project) => {
+    world.settings({ prepare: [step(world)] });
+    project.write({
+      ".worktreeinclude": ".env\nlocal.log\n",
+      ".env": "secret\n",
+      "local.log": "mine\n",
+    });
+    succeeded(await world.cli(project, "warm"));
+    const guest = project.at(world.path("guest"));
+    await project.run("worktree", "add", "-q", guest.path);
+    guest.write({ "local.log": "theirs\n" });
+    succeeded(await world.cli(guest, "prepare"));
+    guest.write({ "deps/lib/made": "edited\n" });
+    succeeded(await world.cli(project, "prepare", guest.path));
+    assertEquals([".env", "local.log", "deps/lib/made"].map((path) => guest.read(path)), [
+      "secret\n",
+      "theirs\n",
+      "edited\n",
+    ]);
+    assertEquals([runsOf(world), await guest.status(), await world.list()], [1, "", []]);
+    failed(await world.tryRemove(guest), /refusing to remove/);
+    failed(await world.cli(project, "prepare"), /is no worktree/);
+  },
+  { files },
+);
+
+const ADDON = {
+  "addon/package.json": json({ name: "addon", version: "1.0.0", main: "build/Release/addon.node" }),
+  "addon/binding.gyp": json({ targets: [{ target_name: "addon", sources: ["addon.c"] }] }),
+  "addon/addon.c":
+    "#include <node_api.h>\nNAPI_MODULE_INIT() { napi_value n; napi_create_int32(env, 7, &n); return n; }\n",
+};
+
+for (const [tool, version] of [["npm", "*"], ["pnpm", "workspace:*"]]) {
+  linux.git(
+    `${tool}: a native addon is built once, and a member's own script runs for each tree`,
+    async (world, project) => {
+      const nodedir = await world.sh(
+        world.folder,
+        "node",
+        "-p",
+        "path.resolve(process.execPath, '../..')",
+      );
+      Object.assign(world.env, OFFLINE, {
+        npm_config_nodedir: nodedir,
+        npm_package_config_node_gyp_nodedir: nodedir,
+      });
+      await world.sh(project.path, "npm", "pack", "./addon");
+      await world.sh(project.path, tool, "install", "--ignore-scripts");
+      await project.publish({});
+      for (const command of ["init", "trust", "warm"]) succeeded(await world.cli(project, command));
+      assertMatch((await world.cli(project, "doctor")).stdout, /prepare step 1 is cached/);
+      await project.publish({ "packages/db/schema.txt": "two\n" });
+      const tree = await world.create(project);
+      const output = await world.sh(tree.path, tool, "run", "check");
+      assertMatch(output, /7 two/);
+      assertNotMatch(output, /postinstall|Lockfile is up to date|Already up to date/);
+    },
+    {
+      files: {
+        ...ADDON,
+        "package.json": json({
+          name: "top",
+          workspaces: ["packages/*"],
+          scripts: {
+            check: `node -p "require('addon') + ' ' + fs.readFileSync('node_modules/.client')"`,
+          },
+          dependencies: { addon: "file:addon-1.0.0.tgz", db: version },
+        }),
+        "pnpm-workspace.yaml":
+          "packages: [packages/*]\ndedupePeers: true\ndangerouslyAllowAllBuilds: true\n",
+        "packages/db/package.json": json({
+          name: "db",
+          version: "1.0.0",
+          scripts: { postinstall: "cp schema.txt ../../node_modules/.client" },
+        }),
+        "packages/db/schema.txt": "one\n",
+      },
+    },
+  );
+}
+
+test.git(
+  "init has a step for a project with no lock file, and lists no file that doctor would warn of",
+  async (world, project) => {
+    project.write({
+      "package.json": json({ dependencies: { a: "1" } }),
+      ".env.local": "",
+      "compose.yaml": "",
+    });
+    const { stdout, stderr } = await world.cli(project, "init");
+    assertMatch(
+      stdout + stderr,
+      /npm install --no-package-lock[^]*\/\/ "env": \{ "COMPOSE_PROJECT_NAME[^]*\.env\.local is not ignored/,
+    );
+    assertNotMatch((await world.cli(project, "doctor")).stdout, /warn +includes|fail +settings/);
+  },
 );

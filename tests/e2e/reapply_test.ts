@@ -1,16 +1,15 @@
 // What apply does when more has happened than one set of edits on each side.
 import { assert, assertEquals, assertMatch } from "@std/assert";
-import * as fc from "fast-check";
 import { deleteTree } from "../../lib/files/delete.ts";
 import {
   editLine,
   exists,
   failed,
-  IS_STRESS,
   IS_WINDOWS,
   numbered,
   posix,
   snapshot,
+  stateOf,
   succeeded,
   test,
   untilConflict,
@@ -19,19 +18,6 @@ import {
 } from "../support/harness.ts";
 
 const apply = (world, project, name = "task") => world.cli(project, "apply", name);
-
-test.except("none")("what the user has committed is not taken back", async (world, project) => {
-  const tree = await world.create(project);
-  editLine(tree, 2, "first");
-  tree.write({ "new.txt": "new\n" });
-  succeeded(await apply(world, project));
-  await project.commit();
-  Deno.removeSync(tree.file("new.txt"));
-  tree.write({ "src/main.txt": numbered(30) });
-  editLine(tree, 20, "second");
-  assertEquals(succeeded(await apply(world, project)), "M src/main.txt\n");
-  assertMatch(project.read("src/main.txt"), /line 2 first[^]*line 20 second/);
-});
 
 test.except("none")(
   "a rename can be applied, renamed again and reversed",
@@ -175,17 +161,6 @@ test.svn("a property can be applied, changed again and taken back", async (world
   assertEquals(await project.run("proplist", "-qv", "README.md"), "  mine\n    kept");
 });
 
-test.svn("a property that the user has committed is not taken back", async (world, project) => {
-  const tree = await world.create(project);
-  await tree.run("propset", "stage", "one", "README.md");
-  succeeded(await apply(world, project));
-  await project.commit();
-  project.write({ "README.md": "pending\n" });
-  await tree.run("revert", "README.md");
-  succeeded(await apply(world, project));
-  assertEquals(await project.run("propget", "stage", "README.md"), "one");
-});
-
 test.svn(
   "a deleted folder goes from the repository though ignored files stay in it",
   async (world, project) => {
@@ -209,7 +184,7 @@ test.svn(
 const marks = (copy, path = "src/main.txt") => copy.read(path).match(/(?<=^line \d+ ).+/gm) ?? [];
 
 test.except("none")(
-  "what the tree takes back goes, beside others' edits but not once committed",
+  "what the tree takes back goes, beside others' edits and also once committed",
   async (world, project) => {
     const tree = await world.create(project);
     editLine(tree, 2, "committed");
@@ -224,7 +199,7 @@ test.except("none")(
     assertEquals(marks(project), ["committed", "fix", "mine"]);
     tree.write({ "src/main.txt": numbered(30) });
     succeeded(await apply(world, project));
-    assertEquals(marks(project), ["committed", "mine"]);
+    assertEquals(marks(project), ["mine"]);
   },
 );
 
@@ -307,55 +282,6 @@ test.svn("a new folder is taken back though ignored files stay in it", async (wo
   assertEquals(await project.run("status", "-q"), "");
 });
 
-test.every(
-  "after random rounds the checkout has the tree's work, and its own",
-  async (world, project) => {
-    const tree = await world.create(project);
-    const toggle = (copy, name) => {
-      const marked = new Set(stateOf(copy));
-      if (name.endsWith(".txt")) {
-        return marked.has(name) ? deleteTree(copy.file(name)) : copy.write({ [name]: name });
-      }
-      const line = `line ${name}`;
-      const [from, to] = marked.has(name)
-        ? [`${line} ${name}\n`, `${line}\n`]
-        : [`${line}\n`, `${line} ${name}\n`];
-      copy.write({ "src/main.txt": copy.read("src/main.txt").replace(from, to) });
-    };
-    const stateOf = (copy) => [
-      ...marks(copy),
-      ...["a.txt", "b.txt"].filter((name) => exists(copy.file(name))),
-    ];
-    const round = fc.tuple(
-      fc.subarray(["3", "9", "15", "a.txt", "b.txt"], { minLength: 1 }),
-      fc.constantFrom("nothing", "edit", "edit", "commit", "revert", "revert"),
-    );
-    let committed = [];
-    for (
-      const [names, deed] of await fc.sample(round, { seed: 3, numRuns: IS_STRESS ? 150 : 12 })
-    ) {
-      for (const name of names) toggle(tree, name);
-      const own = stateOf(project).filter((name) => name === "27");
-      succeeded(await apply(world, project));
-      const kept = committed.filter((name) => name !== "27");
-      assertEquals(
-        new Set(stateOf(project)),
-        new Set([...kept, ...own, ...stateOf(tree)]),
-        `${names} ${deed}`,
-      );
-      if (deed === "edit") toggle(project, "27");
-      if (deed === "commit" && committed.length < 2 && await project.status()) {
-        await project.commit();
-        committed = stateOf(project);
-      }
-      if (deed === "revert") {
-        await project.revert();
-        for (const name of stateOf(project)) if (!committed.includes(name)) toggle(project, name);
-      }
-    }
-  },
-);
-
 test.except("none")(
   "a file that gets its name back after a commit is not lost",
   async (world, project) => {
@@ -370,7 +296,7 @@ test.except("none")(
 );
 
 test.except("none")(
-  "committed work that moves is moved; what is only taken back is named",
+  "committed work that moves is moved, and what is taken back goes",
   async (world, project) => {
     const tree = await world.create(project);
     const withCall = (line) => numbered(30).replace(`line ${line}\n`, "$&call();\n");
@@ -381,9 +307,8 @@ test.except("none")(
     Deno.renameSync(tree.file("n.txt"), tree.file("m.txt"));
     deleteTree(tree.file("gone.txt"));
     const result = await apply(world, project);
-    assertEquals(succeeded(result), "R n.txt => m.txt\nM src/main.txt\n");
-    assertMatch(result.stderr, /gone.txt keeps an edit that the worktree took back/);
-    assertEquals(snapshot(project.path), { ...snapshot(tree.path), "gone.txt": "gone\n" });
+    assertEquals(succeeded(result), "D gone.txt\nR n.txt => m.txt\nM src/main.txt\n");
+    assertEquals(snapshot(project.path), snapshot(tree.path));
   },
 );
 
@@ -464,4 +389,128 @@ test.svn("work in a folder that the user has excluded gets a next step", async (
   tree.write({ "src/new.txt": "" });
   failed(await apply(world, project), /hint: if you have excluded that folder/);
   assertEquals(await project.status(), "");
+});
+
+test.git("another agent's lookalike is not taken for a tree's work", async (world, project) => {
+  editLine(await world.create(project), 5, "return user is admin");
+  editLine(await world.create(project, "other"), 5, "return True");
+  succeeded(await apply(world, project));
+  await project.revert();
+  succeeded(await apply(world, project, "other"));
+  failed(await apply(world, project), /changed since[^]*src\/main.txt/);
+  await world.gc();
+  assertEquals(await world.states(), ["other trashed", "task active"]);
+});
+
+test.every(
+  "work that was merely reverted comes back, also after an earlier commit",
+  async (world, project) => {
+    const tree = await world.create(project);
+    editLine(tree, 5, "first");
+    succeeded(await apply(world, project));
+    await project.commit();
+    const committed = project.read("src/main.txt");
+    editLine(tree, 6, "second");
+    succeeded(await apply(world, project));
+    project.write({ "src/main.txt": project.vcs === "none" ? numbered(30) : committed });
+    assertEquals([succeeded(await apply(world, project)), marks(project)], ["M src/main.txt\n", [
+      "first",
+      "second",
+    ]]);
+  },
+);
+
+test.each("each system's merge rules hold", async (world, project) => {
+  if (project.vcs === "svn") {
+    await project.run("propset", "-q", "svn:mime-type", "application/x-data", "src/main.txt");
+  }
+  if (project.vcs === "git") {
+    project.write({ ".gitattributes": "main.txt merge=binary\nguide.txt merge=union\n" });
+  }
+  if (project.vcs === "hg") {
+    project.write({
+      ".hg/hgrc": `${
+        project.read(".hg/hgrc")
+      }\n[merge-patterns]\n**main.txt = :fail\n**guide.txt = :union\n`,
+    });
+  } else await project.publish({});
+  const tree = await world.create(project);
+  editLine(tree, 2, "tree");
+  editLine(project, 20, "user");
+  failed(await apply(world, project), /main.txt: changed on both sides, and marked/);
+  if (project.vcs === "svn") return;
+  tree.write({ "docs/guide.txt": "guide\ntree\n" });
+  project.write({ "docs/guide.txt": "guide\nuser\n" });
+  succeeded(await world.cli(project, "apply", "task", "docs"));
+  assertEquals(project.read("docs/guide.txt"), "guide\nuser\ntree\n");
+});
+
+test.git("a new folder is not included for the name of one that was", async (world, project) => {
+  await project.publish({ "app/index.js": "", ".gitignore": "/app/local/\n" });
+  project.write({ ".worktreeinclude": "app/local/\n", "app/local/store.js": "secret\n" });
+  const tree = await world.create(project);
+  deleteTree(tree.file("app"));
+  await tree.commit({ "lib/local/store.js": "work\n" });
+  const { stdout, stderr } = await apply(world, project);
+  assertMatch(stdout, /^A lib\/local\/store.js$/m);
+
+  succeeded(await world.cli(project, "apply", "task", "--undo"));
+  await project.run(...stderr.match(/(?<=^ {2}git ).*/m)[0].replaceAll('"', "").split(" "));
+  assertEquals(
+    [await project.run("log", "-1", "--format=%s"), project.read("lib/local/store.js")],
+    ["Change", "work\n"],
+  );
+});
+
+test.git(
+  "an untouched file with CRLF under a text attribute is no work",
+  async (world, project) => {
+    await project.publish({ "dos.txt": "one\r\ntwo\r\n" });
+    project.write({ ".gitattributes": "*.txt text\n" });
+    await project.add(".gitattributes");
+    await project.run("commit", "-qm", "Attributes");
+    await project.run("push", "-q");
+    Deno.utimeSync(
+      (await world.create(project)).file("dos.txt"),
+      new Date(),
+      new Date(Date.now() + 5000),
+    );
+    assertEquals(await world.workOf(), "none");
+  },
+);
+
+test.every("run in a worktree, apply gathers another's work there", async (world, project) => {
+  const before = await stateOf(project);
+  const parent = await world.create(project, "parent");
+  const helper = await world.create(project, "helper");
+  editLine(helper, 5, "helper");
+  helper.write({ "new.txt": "new\n" });
+  succeeded(await apply(world, parent, "helper"));
+  editLine(helper, 6, "more");
+  succeeded(await world.cli(project, "apply", "helper", "--into", parent.path));
+  assertEquals([marks(parent), await stateOf(project), await world.workOf("helper")], [
+    ["helper", "more"],
+    before,
+    "2 changed (applied)",
+  ]);
+  succeeded(await apply(world, parent, "parent"));
+  assertEquals([marks(project), project.read("new.txt")], [["helper", "more"], "new\n"]);
+});
+
+test.git("apply and update follow the user's own linked worktree", async (world, project) => {
+  world.claudeSettings({ baseRef: "head" });
+  const dev = project.at(world.path("dev"));
+  await project.run("worktree", "add", "-qb", "dev", dev.path);
+  const tree = await world.create(dev);
+  await dev.commit({ "dev.txt": "" });
+  await project.commit({ "main.txt": "" });
+  editLine(tree, 5, "agent");
+  succeeded(await world.cli(project, "update", "task"));
+  succeeded(await apply(world, dev));
+  assertEquals([
+    exists(tree.file("dev.txt")),
+    exists(tree.file("main.txt")),
+    marks(dev),
+    marks(project),
+  ], [true, false, ["agent"], []]);
 });

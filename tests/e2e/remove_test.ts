@@ -36,6 +36,7 @@ test.every(
 posix.except("none")(
   "anything but a recorded tree is refused and untouched",
   async (world, project) => {
+    world.settings({ root: world.root });
     const tree = await world.create(project);
     const handMade = await project.colleague(
       join(dirname(tree.path), "by-hand").slice(world.folder.length),

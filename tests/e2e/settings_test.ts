@@ -29,7 +29,7 @@ test.git(
   },
 );
 
-test.git("CLAUDE_CONFIG_DIR moves the settings and the default root", async (world, project) => {
+test.svn("CLAUDE_CONFIG_DIR moves the settings and the default root", async (world, project) => {
   const env = { CLAUDE_CONFIG_DIR: world.path("config") };
   writeFiles(world.path("config"), { "wthook.json": '{"spares": 0}' });
   assertEquals(
@@ -140,7 +140,7 @@ posix.git(
     };
     project.write({ ".claude/wthook.json": JSON.stringify(values) });
     const result = await world.tryCreate(project, "task");
-    assertStringIncludes(succeeded(result), world.root);
+    assertStringIncludes(succeeded(result), project.file(".claude/worktrees"));
     assertMatch(result.stderr, /"root" in .* is ignored/);
     assert(!exists(world.path("chosen")) && !exists(world.path("ran")));
     await world.gc();

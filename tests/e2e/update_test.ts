@@ -1,9 +1,11 @@
-import { textOf } from "../../lib/files/read.ts";
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { textOf } from "../../lib/files/read.ts";
+import { mount } from "../support/disks.ts";
 import {
   editLine,
   exists,
   failed,
+  linux,
   numbered,
   pathIn,
   posix,
@@ -236,7 +238,7 @@ test.svn("a base may be a branch or a URL, with or without a revision", async (w
   }
 });
 
-test.every("apply, commit and update can follow each other", async (world, project) => {
+test.except("none")("apply, commit and update can follow each other", async (world, project) => {
   const tree = await world.create(project);
   tree.write({ "src/deep/new.txt": "new\n" });
   editLine(tree, 5, "agent");
@@ -343,7 +345,10 @@ for (const way of ["applied", "started with"]) {
       const expected = snapshot(tree.path);
       expected["src/main.txt"] = expected["src/main.txt"].replace("line 25", "line 25 mine");
       succeeded(await world.cli(project, "update", "task"));
-      assertEquals([snapshot(tree.path), await world.workOf()], [expected, "3 changed"]);
+      assertEquals([snapshot(tree.path), await world.workOf()], [
+        expected,
+        project.vcs === "none" && way === "applied" ? "5 changed" : "3 changed",
+      ]);
       succeeded(await world.cli(project, "apply", "task"));
       assertEquals(snapshot(project.path), expected);
     },
@@ -379,37 +384,129 @@ test.every(
   },
 );
 
-test.none(
-  "applied work that an update has taken into the base is not lost",
+test.none("applied work never becomes a part of the base", async (world, project) => {
+  const tree = await world.create(project);
+  editLine(tree, 5, "first");
+  tree.write({ "new.txt": "work\n" });
+  succeeded(await world.cli(project, "apply", "task"));
+  editLine(tree, 6, "second");
+  for (const args of [["update"], ["apply", "--undo"], ["apply"], ["update"]]) {
+    succeeded(await world.cli(project, ...args, "task"));
+  }
+  for (const copy of [project, tree]) {
+    assertEquals([copy.read("src/main.txt").match(/first|second/g), copy.read("new.txt")], [[
+      "first",
+      "second",
+    ], "work\n"]);
+  }
+  assertEquals(await world.workOf(), "2 changed (applied)");
+});
+
+for (
+  const [vcs, step] of [["git", "read-tree -u -m"], ["git", "update-ref"], ["svn", "revert"], [
+    "jj",
+    "rebase",
+  ]]
+) {
+  posix[vcs](
+    `an update that is killed at ${step} is finished by the next command`,
+    async (world, project) => {
+      const tree = await world.create(project);
+      editLine(tree, 5, "agent");
+      await advance(project, (other) => editLine(other, 25, "upstream"));
+      const inTree = `case "$PWD $*" in ${tree.path}*" ${step} "*) kill -9 $PPID; exit;; esac`;
+      writeScript(world.path("wrapper"), `${inTree}; exec ${vcs} "$@"`);
+      world.settings({ programs: { [vcs]: world.path("wrapper") } });
+      assertEquals((await world.cli(project, "update", "task")).code, 137);
+      world.settings({});
+      tree.write({ "README.md": "written meanwhile\n" });
+      const result = await world.cli(project, "apply", "task");
+      assertEquals(succeeded(result), "M README.md\nM src/main.txt\n");
+      assertMatch(result.stderr, /was cut short, and has been finished/);
+      assertEquals(
+        [tree, project].map((one) => one.read("src/main.txt").match(/agent|upstream/g)),
+        [["agent", "upstream"], ["agent"]],
+      );
+    },
+  );
+}
+
+posix.git(
+  "an update whose commits cannot be made leaves the tree as it was",
   async (world, project) => {
     const tree = await world.create(project);
-    tree.write({ "new.txt": "work\n" });
-    for (const command of ["apply", "update"]) succeeded(await world.cli(project, command, "task"));
-    failed(await world.cli(project, "apply", "task", "--undo"), /a part of its base/);
-    Deno.removeSync(project.file("new.txt"));
-    await world.remove(tree);
-    await world.gc();
-    assertEquals((await world.restore(project)).read("new.txt"), "work\n");
+    await tree.commit({ "work.txt": "" });
+    editLine(tree, 5, "agent");
+    await advance(project, (other) => editLine(other, 25, "upstream"));
+    const before = await stateOf(tree);
+    await project.run("config", "commit.gpgsign", "true");
+    await project.run("config", "gpg.program", "false");
+    failed(await world.cli(project, "update", "task"), /git rebase failed/);
+    assertEquals([await stateOf(tree), await world.workOf()], [before, "1 changed, 1 commit"]);
   },
 );
 
-posix.git(
-  "after an update that ended half way, apply waits for the next",
+linux.git("an update that meets a full disk loses nothing", async (world, project) => {
+  const { folder, run } = await mount(world, "-t", "tmpfs", "-o", "size=2m", "tmpfs");
+  world.settings({ root: `${folder}/root` });
+  const tree = await world.create(project);
+  editLine(tree, 5, "agent");
+  await advance(project, (other) => {
+    editLine(other, 25, "upstream");
+    other.write({ "large.bin": new Uint8Array(3 << 20) });
+  });
+  assertEquals((await world.cli(project, "update", "task")).code, 1);
+  await run("mount", "-o", "remount,size=20m", folder);
+  assertEquals(succeeded(await world.cli(project, "apply", "task")), "M src/main.txt\n");
+  assertEquals([
+    tree.read("src/main.txt").match(/agent|upstream/g),
+    Deno.statSync(tree.file("large.bin")).size,
+  ], [["agent", "upstream"], 3 << 20]);
+});
+
+test.every(
+  "--markers leaves a conflict for the agent, and apply waits for it",
   async (world, project) => {
     const tree = await world.create(project);
-    tree.write({ "work.txt": "" });
-    await advance(project, (other) => other.write({ "upstream.txt": "" }));
-    const wrapper = world.path("git");
-    writeScript(wrapper, `case "$*" in *"read-tree -i"*) exit 1;; esac; exec git "$@"`);
-    world.settings({ programs: { git: wrapper } });
-    failed(await world.cli(project, "update", "task"), /git read-tree failed/);
-    world.settings({});
-    assertMatch(await world.workOf(), /an unfinished update/);
-    failed(await world.cli(project, "apply", "task"), /cut short/);
-    succeeded(await world.cli(project, "update", "task"));
-    assertEquals(succeeded(await world.cli(project, "apply", "task")), "A work.txt\n");
+    editLine(tree, 5, "agent");
+    if (tree.hasLocalCommits) await tree.commit();
+    await advance(project, (other) => editLine(other, 5, "upstream"));
+    const result = await world.cli(project, "update", "task", "--markers");
+    assertEquals(result.code, 1);
+    assertMatch(
+      result.stdout + tree.read("src/main.txt"),
+      /now on [^]*<<<<<<< .*\nline 5 upstream\n=======\nline 5 agent\n>>>>>>>/,
+    );
+    failed(await world.cli(project, "apply", "task"), /unresolved conflict in src\/main.txt/);
+    tree.write({ "src/main.txt": numbered(30).replace("line 5", "$& both") });
+    await project.update();
+    succeeded(await world.cli(project, "apply", "task"));
+    assertEquals(project.read("src/main.txt"), tree.read("src/main.txt"));
   },
 );
+
+test.every("a rename takes an upstream edit along", async (world, project) => {
+  const tree = await world.create(project);
+  await tree.move("src/main.txt", "src/moved.txt");
+  await advance(project, (other) => editLine(other, 25, "upstream"));
+  succeeded(await world.cli(project, "update", "task"));
+  assertMatch(tree.read("src/moved.txt"), /line 25 upstream/);
+  await project.update();
+  assertEquals(
+    succeeded(await world.cli(project, "apply", "task")),
+    "R src/main.txt => src/moved.txt\n",
+  );
+});
+
+test.git("an applied line among repeated ones is not doubled", async (world, project) => {
+  const tree = await world.create(project);
+  tree.write({ "code.c": "a\n}\n}\n}\nb\n" });
+  succeeded(await world.cli(project, "apply", "task"));
+  await project.publish();
+  tree.write({ "code.c": "a\nc\n}\n}\n}\nb\n" });
+  for (const command of ["update", "apply"]) succeeded(await world.cli(project, command, "task"));
+  assertEquals(project.read("code.c"), "a\nc\n}\n}\n}\nb\n");
+}, { files: { "code.c": "a\n}\n}\nb\n" } });
 
 const updated = (world, project) => world.cli(project, "update", "task");
 
@@ -445,16 +542,19 @@ test.every(
   },
 );
 
-test.every("update names the edits that it brings back", async (world, project) => {
+test.every("what the tree has taken back stays so in an update", async (world, project) => {
   const tree = await world.create(project);
-  tree.write({ "README.md": "agent\n", "new.txt": "new\n", "kept.txt": "kept\n" });
+  tree.write({ "README.md": "agent\n", "new.txt": "new\n" });
   succeeded(await world.cli(project, "apply", "task"));
   await project.publish({});
   tree.write({ "README.md": "readme\n" });
-  if (project.vcs !== "none") succeeded(await world.cli(project, "apply", "task"));
   Deno.removeSync(tree.file("new.txt"));
-  const { stderr } = await updated(world, project);
-  assertEquals(stderr.match(/\S+(?= has an edit again)/g), ["README.md", "new.txt"]);
+  const before = snapshot(tree.path);
+  succeeded(await updated(world, project));
+  assertEquals([snapshot(tree.path), succeeded(await world.cli(project, "apply", "task"))], [
+    before,
+    "M README.md\nD new.txt\n",
+  ]);
 });
 
 test.svn(
@@ -468,7 +568,7 @@ test.svn(
     await project.run("propset", "-q", "owner", "me", "new/a.txt");
     await project.publish();
     await tree.move("README.md", "new/README.md");
-    failed(await updated(world, project), /2 conflicts[^]*new.README.md\n +new.a.txt/);
+    failed(await updated(world, project), /1 conflict.*\n +new.a.txt/);
   },
 );
 
@@ -478,7 +578,8 @@ test.git("update makes no commit that undoes the base", async (world, project) =
   tree.write({ "README.md": "second\n" });
   succeeded(await world.cli(project, "apply", "task"));
   await project.publish();
-  failed(await updated(world, project), /1 conflict/);
+  succeeded(await updated(world, project));
+  assertEquals([await tree.run("show", "HEAD:README.md"), await tree.status()], ["second", ""]);
 });
 
 test.git(

@@ -46,7 +46,8 @@ test.every(
     }
     assertEquals(succeeded(await world.cli(project, "diff", "task")), "");
     await world.remove(tree, { cwd: tree.path });
-    await world.assertNothingLeft();
+    await world.gc();
+    assertEquals(await world.states(), project.vcs === "none" ? [] : ["task trashed"]);
   },
 );
 
@@ -135,6 +136,7 @@ test.except("none")(
     project.write({ "README.md": "only copy\n" });
     const tree = await createWith(world, project);
     await project.revert();
+    project.write({ "README.md": "something else\n" });
     await world.remove(tree);
     await world.gc();
     assertEquals((await world.restore(project)).read("README.md"), "only copy\n");
@@ -208,4 +210,58 @@ posix.each("a scheduled file among a step's outputs comes along", async (world, 
   project.write({ "deps/stale": "" });
   const tree = await createWith(world, project);
   assertEquals(namesIn(tree.file("deps")).sort(), ["made", "patch.txt"]);
+});
+
+test.except("none")(
+  "a checkout that was cleaned gets the draft back along with the work",
+  async (world, project) => {
+    editLine(project, 5, "function");
+    const tree = await createWith(world, project);
+    tree.write({ "README.md": "call\n" });
+    await project.revert();
+    assertEquals(
+      succeeded(await world.cli(project, "apply", "task")),
+      "M README.md\nM src/main.txt\n",
+    );
+  },
+);
+
+test.each(
+  "a file of the draft that the agent moves is moved, and stays unversioned",
+  async (world, project) => {
+    project.write({ "src/db.conf": "password\n" });
+    const tree = await createWith(world, project);
+    if (project.vcs === "svn") await tree.move("src", "lib");
+    else Deno.renameSync(tree.file("src"), tree.file("lib"));
+    succeeded(await world.cli(project, "apply", "task"));
+    await project.publish();
+    const pushed = await project.colleague("colleague");
+    assertEquals([
+      project.read("lib/db.conf"),
+      exists(project.file("src/db.conf")),
+      namesIn(pushed.file("lib")),
+    ], ["password\n", false, ["main.txt"]]);
+    assertMatch(await world.workOf(), /applied/);
+  },
+);
+
+test.git(
+  "a draft in a versioned folder comes along, whatever that is called",
+  async (world, project) => {
+    project.write({ "src/Pods/New.swift": "" });
+    assert(exists((await createWith(world, project)).file("src/Pods/New.swift")));
+  },
+  { files: { "src/Pods/Old.swift": "" } },
+);
+
+test.git("a revert of the draft beside new work stays in the tree", async (world, project) => {
+  editLine(project, 5, "mine");
+  const tree = await createWith(world, project);
+  await tree.revert();
+  editLine(tree, 20, "agent");
+  const { stderr } = await world.cli(project, "apply", "task");
+  assertMatch(
+    project.read("src/main.txt") + stderr,
+    /line 5 mine[^]*line 20 agent[^]*a part of src\/main.txt/,
+  );
 });

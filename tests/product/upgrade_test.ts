@@ -1,4 +1,4 @@
-// What the release that wrote format 1 has stored opens whole. That release is built from the history.
+// What the releases that wrote formats 1 and 2 have stored opens whole. They are built from the history.
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { join } from "@std/path";
 import { namesIn, textOf } from "../../lib/files/read.ts";
@@ -8,6 +8,7 @@ import { sh } from "../../scripts/shell.ts";
 import {
   editLine,
   exists,
+  pathIn,
   posix,
   stateOf,
   succeeded,
@@ -16,13 +17,15 @@ import {
   WTHOOK,
 } from "../support/harness.ts";
 
-const RELEASE = "bfe7cf3";
+const RELEASES = { 1: "bfe7cf3", 2: "b56c1ec" };
 
 /** Has the world use that release, which starts no background process and so leaves its jobs. */
-async function withRelease(world, action) {
+async function withRelease(world, action, format = 1) {
   const folder = world.path("release");
   Deno.mkdirSync(folder);
-  await sh(["git", "archive", "-o", join(folder, "source.tar"), RELEASE], { cwd: REPOSITORY });
+  await sh(["git", "archive", "-o", join(folder, "source.tar"), RELEASES[format]], {
+    cwd: REPOSITORY,
+  });
   await sh(["tar", "xf", "source.tar"], { cwd: folder });
   await sh([Deno.execPath(), "bundle", "--quiet", "-o", "main.js", "main.ts"], { cwd: folder });
   writeFiles(folder, {
@@ -30,7 +33,9 @@ async function withRelease(world, action) {
   });
   world.wthookCommand = [Deno.execPath(), "run", ...RUNTIME_FLAGS, join(folder, "entry.js")];
   const result = await action();
-  for (const file of world.recordFiles()) assertMatch(textOf(file), /^\{"format":1,/);
+  for (const file of world.recordFiles()) {
+    assertMatch(textOf(file), new RegExp(`^{"format":${format},`));
+  }
   world.wthookCommand = WTHOOK;
   return result;
 }
@@ -103,7 +108,10 @@ posix.each(
       "spare",
       "trashed",
     ]);
-    assertEquals(await world.list(), before.map((item) => ({ ...item, title: null })));
+    assertEquals(
+      await world.list(),
+      before.map((item) => ({ ...item, title: null, prepared: item.state === "active" || null })),
+    );
     assertEquals([await world.workOf("idle"), await world.workOf("applied")], [
       "none",
       "1 changed (applied)",
@@ -177,5 +185,49 @@ posix.hg(
     const [{ state, bundles }] = await world.list();
     assertEquals([state, namesIn(world.state("spares"))], ["archived", []]);
     assertMatch(await project.run("unbundle", ...bundles), /added 1 changesets/);
+  },
+);
+
+posix.every(
+  "format 2's trees, drafts, applied work, undo and trash survive an upgrade",
+  async (world, project) => {
+    const prepare = [{
+      run: "mkdir build; echo made > build/made",
+      inputs: [],
+      outputs: ["/build"],
+    }];
+    world.settings({ prepare });
+    const [applied, drafted] = await withRelease(world, async () => {
+      const applied = await world.create(project, "applied");
+      for (const text of ["first", "second"]) {
+        editLine(applied, 2, text);
+        succeeded(await world.cli(project, "apply", "applied"));
+      }
+      project.write({ "README.md": "draft\n" });
+      const drafted = project.at(
+        pathIn(await world.cli(project, "create", "drafted", "--with-changes")),
+      );
+      const trashed = await world.create(project, "trashed");
+      trashed.write({ "work.txt": "work\n" });
+      await world.remove(trashed);
+      await world.gc();
+      return [applied, drafted];
+    }, 2);
+
+    assertEquals([await world.workOf("applied"), await world.workOf("drafted")], [
+      "1 changed (applied)",
+      "none",
+    ]);
+    succeeded(await world.cli(project, "apply", "applied", "--undo"));
+    assertMatch(project.read("src/main.txt"), /line 2 first/);
+    editLine(applied, 2, "third");
+    succeeded(await world.cli(project, "apply", "applied"));
+    assertMatch(project.read("src/main.txt"), /line 2 third/);
+    drafted.write({ "README.md": "draft\nmore\n" });
+    assertEquals(succeeded(await world.cli(project, "apply", "drafted")), "M README.md\n");
+    assertEquals((await world.create(project, "drafted")).path, drafted.path);
+    await world.gc();
+    const restored = await world.restore(project, "trashed");
+    assertEquals([restored.read("work.txt"), restored.read("build/made")], ["work\n", "made\n"]);
   },
 );

@@ -56,6 +56,19 @@ for (
     [{ ...active, wasApplied: true, work: APPLIED, name: AGENT }, background, "stay", /not due/],
     [{ ...active, wasApplied: true, work: APPLIED, idleMs: DAY }, background, "trash", /applied/],
 
+    [{ ...active, work: { ...CHANGED, changedSince: true } }, gc, "stay", /changed since/],
+    [
+      { ...active, idleMs: 30 * DAY, work: { ...CHANGED, changedSince: true } },
+      background,
+      "trash",
+      /changed since/,
+    ],
+    [
+      { ...trashed, name: AGENT, recordedWork: { ...NO_WORK, heldWork: true } },
+      gc,
+      "stay",
+      /30d more, with earlier work/,
+    ],
     [{ ...trashed, use: undefined }, gc, "needs use"],
     [{ ...trashed, use: { reason: "process 7 is inside" } }, gc, "stay", /but process 7/],
     [trashed, gc, "needs work"],

@@ -3,10 +3,8 @@ import * as fc from "fast-check";
 import { unaccounted } from "../../lib/apply/audit.ts";
 import { splitLines } from "../../lib/files/version.ts";
 import { hunksBetween, withHunks } from "../../lib/merge/hunks.ts";
-import { mergeLines } from "../../lib/merge/lines.ts";
+import { mergeLines, VERBATIM } from "../../lib/merge/lines.ts";
 import { edited, edits, linesLostOrInvented, text } from "../support/random_edits.ts";
-
-const linesIn = (words) => words.split("|").filter(Boolean).map((word) => `${word}\n`);
 
 Deno.test("the hunks of two texts lead from one to the other", async () => {
   await fc.assert(
@@ -71,66 +69,13 @@ for (
     ],
     ["another keyword", "$URL: a $x\n", "$URL: b $x\n", "$URL: c $x\n", undefined, ID],
     ["converted endings", "a\nb\n", "a\r\nb\r\n", "a\nB\n", "a\r\nB\r\n", ENDINGS],
+    ["a union", "a\n", "a\nb\n", "a\nc\n", "a\nb\nc\n", { ...VERBATIM, method: "union" }],
     ["endings that nothing converts", "a\nb\n", "a\r\nb\r\n", "a\nB\n", undefined],
   ]
 ) {
   Deno.test(`merging: ${name}`, () => {
     const { text, clean } = mergeLines(...[base, ours, theirs].map(splitLines), conversion);
     assertEquals(clean ? text : undefined, expected);
-  });
-}
-
-for (
-  const [work, other, expected] of [
-    ["a|b new|c|d|e", "a|b new|c|d|E", "exact"],
-    ["a|b new|c|d|e", "a|b new too|c|d|e", "edited"],
-    ["a|b new|c|d|e", "a|b|c|d|E", "base"],
-    ["a|b new|c|d|e", "a|b|c new|d|e", "replaced"],
-    ["a|b new|c|d|e", "a|b else|c|d|e", "replaced"],
-    ["a|c|d|e", "a|C|d|e", "edited"],
-    ["a|c|d|e", "a|b|C|d|e", "replaced"],
-    ["a|b|one|two|three|c|d|e", "a|b|one|three|c|d|e", "edited"],
-    ["a|b|import { x } from 'x';|c|d|e", "a|b|import { y } from 'y';|c|d|e", "replaced"],
-    ["a|b|check(user);|c|d|e", "a|b|log(text);|c|d|e", "replaced"],
-    ["a|b|one|two|c|d|e", "a|b|other|c|d|e", "replaced"],
-    ["a|B|C|d|e", "a|B|c|d|e", "replaced"],
-  ]
-) {
-  Deno.test(`the edit ${work} is ${expected} in ${other}`, () => {
-    assertEquals(presenceOfHunks(...["a|b|c|d|e", work, other].map(linesIn)), [expected]);
-  });
-}
-
-// Each letter is one edit. "?" is a history that is out of reach.
-for (
-  const [name, rounds, work, now, committed, history, expected] of [
-    ["nothing was applied", "", "a", "", "", "", "a"],
-    ["more work", "a", "ab", "a", "", "", "ab"],
-    ["reverted", "ab", "ab", "b", "", "", "ab"],
-    ["committed, then removed", "a", "ab", "", "", "a", "b"],
-    ["gone, and no history", "a", "a", "", "", "?", "conflict"],
-    ["all there, and no history", "a", "ab", "a", "", "?", "ab"],
-    ["taken back while pending", "ab", "b", "ab", "", "", "b"],
-    ["taken back after a commit", "ab", "b", "ab", "a", "a", "ab"],
-    ["a later round reverted", "a ab", "ab", "a", "a", "a", "ab"],
-  ]
-) {
-  Deno.test(`applying again: ${name}`, async () => {
-    const from = (letters) => Object.fromEntries([...letters].map((letter) => [letter, "set"]));
-    const ours = {
-      now: from(now),
-      committed: () => Promise.resolve(from(committed)),
-      history: () => Promise.resolve(history === "?" ? undefined : [from(history)]),
-    };
-    const earlier = () =>
-      Promise.resolve(rounds.split(" ").map((work) => ({ base: {}, work: from(work) })));
-    const { value, conflict } = await mergeAgain(
-      propertyMerger,
-      { base: {}, work: from(work) },
-      ours,
-      earlier,
-    );
-    assertEquals(conflict ? "conflict" : Object.keys(value).sort().join(""), expected);
   });
 }
 
