@@ -35,7 +35,9 @@ export async function compile(script: string, output: string): Promise<"release"
   const args = compileArguments(script, output);
   const pinned = await attempt([Deno.execPath(), ...args], { cwd: DIST });
   if (pinned.code === 0) return "release";
-  if (!/denort|base binary/i.test(pinned.stderr)) throw new Error(pinned.stderr);
+  const mayFallBack = !Deno.env.get("WTHOOK_NO_CHECK_BUILD") &&
+    /denort|base binary/i.test(pinned.stderr);
+  if (!mayFallBack) throw new Error(pinned.stderr);
   const old = await checkRuntime();
   const env = { DENORT_BIN: old, DENO_DIR: join(TOOLS, "check-cache") };
   // This runtime has no code cache.

@@ -6,13 +6,14 @@ import { join, resolve } from "@std/path";
 import { unzipSync } from "fflate";
 import { Buffer } from "node:buffer";
 import manifest from "../deno.json" with { type: "json" };
+import { pluginFiles } from "../lib/claude/plugin.ts";
 import { reportFailure } from "../lib/cli/output.ts";
 import { Failure } from "../lib/errors.ts";
 import { deleteTree } from "../lib/files/delete.ts";
 import { exists, namesIn, textOf } from "../lib/files/read.ts";
 import { encode } from "../lib/text.ts";
 import { bundle, compileArguments, DIST, REPOSITORY } from "./compile.ts";
-import { checksumLine, zipOf } from "./release/archive.ts";
+import { checksumLine, type Member, zipOf } from "./release/archive.ts";
 import { thirdPartyNotices } from "./release/notices.ts";
 import { attempt, sh } from "./shell.ts";
 
@@ -46,10 +47,13 @@ export async function pack(
     files.set(
       `wthook-${manifest.version}-${name}.zip`,
       zipOf({
-        [programName(name)]: { content: Deno.readFileSync(executable), mode: 0o755 },
+        ...pluginMembers(name, executable),
         "THIRD-PARTY-NOTICES.txt": { content: notices, mode: 0o644 },
         "README.md": document("README.md"),
         "LICENSE": document("LICENSE"),
+        "CHANGELOG.md": document("CHANGELOG.md"),
+        ...name.startsWith("macos") &&
+          { "entitlements.plist": document("scripts/release/entitlements.plist") },
         ...Object.fromEntries(
           namesIn(join(REPOSITORY, "docs")).map((
             page,
@@ -62,6 +66,18 @@ export async function pack(
   for (const [name, content] of files) Deno.writeFileSync(join(out, name), content);
   const lines = await Promise.all([...files].map(([name, content]) => checksumLine(name, content)));
   Deno.writeTextFileSync(join(out, "SHA256SUMS"), lines.join(""));
+}
+
+function pluginMembers(target: string, executable: string): Record<string, Member> {
+  // Claude Code puts a plugin's bin folder on the agent's PATH.
+  const program = `bin/${programName(target)}`;
+  const members: Record<string, Member> = {
+    [program]: { content: Deno.readFileSync(executable), mode: 0o755 },
+  };
+  for (const [path, value] of Object.entries(pluginFiles(program, manifest.version))) {
+    members[path] = { content: encode(`${JSON.stringify(value, null, 2)}\n`), mode: 0o644 };
+  }
+  return members;
 }
 
 const programName = (target: string) => target.startsWith("windows") ? "wthook.exe" : "wthook";

@@ -1,32 +1,26 @@
-// Runs all tests on the executable. Those that lean on the runtime run again on the bundle, under
-// the pinned Deno; with --all, every end-to-end test does.
+// Runs all tests on the pinned Deno: on the executable, or on the bundle if that is only a check build.
+// The check build then runs the few that need a compiled file.
 import { join } from "@std/path";
 import { deleteTree } from "../lib/files/delete.ts";
 import { textOf } from "../lib/files/read.ts";
 import { lines } from "../lib/text.ts";
 import { elements, rootOf } from "../lib/vcs/svn/client.ts";
-import { REPOSITORY } from "./compile.ts";
+import { EXECUTABLE, REPOSITORY } from "./compile.ts";
+import { sh } from "./shell.ts";
 
 const e2e = (...names: string[]) => names.map((name) => `tests/e2e/${name}_test.ts`);
-// Permissions, signals, locks, child processes, file times and error classes differ between the two.
-const RUNTIME_TESTS = e2e(
-  "apply_limits",
-  "cli",
-  "commands",
-  "confinement",
-  "crash",
-  "create",
-  "disk",
-  "include",
-);
+const ALL = ["tests/unit", "tests/e2e", "tests/product", "tests/client"];
+const STRESS = e2e("crash", "model", "delivery_model", "own_merge");
+// An executable has its permissions built in, starts its worker from itself, and is registered by its own path.
+const COMPILED = e2e("confinement", "install");
 
 const isStress = Deno.args.includes("--stress");
-const rounds = isStress
-  ? [{ paths: e2e("crash", "model", "delivery_model", "own_merge"), subject: "executable" }]
-  : [
-    { paths: ["tests/unit", "tests/e2e", "tests/product", "tests/client"], subject: "executable" },
-    { paths: Deno.args.includes("--all") ? ["tests/e2e"] : RUNTIME_TESTS, subject: "bundle" },
-  ];
+const isCheckBuild = !(await sh([EXECUTABLE, "--version"])).includes(`(Deno ${Deno.version.deno},`);
+const rounds = [{
+  paths: isStress ? STRESS : ALL,
+  subject: isCheckBuild ? "bundle" : "executable",
+}];
+if (isCheckBuild && !isStress) rounds.push({ paths: COMPILED, subject: "executable" });
 
 const folder = Deno.makeTempDirSync({ prefix: "wthook-results-" });
 const totals = { passed: 0, skipped: 0 };

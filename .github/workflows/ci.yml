@@ -13,6 +13,10 @@ defaults:
   run:
     shell: bash
 
+env:
+  # If Deno's runtime cannot be downloaded, the build fails.
+  WTHOOK_NO_CHECK_BUILD: "1"
+
 jobs:
   test:
     strategy:
@@ -22,10 +26,13 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
-          # The upgrade tests build the first release.
+          # The upgrade tests build the earlier releases.
           fetch-depth: 0
+      - uses: actions/setup-node@v7
+        with:
+          node-version-file: .node-version
       - name: Install Subversion and Mercurial
         if: runner.os == 'Windows'
         run: |
@@ -36,18 +43,52 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: scripts/run test
 
-  release:
-    if: startsWith(github.ref, 'refs/tags/v')
-    needs: test
+  archives:
     # On macOS, `codesign` is at hand for a signing step.
     runs-on: macos-15
+    steps:
+      - uses: actions/checkout@v7
+      - run: scripts/run release
+      - uses: actions/upload-artifact@v7
+        with:
+          name: release
+          path: dist/release
+          if-no-files-found: error
+
+  try-archives:
+    needs: archives
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { target: linux-x64, os: ubuntu-24.04 }
+          - { target: linux-arm64, os: ubuntu-24.04-arm }
+          - { target: macos-x64, os: macos-15-intel }
+          - { target: macos-arm64, os: macos-15 }
+          - { target: windows-x64, os: windows-2025 }
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
+        with:
+          name: release
+          path: dist/release
+      - run: scripts/run try-release dist/release/wthook-*-${{ matrix.target }}.zip
+
+  publish:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: [test, try-archives]
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Check that the tag is the version
         run: test "$GITHUB_REF_NAME" = "v$(jq -r .version deno.json)"
-      - run: scripts/run release
+      - uses: actions/download-artifact@v8
+        with:
+          name: release
+          path: dist/release
       - name: Publish
         env:
           GH_TOKEN: ${{ github.token }}

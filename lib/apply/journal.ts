@@ -20,7 +20,7 @@ import { rememberSent } from "../work/sent.ts";
 import { ensureScheduled } from "./audit.ts";
 import type { ApplyPlan } from "./plan/plan.ts";
 import type { Step } from "./plan/steps.ts";
-import { Staging } from "./staging.ts";
+import { modeInPlaceOf, Staging } from "./staging.ts";
 
 const text = z.string();
 const paths = z.array(text);
@@ -108,15 +108,15 @@ export async function carryOut(
       .map(({ path, before }) => hasContent(before) ? parentOf(path) : path);
     for (const holder of new Set(["", ...holders])) ensureDirSync(at(saved, holder));
 
-    for (const [index, { path, before, after, passing }] of steps.entries()) {
+    for (const [index, { path, before, after, passing, mode }] of steps.entries()) {
       system.signal?.throwIfAborted();
       if (hasContent(before)) await keepVersion(system, before, at(saved, path));
+      const replaced = plan.formerNames.has(path) ? passing : before;
       await staging.write(
         system,
         `new${index}`,
         after,
-        plan.formerNames.has(path) ? passing : before,
-        delivery.leavesWritable?.(path),
+        mode ?? modeInPlaceOf(replaced, after, delivery.leavesWritable?.(path)),
       );
     }
     staging.reserve("apply", "undo");
@@ -148,7 +148,11 @@ export async function carryOut(
   deleteTree(at(folder, JOURNAL_FILE));
   staging.close();
   const files = steps.filter(({ before, after }) => hasContent(before) || hasContent(after));
-  plan.nextSteps = delivery.nextSteps?.(files.map(({ path }) => path));
+  const added = files.filter(({ before }) => !hasContent(before));
+  plan.nextSteps = delivery.nextSteps?.(
+    files.map(({ path }) => path),
+    added.map(({ path }) => path),
+  );
   return saved;
 }
 

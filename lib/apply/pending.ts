@@ -14,6 +14,7 @@ import { hasMetadata, isPlainPath, workingNamesIn } from "../vcs/systems.ts";
 import { type Change, differs } from "../work/change.ts";
 import type { Incoming } from "../work/compare.ts";
 import { isGeneratedFolder } from "../work/generated.ts";
+import { baseVersion } from "../work/read_changes.ts";
 import { joinRenames } from "../work/renames.ts";
 import { ensureResolved } from "./refusals.ts";
 
@@ -47,13 +48,13 @@ export async function pendingIn(
 
   const read = versionReader(paths);
   const properties = await delivery.properties?.(paths, tree);
-  const [snapshot = { folder: scratchIn(context, store) }] = pending.bases;
+  const bases = pending.bases.length > 0 ? pending.bases : [{ folder: scratchIn(context, store) }];
   const changes = new Map<string, Change>();
   const deleted = new Set([...pending.deleted, ...fresh]);
   for (const path of paths) {
     const change = {
       path,
-      base: { ...await read(snapshot.folder, path), properties: snapshot.properties?.get(path) },
+      base: await baseVersion(worktree, { ...pending, bases }, path, read),
       work: { ...await read(root, path), properties: properties?.get(path) },
     };
     const { kind, source } = change.work;

@@ -51,20 +51,11 @@ export class Staging {
     return exists(at(this.#folder, slot));
   }
 
-  /** A file keeps the mode of the one that it replaces, apart from the executable bit. */
-  async write(
-    system: System,
-    slot: string,
-    version: Version,
-    replaced?: Version,
-    isWritable = false,
-  ): Promise<void> {
+  async write(system: System, slot: string, version: Version, mode?: number): Promise<void> {
     const draft = at(this.#folder, slot);
     await copyVersion(system, version, draft);
-    if (version.kind !== "file" || replaced?.kind !== "file") return;
-    const plain = Deno.lstatSync(replaced.source).mode! & 0o666 | (isWritable ? 0o200 : 0);
     // On Windows this is the read-only attribute, as for a file that needs a lock.
-    Deno.chmodSync(draft, version.executable ? plain | (plain & 0o444) >> 2 : plain);
+    if (mode !== undefined) Deno.chmodSync(draft, mode);
   }
 
   /** Takes out a file, a link or an empty folder that has just been read there. */
@@ -87,4 +78,15 @@ export class Staging {
       rename(draft, file);
     }
   }
+}
+
+/** A file keeps the mode of the one that it replaces, apart from the executable bit. */
+export function modeInPlaceOf(
+  replaced: Version | undefined,
+  version: Version,
+  isWritable = false,
+): number | undefined {
+  if (version.kind !== "file" || replaced?.kind !== "file") return undefined;
+  const plain = Deno.lstatSync(replaced.source).mode! & 0o666 | (isWritable ? 0o200 : 0);
+  return version.executable ? plain | (plain & 0o444) >> 2 : plain;
 }

@@ -175,6 +175,12 @@ async function undo(
     );
   }
   leaveUnversioned(plan, (path) => versioned.has(path));
+  for (const step of plan.steps) {
+    const earlier = changes.get(step.path)?.work;
+    if (earlier?.kind === "file" && earlier.fingerprint === step.after.fingerprint) {
+      step.mode = Deno.lstatSync(earlier.source).mode! & 0o777;
+    }
+  }
   if (dryRun) return plan;
   ensureNothingStagedIsLost({
     ...checkout,

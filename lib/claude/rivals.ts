@@ -11,14 +11,9 @@ export function rivalHooks(
   executable: string,
   projectFolder: string,
 ): Hook[] {
-  const settings = files.map((where) => readHookSettings(where, executable));
-  const onlyManagedRun = settings.some(({ scope, allowManagedHooksOnly, disableAllHooks }) =>
-    scope === "managed" ? allowManagedHooksOnly === true : disableAllHooks === true
+  const running = runningHooks(files, executable).filter(({ event }) =>
+    event.startsWith("Worktree")
   );
-  const running = settings.flatMap(({ hooks }) => hooks)
-    .filter(({ scope, event }) =>
-      event.startsWith("Worktree") && (scope === "managed" || !onlyManagedRun)
-    );
   return [...Map.groupBy(running, ({ scope }) => scope).values()].filter((hooks) => {
     const creating = hooks.filter(({ event }) => event === "WorktreeCreate");
     return creating.length > 0 &&
@@ -33,4 +28,15 @@ function callsWthookHook(hook: Hook, projectFolder: string): boolean {
     .map((word) => resolve(projectFolder, word.replace(/^\$\{?CLAUDE_PROJECT_DIR\}?/, ".")))
     .filter((file) => infoOf(file)?.isFile && infoOf(file)!.size <= LARGEST_INPUT_BYTES);
   return [command, ...scripts.map(textOf)].some((text) => /wthook\S* +hook\b/.test(text ?? ""));
+}
+
+/** The hooks in these files that no setting switches off. */
+export function runningHooks(files: SettingsPath[], executable: string): Hook[] {
+  const settings = files.map((where) => readHookSettings(where, executable));
+  const onlyManagedRun = settings.some(({ scope, allowManagedHooksOnly, disableAllHooks }) =>
+    scope === "managed" ? allowManagedHooksOnly === true : disableAllHooks === true
+  );
+  return settings.flatMap(({ hooks }) => hooks).filter(({ scope }) =>
+    scope === "managed" || !onlyManagedRun
+  );
 }

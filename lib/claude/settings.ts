@@ -9,7 +9,7 @@ import type { Locations } from "../project/locations.ts";
 import { isPlainPath } from "../vcs/systems.ts";
 import { repeatedKey } from "./json_edit.ts";
 
-export type Scope = "user" | "project" | "local" | "managed";
+export type Scope = "user" | "project" | "local" | "managed" | "plugin";
 
 export interface SettingsPath {
   scope: Scope;

@@ -48,6 +48,7 @@ export async function execute(invocation: Invocation, launcher: Launcher, signal
     host,
     stores: storesOf(roots),
     allowedRoots: roots.allowed,
+    subject: origin?.project.path ?? event?.cwd ?? invocation.cwd,
     scratches: [],
     newIds: [...invocation.newIds],
     system: {

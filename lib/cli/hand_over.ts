@@ -1,6 +1,6 @@
 import { hooksIn } from "../claude/registration.ts";
 import { Worktree } from "../state/worktree.ts";
-import type { Invocation } from "./invocation.ts";
+import { type Invocation, isPlugin } from "./invocation.ts";
 import { claudeFiles } from "./subject.ts";
 
 /** The last step before an agent gets a tree that is new, or has new files. */
@@ -13,7 +13,7 @@ export async function handOver(invocation: Invocation, worktree: Worktree): Prom
     files,
     transcript: origin?.caller === origin?.project.checkout ? event?.transcript_path : undefined,
     isBriefedByHook: () =>
-      !event?.transcript_path ||
+      !event?.transcript_path || isPlugin(invocation) ||
       hooksIn(files, invocation.self[0]!).some(({ event, wthook }) =>
         wthook && event === "SessionStart"
       ),

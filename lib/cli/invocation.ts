@@ -49,3 +49,7 @@ export function onlyReads({ command, flags }: CommandLine): boolean {
   return ["list", "show", "diff", "exec"].includes(command) ||
     (command === "apply" && flags["dry-run"] === true);
 }
+
+/** Whether Claude Code has started this hook as a plugin's. */
+export const isPlugin = ({ env, event }: Invocation): boolean =>
+  !!event && !!env.CLAUDE_PLUGIN_ROOT;

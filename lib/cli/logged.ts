@@ -1,6 +1,7 @@
 import { asFailure } from "../errors.ts";
 import { type Context, withNotesTo } from "../state/context.ts";
 import { log, type LogEntry } from "../state/log.ts";
+import { Worktree } from "../state/worktree.ts";
 import { tell } from "./output.ts";
 
 /** Runs `action`, and logs one line with its result or error and its notes. */
@@ -10,7 +11,11 @@ export async function logged(
   action: (context: Context) => Promise<string>,
 ): Promise<void> {
   const started = performance.now();
-  const entry: Omit<LogEntry, "time"> = { ...subject };
+  const tree = subject.path && Worktree.all(outer).find(({ place }) => place === subject.path);
+  const entry: Omit<LogEntry, "time"> = {
+    ...subject,
+    project: tree ? tree.record.project.path : outer.subject,
+  };
   const context = withNotesTo(outer, (text) => (entry.notes ??= []).push(text));
   try {
     entry.result = await action(context);

@@ -111,3 +111,10 @@ export function isSameFile(a: string, b: string): boolean {
     theirs.return(undefined);
   }
 }
+
+/** Where the link would lead if it lay at `position`. */
+export const linkTarget = (link: string, position: string): string =>
+  resolve(dirname(position), Deno.readLinkSync(link));
+
+export const leadsSomewhere = (link: string): boolean =>
+  unlessAbsent(() => Deno.statSync(link)) !== undefined;

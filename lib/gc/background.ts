@@ -75,10 +75,10 @@ const jobsIn = (stores: Store[], until = Infinity): StoredJob[][] =>
   );
 
 async function work(context: Context, jobs: StoredJob[], options: SweepOptions): Promise<Swept[]> {
-  const logged = (store: Store, event: string, action: () => unknown) =>
+  const logged = (store: Store, event: string, action: () => unknown, project?: string) =>
     Promise.resolve().then(action).catch((error) => {
       context.system.signal?.throwIfAborted();
-      log(store, { event, error: asFailure(error).message });
+      log(store, { event, project, error: asFailure(error).message });
     });
   async function each<K extends Job["kind"]>(
     kind: K,
@@ -87,7 +87,7 @@ async function work(context: Context, jobs: StoredJob[], options: SweepOptions):
     for (
       const job of jobs.filter((job): job is Extract<StoredJob, { kind: K }> => job.kind === kind)
     ) {
-      await logged(job.store, kind, () => action(job));
+      await logged(job.store, kind, () => action(job), projectOf(job));
     }
   }
 
@@ -122,3 +122,5 @@ async function settle(context: Context, id: string): Promise<void> {
     current.isInPlace && await settle(current.at(current.place))
   );
 }
+
+const projectOf = (job: Job) => job.kind === "warm" ? job.project.path : undefined;

@@ -58,7 +58,7 @@ export async function sweep(context: Context, options: SweepOptions): Promise<Sw
     } catch (error) {
       context.system.signal?.throwIfAborted();
       const { message, hint } = asFailure(error);
-      log(store, { event: "gc", name, error: message });
+      log(store, { event: "gc", name, project: worktree.record.project.path, error: message });
       return [{ subject, action: "failed", reason: `${message}; ${hint}` }];
     }
   }

@@ -46,6 +46,7 @@ export function grantFor(invocation: Invocation): Grant {
   const write = [
     ...roots.allowed,
     ...trees.flatMap((tree) => backendOf(tree.project).entriesOf?.(tree) ?? []),
+    ...trees.flatMap((tree) => backendOf(tree.project).settingsFoldersOf?.(tree, env) ?? []),
     ...holders.map(treesFolderOf),
     ...needsShell
       ? projects.flatMap((project) => backendOf(project).hookFolders?.(project) ?? [])

@@ -36,7 +36,14 @@ export async function runTolerantly(
       () => "could not be started",
     );
     context.system.signal?.throwIfAborted();
-    if (trouble) log(store, { event: key, name, error: `${key} command ${index + 1} ${trouble}` });
+    if (trouble) {
+      log(store, {
+        event: key,
+        name,
+        project: worktree.record.project.path,
+        error: `${key} command ${index + 1} ${trouble}`,
+      });
+    }
   }
 }
 

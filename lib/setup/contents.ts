@@ -1,3 +1,4 @@
+import { backdatedAmong, touch } from "../files/backdated.ts";
 import { covers } from "../files/paths.ts";
 import { walk } from "../files/walk.ts";
 import { delay, together } from "../process.ts";
@@ -32,11 +33,20 @@ export function contentsOf(
 
 export async function contentsWithStatus(worktree: Worktree, root: string, depth?: Depth) {
   const { statusOf } = await worktree.vcs.status();
+  const tree = worktree.at(root);
+  function survey() {
+    const contents = contentsOf(worktree, root, "", depth);
+    return {
+      contents,
+      backdated: backdatedAmong(root, contents.files, worktree.vcs.checkedOutAt?.(tree)),
+    };
+  }
   // The pause lets the system's program start, so that it runs during the walk.
-  const [status, contents] = await together([
-    statusOf(worktree.at(root)),
-    delay(0).then(() => contentsOf(worktree, root, "", depth)),
-  ]);
+  const [first, { contents, backdated }] = await together([statusOf(tree), delay(0).then(survey)]);
+  const reported = new Set([first.untracked, first.ignored, first.edited, worktree.outputs].flat());
+  const overlooked = backdated.filter((path) => !covers(reported, path));
+  const status = touch(root, overlooked) ? await statusOf(tree) : first;
+
   const outputs = new Set(worktree.outputs);
   status.ignored = status.ignored.concat(worktree.outputs);
   status.untracked = status.untracked.filter((path) =>

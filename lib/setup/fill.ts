@@ -3,7 +3,7 @@ import { dirname, relative } from "@std/path";
 import { copyTree } from "../files/copy.ts";
 import { deleteTree } from "../files/delete.ts";
 import { ancestorsOf, at, covers, type PathTest } from "../files/paths.ts";
-import { Patterns } from "../files/patterns.ts";
+import { literalPattern, Patterns } from "../files/patterns.ts";
 import { infoOf, textOf } from "../files/read.ts";
 import { withSlashes } from "../platform_paths.ts";
 import type { PrepareStep } from "../project/schema.ts";
@@ -11,8 +11,10 @@ import { type Context, withoutNotes } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
 import { DAY } from "../text.ts";
 import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
+import { isInstruction, missingCompanions, surveyFolders } from "./companions.ts";
 import { type Candidates, selectIncluded } from "./includes.ts";
 import { type Filling, laterTest, linkShared } from "./links.ts";
+import { noteOutsidePaths } from "./outside_paths.ts";
 
 export interface FillOptions {
   symlinkDirectories: string[];
@@ -38,16 +40,26 @@ export async function fillTree(
     isOutput: laterTest(prepare),
   };
   const links = await linkShared(system, filling, symlinkDirectories);
-  const { selection, tops, redirected } = selectIncluded(context, candidates, filling);
-  if (selection.entries.length > 0) {
-    await copyTree(system, { from: filling.checkout, to: tree.path, selection });
-  }
-  for (const { path } of redirected) ensureDirSync(dirname(path));
-  if (redirected.length > 0) await system.launcher.symlink(redirected);
-  const copied = [
-    ...selection.entries.filter(({ kind }) => kind !== "folder").map(({ path }) => path),
-    ...redirected.map(({ path }) => withSlashes(relative(tree.path, path))),
-  ];
+  const { checkout } = filling;
+  const { instructions, links: usersLinks } = surveyFolders(
+    checkout,
+    root,
+    (path, isFolder) => filling.isOutput(path, isFolder) || filling.linked.includes(path),
+  );
+  const first = await copyIncluded(context, candidates, filling);
+  const needed = await missingCompanions(
+    checkout,
+    root,
+    instructions.filter((path) => !candidates.withheld.matches(path)),
+    first.tops,
+  );
+  const second = await copyIncluded(context, justThese(candidates, needed), filling);
+  const tops = [...first.tops, ...second.tops];
+  const copied = [...first.copied, ...second.copied];
+  const copiedPaths = new Set(copied);
+  noteOutsidePaths(worktree, root, usersLinks.filter((path) => !copiedPaths.has(path)));
+  const trees = await vcs.trees();
+  await trees.adaptIncluded?.(tree, copied);
   if (builtAt !== undefined) backdate(tree.path, copied, builtAt);
 
   const all = [...filling.linked, ...tops];
@@ -56,7 +68,7 @@ export async function fillTree(
     ...filling.linked,
     ...copied.filter((path) => maybeSecret(tree.path, path, listed)),
   ];
-  const exposed = all.length > 0 && await (await vcs.trees()).ignore(tree, all, secrets) || [];
+  const exposed = all.length > 0 && await trees.ignore?.(tree, all, secrets) || [];
   const holders = new Set(
     secrets.flatMap((path) => exposed.length > 0 ? [...ancestorsOf(path), path] : []),
   );
@@ -68,10 +80,37 @@ export async function fillTree(
   return [...new Set([...all, ...links, ...copied])];
 }
 
+async function copyIncluded(context: Context, candidates: Candidates, filling: Filling) {
+  const { system } = context;
+  const { checkout, stage } = filling;
+  const { selection, tops, redirected } = selectIncluded(context, candidates, filling);
+  if (selection.entries.length > 0) {
+    await copyTree(system, { from: checkout, to: stage, selection });
+  }
+  for (const { path } of redirected) ensureDirSync(dirname(path));
+  if (redirected.length > 0) await system.launcher.symlink(redirected);
+  const copied = [
+    ...selection.entries.filter(({ kind }) => kind !== "folder").map(({ path }) => path),
+    ...redirected.map(({ path }) => withSlashes(relative(stage, path))),
+  ];
+  return { tops, copied };
+}
+
+function justThese(candidates: Candidates, paths: string[]): Candidates {
+  const untracked = paths.filter((path) => !candidates.withheld.matches(path));
+  const patterns = new Patterns(untracked.map(literalPattern));
+  return {
+    ...candidates,
+    ignored: [],
+    untracked,
+    patterns: { ignored: patterns, untracked: patterns },
+  };
+}
+
 /** All but Claude's own instructions, which many projects commit. */
 function maybeSecret(root: string, path: string, listed: Patterns): boolean {
-  const isClaudes = /^(CLAUDE(\.local)?\.md$|\.claude\/)/.test(path);
-  return !isClaudes || listed.matches(path) || infoOf(at(root, path))?.isSymlink === true ||
+  return !isInstruction(path) || listed.matches(path) ||
+    infoOf(at(root, path))?.isSymlink === true ||
     (path === LOCAL_SETTINGS && /"env"\s*:/.test(textOf(at(root, path)) ?? ""));
 }
 

@@ -36,6 +36,8 @@ export interface Candidates extends Unversioned {
   project: Project;
   listed: string[];
   patterns: Record<keyof Unversioned, Patterns>;
+  /** What stays out even if another file needs it. */
+  withheld: Patterns;
 }
 
 export async function findCandidates(
@@ -73,7 +75,16 @@ export async function findCandidates(
   const found = names.length > 0
     ? await (await vcs.status()).unversioned(names)
     : { ignored: [], untracked: [] };
-  return { ...found, project, listed, patterns };
+  const withheld = [...own, ...listed].filter((line) =>
+    line.startsWith("!") && line !== "!/.claude/"
+  ).map((line) => line.slice(1));
+  return {
+    ...found,
+    project,
+    listed,
+    patterns,
+    withheld: new Patterns([...withheld, ...isConfig ? ["/.claude"] : []]),
+  };
 }
 
 export interface Included {

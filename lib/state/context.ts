@@ -5,7 +5,7 @@ import type { Machine } from "../project/layers.ts";
 import type { System } from "../system.ts";
 import { digest, randomId } from "../text.ts";
 import type { Project } from "../vcs/backend.ts";
-import { openVcs, type Vcs } from "../vcs/systems.ts";
+import { openVcs, projectAt, type Vcs } from "../vcs/systems.ts";
 import type { Store } from "./store.ts";
 
 /** All that one run of the life cycle is given. */
@@ -17,6 +17,8 @@ export interface Context {
   allowedRoots: string[];
   host: string;
   user: string;
+  /** What the command is about, for the log. */
+  subject: string;
   /** Ids that new trees may take. Their entries in a repository have been granted. */
   newIds: string[];
   /** The scratch folders made so far. */
@@ -51,6 +53,10 @@ export function vcsOf(context: Context, project: Project, store = context.stores
     system,
     scratch: () => scratchIn(context, store),
     sets: setsIn(context, store),
+    async statusOfPart(folder) {
+      const part = projectAt(folder);
+      return part && await (await vcsOf(context, part, store).status()).statusAsPart?.();
+    },
     exclusive: (topic, action, { path } = project) =>
       exclusive(context, `${topic} ${path}`, action, store),
   });

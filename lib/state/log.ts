@@ -10,6 +10,8 @@ const Entry = z.object({
   event: z.string(),
   name: z.optional(z.string()),
   path: z.optional(z.string()),
+  /** The project that it was about, or else the folder that the command was run in. */
+  project: z.optional(z.string()),
   result: z.optional(z.string()),
   error: z.optional(z.string()),
   notes: z.optional(z.array(z.string())),

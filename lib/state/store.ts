@@ -6,7 +6,7 @@ import { deleteTree } from "../files/delete.ts";
 import { parseStored } from "../files/json.ts";
 import { entriesOf, exists, infoOf, namesIn, textOf } from "../files/read.ts";
 import { ignoreAllIn, replaceFile } from "../files/write.ts";
-import { platform } from "../platform.ts";
+import { platform, troubleOf } from "../platform.ts";
 import type { Roots } from "../project/roots.ts";
 import { randomId } from "../text.ts";
 import { treesFolderOf } from "../vcs/include_list.ts";
@@ -161,7 +161,7 @@ export class Store {
     try {
       write();
     } catch (error) {
-      if (!mayUseReserve || !/no space|quota/i.test(asFailure(error).message)) throw error;
+      if (!mayUseReserve || !troubleOf(asFailure(error).message).includes("full")) throw error;
       deleteTree(join(this.state, "reserve"));
       write();
     }

@@ -4,7 +4,7 @@ import { SavedSets } from "../files/sets.ts";
 import type { Environment } from "../platform.ts";
 import type { System } from "../system.ts";
 import type { Delivery } from "./delivery.ts";
-import type { StatusReader } from "./status.ts";
+import type { Status, StatusReader } from "./status.ts";
 import type { Trees } from "./trees.ts";
 
 export interface Backend {
@@ -25,6 +25,8 @@ export interface Backend {
   knownToClient: boolean;
   /** Whether a listed file is copied even when it is merely unversioned, not ignored. */
   includesUntracked: boolean;
+  /** For a system that takes a file with its old size and time as unchanged: when the tree's files were written. */
+  checkedOutAt?(tree: Tree): number;
 
   /** Tells an agent what would carry its work beyond the tree. */
   publishing(tree: Tree): string;
@@ -32,6 +34,8 @@ export interface Backend {
   projectAt?(folder: string): Project | undefined;
   /** The folders that repositories keep for a tree. wthook is let write there. */
   entriesOf?(tree: Pick<Tree, "id" | "project">): string[];
+  /** The folders among the user's settings that the system keeps for a tree. wthook is let delete them. */
+  settingsFoldersOf?(tree: Pick<Tree, "id" | "project">, env: Environment): string[];
   /** The folders outside a tree that its agent's own commands write to. */
   sharedFolders?(project: Project): string[];
   /** The user's hooks, which an install in a tree can overwrite. wthook is let put them back. */
@@ -78,6 +82,8 @@ export interface BackendContext {
   /** A new empty folder on the root's filesystem, deleted when the command ends. */
   scratch(): string;
   sets: SavedSets;
+  /** What a checkout of any system holds, if the folder is the top of one. */
+  statusOfPart(folder: string): Promise<Status | undefined>;
   /** Runs `action` while no other wthook process works on that topic in the project, by default this one. */
   exclusive<T>(topic: string, action: () => Promise<T>, project?: Project): Promise<T>;
 }

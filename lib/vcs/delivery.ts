@@ -131,6 +131,6 @@ export interface Delivery {
   forgetConflicts?(paths: string[]): Promise<void>;
   /** Whether a file that was read-only has to be writable once it is changed. */
   leavesWritable?(path: string): boolean;
-  /** What the user has to run so that the system learns of the changes to these files. */
-  nextSteps?(files: string[]): string[];
+  /** What the user has to run so that the system learns of the changes to these files, some of which are new. */
+  nextSteps?(files: string[], added: string[]): string[];
 }

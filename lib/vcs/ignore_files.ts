@@ -16,6 +16,8 @@ export interface Dialect {
   parse(text: string): Rules;
   /** The text of files elsewhere, which count as if they were at the top. */
   personal?: string;
+  /** The rules of files in the folders above the top, the nearest first. */
+  above?: Rules[];
 }
 
 export const matcherFor = (lines: string | string[]) =>
@@ -72,7 +74,9 @@ export function walkUnignored(root: string, survey: Survey): string[] {
   }
   enter(
     "",
-    dialects.map(({ personal, parse }) => personal ? [{ skip: 0, rules: parse(personal) }] : []),
+    dialects.map(({ personal, above = [], parse }) =>
+      [...above, ...personal ? [parse(personal)] : []].map((rules) => ({ skip: 0, rules }))
+    ),
   );
   return ignored;
 }

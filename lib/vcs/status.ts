@@ -11,6 +11,8 @@ export interface StatusReader {
   unversioned(names: string[], tree?: Tree): Promise<Unversioned>;
   /** Whether the project, when it lies inside a worktree, has commits that it never pushed. */
   hasUnpushedCommits?(): Promise<boolean>;
+  /** What the project holds, when another system has checked it out as a part of a tree. */
+  statusAsPart?(): Promise<Status>;
 }
 
 export interface OtherWork {
@@ -39,6 +41,8 @@ export interface Status extends Unversioned {
   edited: string[];
   /** Paths with a staged or scheduled change. */
   scheduled: string[];
+  /** Those of them that a rename has left. With its new name, that is one change. */
+  renamedAway: string[];
   commits: number;
   /** Whether all of those commits are checked out, so that `changes` accounts for them. */
   allOnDisk: boolean;
@@ -56,10 +60,19 @@ export interface Status extends Unversioned {
   sealedParts: string[];
   /** Whether there are commits that `beforeDelete` cannot save, such as a part's. */
   commitsNeedTree: boolean;
+  /** What the system said in its own terms, so that its `changes` need not ask again. */
+  details?: unknown;
 }
 
 export function emptyStatus(): Status {
-  const files = { untracked: [], ignored: [], edited: [], scheduled: [], restaged: [] };
+  const files = {
+    untracked: [],
+    ignored: [],
+    edited: [],
+    scheduled: [],
+    renamedAway: [],
+    restaged: [],
+  };
   const commits = { commits: 0, allOnDisk: true, commitsNeedTree: false };
   return { ...files, ...commits, unresolved: [], locks: [], other: [], parts: [], sealedParts: [] };
 }

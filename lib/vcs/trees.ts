@@ -72,8 +72,8 @@ export interface Move {
 }
 
 /** A move that is under way. All pending work in `paths` has been saved, and will be put back. */
-export interface Moving<Destination = unknown> {
-  destination: Destination;
+export interface Moving<To = unknown> {
+  destination: To;
   paths: string[];
   /** The merged files that hold nothing pending, for where the tree's commits clash with the base. */
   merged: Map<string, Version>;
@@ -104,9 +104,13 @@ export function doWithoutServer(
   request: TreeRequest,
   why: string,
   local: string,
+  isGone = false,
 ): void {
   if (!request.mustBeNewest) return system.note(`${why}, so the base is the local ${local}`);
-  throw new Failure(`cannot find the newest base: ${why}`, "connect to the server, then retry");
+  const hint = isGone
+    ? "if it was deleted or renamed, name another with --base"
+    : "connect to the server, then retry";
+  throw new Failure(`cannot find the newest base: ${why}`, hint);
 }
 
 export interface Trees {
@@ -130,7 +134,9 @@ export interface Trees {
    * Makes paths ignored in that tree alone: all of them, or at least the secrets where that shows
    * as a change. It adds to those of earlier calls. Returns those that it could not.
    */
-  ignore(tree: Tree, paths: string[], secrets: string[]): Promise<string[] | void> | void;
+  ignore?(tree: Tree, paths: string[], secrets: string[]): Promise<string[] | void> | void;
+  /** Makes included files keep to the rules of the tree's others. It may delete some. */
+  adaptIncluded?(tree: Tree, files: string[]): Promise<void> | void;
   /** Keeps the deletion of these files out of a commit that takes all changes. */
   overlookDeletion?(tree: Tree, paths: string[]): Promise<void>;
   /** Notes the user's hooks. What it returns puts back and names those that have come to lead into the tree. */

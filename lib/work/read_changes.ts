@@ -35,7 +35,7 @@ export async function readChanges(
 }
 
 /** Where several lines of history were taken in, the base is their merge. */
-async function baseVersion(
+export async function baseVersion(
   { context, store }: Worktree,
   { bases, ancestor }: Changes,
   path: string,

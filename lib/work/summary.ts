@@ -1,4 +1,6 @@
 import { asFailure } from "../errors.ts";
+import { at } from "../files/paths.ts";
+import { exists } from "../files/read.ts";
 import type { Depth } from "../setup/contents.ts";
 import { NAMED, type WorkSummary } from "../state/record.ts";
 import { NO_WORK } from "../state/summary.ts";
@@ -19,8 +21,13 @@ export async function summaryOf(
     const { appliedTo, isUpdating, heldWork } = worktree.is(...NAMED) ? worktree.record : {};
     const delivery = appliedTo &&
       await (await import("./applied.ts")).deliveryStateOf(work, appliedTo);
+    const changed = new Set([scheduled, edited, added, work.private, closed].flat());
+    const renames = status.renamedAway.filter((path) =>
+      changed.has(path) && !exists(at(root, path))
+    );
     return {
-      changed: new Set([scheduled, edited, added, work.private, closed].flat()).size,
+      // Any change at all has to count.
+      changed: Math.max(changed.size - renames.length, Math.min(changed.size, 1)),
       commits: status.commits,
       other: [
         ...status.other.map(({ description }) => description),

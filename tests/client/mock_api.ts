@@ -19,6 +19,8 @@ export class MockApi {
   url = `http://127.0.0.1:${this.#server.addr.port}`;
   /** Every request's text, to see what the client told the model. */
   heard = "";
+  /** The same, request by request. */
+  requests = [];
 
   /** A step is `[tool, input]`. An input may be a function of the client's working directory. */
   promptFor(steps) {
@@ -43,6 +45,7 @@ export class MockApi {
     }
     const everything = textOf([system, messages]);
     this.heard += everything;
+    this.requests.push(everything);
     const script = textOf(messages.filter(({ role }) => role === "user")).match(
       /(?<=\(script )\d+/g,
     )?.at(-1);

@@ -10,7 +10,13 @@ export function clientTest(title, script, ...args) {
     const claude = Deno.env.get("WTHOOK_TEST_CLAUDE");
     assert(claude, "run this through scripts/run test, which installs the pinned Claude Code");
     // No key and no setting of this machine gets through.
-    const passed = ["PATH", "DENO_DIR", "WTHOOK_TEST_JJ_GIT", "WTHOOK_TEST_SUBJECT"];
+    const passed = [
+      "PATH",
+      "DENO_DIR",
+      "WTHOOK_TEST_JJ_GIT",
+      "WTHOOK_TEST_SUBJECT",
+      "WTHOOK_TEST_TEMPLATES",
+    ];
     const env = Object.fromEntries(
       Object.entries(Deno.env.toObject()).filter(([name]) => passed.includes(name)),
     );

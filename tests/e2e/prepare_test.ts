@@ -53,7 +53,13 @@ posix.every(
     for (const tree of trees) Deno.writeTextFileSync(tree.file("deps/lib/made"), "edited\n");
     const later = await world.create(project, "later");
     assertEquals([runsOf(world), later.read("deps/lib/made")], [1, "one\n"]);
-    assertEquals((await world.list()).map(({ work }) => work), ["none", "none", "none", "none"]);
+    // The project does not ignore this output, so an edit to it is work.
+    assertEquals((await world.list()).map(({ work }) => work), [
+      "1 changed",
+      "1 changed",
+      "1 changed",
+      "none",
+    ]);
 
     later.write({ "new.txt": "work\n" });
     await later.addAll();
@@ -69,7 +75,7 @@ posix.every(
     world.settings({ spares: 1, prepare: [step(world)] });
     assertMatch(succeeded(await world.cli(project, "warm")), /step 1 is cached.*\n1 spare ready/);
     const [id] = namesIn(world.state("spares"));
-    const [held] = namesIn(world.state("extras", id, "outputs"));
+    const [held] = namesIn(world.state("extras", id, "outputs")).sort();
     const inode = Deno.statSync(world.state("extras", id, "outputs", held, "deps")).ino;
     assertEquals(Deno.statSync((await world.create(project, "a")).file("deps")).ino, inode);
     await world.gc();
@@ -697,7 +703,12 @@ posix.git(
       "theirs\n",
       "edited\n",
     ]);
-    assertEquals([runsOf(world), await guest.status(), await world.list()], [1, "", []]);
+    // Its own local.log is a part of the key, so only a second one gets what was cached.
+    const second = project.at(world.path("second"));
+    await project.run("worktree", "add", "-q", second.path);
+    succeeded(await world.cli(second, "prepare"));
+    assertEquals([runsOf(world), second.read("deps/lib/made")], [2, "one\n"]);
+    assertEquals([await guest.status(), await world.list()], ["", []]);
     failed(await world.tryRemove(guest), /refusing to remove/);
     failed(await world.cli(project, "prepare"), /is no worktree/);
   },

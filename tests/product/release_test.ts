@@ -1,11 +1,18 @@
-import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import {
+  assert,
+  assertEquals,
+  assertMatch,
+  assertRejects,
+  assertStringIncludes,
+} from "@std/assert";
 import { unzipSync } from "fflate";
 import { namesIn } from "../../lib/files/read.ts";
 import { decode, encode } from "../../lib/text.ts";
-import { REPOSITORY } from "../../scripts/compile.ts";
+import { EXECUTABLE, REPOSITORY } from "../../scripts/compile.ts";
 import { pack } from "../../scripts/release.ts";
 import { zipOf } from "../../scripts/release/archive.ts";
 import { attempt } from "../../scripts/shell.ts";
+import { tryRelease } from "../../scripts/try_release.ts";
 import { exists, failed, linux, writeFiles, writeScript } from "../support/harness.ts";
 
 const release = (world, ...flags) =>
@@ -34,8 +41,9 @@ linux(
     );
     const archive = namesIn(world.path("out")).find((name) => name.includes("windows"));
     const members = unzipSync(Deno.readFileSync(world.path("out", archive)));
-    assertEquals(decode(members["wthook.exe"]), "windows signed for windows-x64\n");
+    assertEquals(decode(members["bin/wthook.exe"]), "windows signed for windows-x64\n");
     assertMatch(decode(members["LICENSE"]), /^MIT License\n\nCopyright .* the wthook authors/);
+    assertMatch(decode(members["hooks/hooks.json"]), /PLUGIN_ROOT\}\/bin\/wthook\.exe"/);
     const notices = decode(members["THIRD-PARTY-NOTICES.txt"]);
     for (const name of ["Deno", "zod", "ignore", "diff", "yocto-queue"]) {
       assertMatch(
@@ -62,3 +70,17 @@ linux("an offline release refuses a missing runtime, and one of another version"
   assertStringIncludes(result.stderr, Deno.version.deno);
   assert(!exists(world.path("out")));
 });
+
+linux(
+  "the trial of an archive passes on the executable, and fails on another runtime",
+  async (world) => {
+    await pack({ "linux-x64": EXECUTABLE }, { out: world.path("out") });
+    const archive = world.path(
+      "out",
+      namesIn(world.path("out")).find((name) => name.endsWith(".zip")),
+    );
+    const [, runtime] = /Deno (\S+),/.exec(await world.sh("/", EXECUTABLE, "--version"));
+    await tryRelease(archive, runtime);
+    await assertRejects(() => tryRelease(archive, "0.0.0"), Error, "it runs on Deno 0.0.0");
+  },
+);

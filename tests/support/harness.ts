@@ -11,7 +11,7 @@ import { METADATA_FOLDERS } from "../../lib/vcs/systems.ts";
 import { BUNDLE, EXECUTABLE } from "../../scripts/compile.ts";
 import { Playground, writeFiles } from "../../scripts/playground/home.ts";
 import { attempt } from "../../scripts/shell.ts";
-import { sharedProject } from "./templates.ts";
+import { sharedProject, TEMPLATES } from "./templates.ts";
 
 export { exists, writeFiles };
 
@@ -48,6 +48,8 @@ export const MANY_FILES = Object.fromEntries(
 export class World extends Playground {
   constructor() {
     super(WTHOOK);
+    // With a cache of its own, Deno would take twice as long for each test's first calls.
+    if (IS_BUNDLE && TEMPLATES) this.env.DENO_DIR = join(TEMPLATES, "deno");
     this.settings({});
   }
 

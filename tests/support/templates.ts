@@ -5,7 +5,7 @@ import { exists } from "../../lib/files/read.ts";
 import { digest } from "../../lib/text.ts";
 import { Checkout, makeProject, withServer } from "../../scripts/playground/projects.ts";
 
-const TEMPLATES = Deno.env.get("WTHOOK_TEST_TEMPLATES");
+export const TEMPLATES = Deno.env.get("WTHOOK_TEST_TEMPLATES");
 
 export async function sharedProject(world, vcs, files, options) {
   // Only hg and svn are slow to set up, and a test's own home may change what they make.

@@ -29,6 +29,7 @@ test("managed beats project beats user, rules included", (world) => {
   assertEquals(effectiveSettings(machine, project, { name: "a" }).settings, {
     branch: "u/{name}",
     spares: 2,
+    env: {},
     prepare: [],
     onCreate: ["p"],
     onRemove: [],

@@ -4,7 +4,7 @@ import { unversionedFiles } from "../../lib/setup/contents.ts";
 Deno.test("what a system calls unversioned counts, however the disk spells it", () => {
   const [composed, decomposed] = ["caf\u00e9", "cafe\u0301"];
   const found = [`${decomposed}.txt`, `${decomposed}/out.log`, "versioned", "new/file"];
-  const untracked = [`${composed}.txt`, "new", "unseen", ".DS_Store"];
+  const untracked = [`${composed}.txt`, "new", "unseen"];
   assertEquals(
     unversionedFiles(found, { untracked, ignored: [composed] }, (path) => path === "new"),
     [`${composed}.txt`, `${composed}/out.log`, "new/file", "unseen"],

@@ -13,6 +13,8 @@ export interface Step {
   after: Version;
   /** What the system puts there for a moment, as it records a copy, a move or an undeletion. */
   passing?: Version;
+  /** The mode that it is to have, where that is not to follow from the file that it replaces. */
+  mode?: number;
 }
 
 /** A plan in the making. */

@@ -30,6 +30,7 @@ function reachOf(
   const settingsTop = {
     user: dirname(file),
     managed: checkout,
+    plugin: checkout,
     project: dirname(dirname(file)),
     local: dirname(dirname(file)),
   };

@@ -5,6 +5,7 @@ import { asFailure } from "../../errors.ts";
 import { readEditedFile } from "../../files/edited.ts";
 import { matchesGlob } from "../../files/globs.ts";
 import { parseStored } from "../../files/json.ts";
+import { importedPath, importsIn } from "../../files/markdown.ts";
 import { at } from "../../files/paths.ts";
 import { infoOf, isFolder, realPath, textOf, upwards } from "../../files/read.ts";
 import { readableChildrenOf } from "../../files/walk.ts";
@@ -88,7 +89,7 @@ export async function instructionsAbove(
     depth: number,
   ): Promise<string> {
     for (const name of depth < DEEPEST_IMPORT ? await importsIn(text) : []) {
-      const spelt = expandHome(name.replace(/#.*/, "").replaceAll("\\ ", " "), locations.home);
+      const spelt = expandHome(importedPath(name), locations.home);
       const target = realPath(resolve(dirname(realPath(file)), spelt));
       const isInProject = isWithin(checkout, target);
       if (
@@ -116,21 +117,6 @@ export async function instructionsAbove(
     if (!isOwn) above.push({ holder, path, text: followed });
   }
   return [...above, ...imported];
-}
-
-/** An "@" in code or in a comment is no import. */
-async function importsIn(markdown: string): Promise<string[]> {
-  if (!markdown.includes("@")) return [];
-  const { lexer, walkTokens } = await import("marked");
-  const names: string[] = [];
-  walkTokens(lexer(markdown, { gfm: false }), ({ type, raw }) => {
-    if (type === "text") {
-      names.push(
-        ...raw.replace(/`[^`]*`|<!--[^]*?-->/g, " ").match(/(?<=(^|\s)@)(\\ |\S)+/g) ?? [],
-      );
-    }
-  });
-  return [...new Set(names)];
 }
 
 const ClientState = z.object({

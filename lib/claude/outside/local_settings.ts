@@ -80,5 +80,5 @@ export async function writeLocalSettings(
     );
     return memory ? append(text, [], MEMORY, memory) : text;
   });
-  if (!isThere) await (await vcs.trees()).ignore(worktree.at(place), [LOCAL_SETTINGS], []);
+  if (!isThere) await (await vcs.trees()).ignore?.(worktree.at(place), [LOCAL_SETTINGS], []);
 }

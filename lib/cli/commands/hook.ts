@@ -1,8 +1,9 @@
 import { isBriefing } from "../../claude/events.ts";
 import type { Hook } from "../../claude/registration.ts";
-import { rivalHooks } from "../../claude/rivals.ts";
+import { rivalHooks, runningHooks } from "../../claude/rivals.ts";
 import { settingsPaths } from "../../claude/settings.ts";
 import { realPath } from "../../files/read.ts";
+import { onPath } from "../../files/search_path.ts";
 import { endSession } from "../../gc/session.ts";
 import { remove } from "../../lifecycle/removal/remove.ts";
 import { isSamePath } from "../../platform_paths.ts";
@@ -14,7 +15,7 @@ import { asArgument } from "../../state/names.ts";
 import { recordedOrigin } from "../../state/origin.ts";
 import type { Client } from "../../state/record.ts";
 import { Worktree } from "../../state/worktree.ts";
-import { type Handler, type Invocation, throwProblem } from "../invocation.ts";
+import { type Handler, type Invocation, isPlugin, throwProblem } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { tell } from "../output.ts";
 import { claudeFiles, requiredOrigin } from "../subject.ts";
@@ -25,6 +26,7 @@ export const run: Handler = async (invocation, outer) => {
   if (isBriefing(event)) {
     // Broken settings stop a create, which says so. They must not disturb every session.
     if (invocation.problem) return;
+    if (isPlugin(invocation) && isAlsoInSettings(invocation)) return;
     const { CLAUDE_ENV_FILE: environmentFile } = invocation.env;
     if (event.hook_event_name === "SessionStart" && environmentFile) {
       connectShell(
@@ -70,6 +72,14 @@ export const run: Handler = async (invocation, outer) => {
   });
   return exitCode;
 };
+
+/** With the plugin and an entry in the settings, the agent would be told everything twice. */
+function isAlsoInSettings(invocation: Invocation): boolean {
+  const { self, event, env } = invocation;
+  return runningHooks(claudeFiles(invocation), self[0]!).some((hook) =>
+    hook.event === event!.hook_event_name && hook.wthook && onPath(hook.wthook, env)
+  );
+}
 
 const STEPPED_ASIDE = "left to another hook";
 

@@ -1,3 +1,4 @@
+import { pluginHookFiles } from "../../claude/plugin.ts";
 import { readHookSettings, withoutHooks } from "../../claude/registration.ts";
 import { editSettingsFile } from "../../claude/settings.ts";
 import { exists } from "../../files/read.ts";
@@ -20,7 +21,8 @@ export const run: Handler = async (invocation, context) => {
   );
   const remaining = claudeFiles(invocation).filter((where) => ownIn(where).length > 0);
 
-  const releases = remaining.length === 0 && !invocation.problem;
+  const plugins = pluginHookFiles(claudeFiles(invocation), machine.locations, invocation.env);
+  const releases = remaining.length + plugins.length === 0 && !invocation.problem;
   if (releases) await releaseSparesAndCache(context);
   const trees = Worktree.all(context);
   const kept = trees.filter((tree) =>
@@ -39,6 +41,9 @@ export const run: Handler = async (invocation, context) => {
       ? edited.map(({ file }) => `removed wthook from ${file}`)
       : ["there was no wthook entry to remove"],
     ...remaining.map(({ file, scope }) => `it is still registered in ${file} (scope ${scope})`),
+    ...plugins.length > 0
+      ? ["it is still a plugin: run `claude plugin uninstall wthook`, then this again"]
+      : [],
     ...releases ? ["deleted the spares and the cache"] : [],
     "these remain on disk:",
     ...[...stores, ...kept, ...[machine.user.file].filter(exists), executable].map((line) =>

@@ -6,8 +6,9 @@ import { checkAccess } from "./access.ts";
 import { type Check, fail, type Finding, ok } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";
 import { checkPrepare } from "./prepare.ts";
-import { checkIncludes, checkProject, checkServer, checkSettings } from "./project.ts";
+import { checkIncludes, checkProject, checkServer } from "./project.ts";
 import { checkConfinement, checkLog, checkRoot } from "./root.ts";
+import { checkSettings } from "./settings.ts";
 
 const CHECKS: Record<string, Check> = {
   project: checkProject,

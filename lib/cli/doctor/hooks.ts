@@ -1,9 +1,11 @@
 import { isAbsolute } from "@std/path";
 import { BRIEFING_EVENTS } from "../../claude/audience.ts";
 import { EVENT_NAMES } from "../../claude/events.ts";
+import { PLUGIN_ROOT, pluginHookFiles, pluginRootOf } from "../../claude/plugin.ts";
 import { describeHook, type Hook, readHookSettings } from "../../claude/registration.ts";
 import { rivalHooks } from "../../claude/rivals.ts";
 import { exists, realPath } from "../../files/read.ts";
+import { onPath } from "../../files/search_path.ts";
 import { isSamePath } from "../../platform_paths.ts";
 import { expandHome } from "../../project/locations.ts";
 import type { Invocation } from "../invocation.ts";
@@ -11,7 +13,9 @@ import { claudeFiles } from "../subject.ts";
 import { type Check, fail, ok, type Result, warn } from "./finding.ts";
 
 export const checkHooks: Check = (invocation) => {
-  const files = claudeFiles(invocation).map((where) =>
+  const settings = claudeFiles(invocation);
+  const plugins = pluginHookFiles(settings, invocation.machine.locations, invocation.env);
+  const files = [...settings, ...plugins].map((where) =>
     readHookSettings(where, invocation.self[0]!)
   );
   const hooks = files.flatMap((file) => file.hooks);
@@ -31,7 +35,7 @@ export const checkHooks: Check = (invocation) => {
     results.push(warn(message, "run `wthook install`"));
   }
   for (const hook of new Map(own.map((hook) => [`${hook.file} ${hook.wthook}`, hook])).values()) {
-    results.push(checkTarget(invocation, hook));
+    results.push(hook.scope === "plugin" ? checkPlugin(hook) : checkTarget(invocation, hook));
   }
   const yielding = rivalHooks(
     files,
@@ -67,7 +71,9 @@ export const checkHooks: Check = (invocation) => {
     );
   }
 
-  const isManaged = own.some(({ scope }) => scope === "managed");
+  const managed = settings.filter(({ scope }) => scope === "managed");
+  const isManaged = own.some(({ scope }) => scope === "managed") ||
+    pluginHookFiles(managed, invocation.machine.locations, invocation.env).length > 0;
   const disabling = files.findLast(({ disableAllHooks }) => disableAllHooks !== undefined);
   if (disabling?.disableAllHooks === true && (!isManaged || disabling.scope === "managed")) {
     results.push(fail(`"disableAllHooks" is set in ${disabling.file}`, "take that setting out"));
@@ -101,15 +107,23 @@ function checkTarget(
       `put the folder of ${self[0]} on PATH`,
     );
   }
-  const fix = scope === "managed"
-    ? "ask your administrator to update it"
-    : isAbsolute(named)
-    ? `run \`wthook install --scope ${scope}\``
-    : "put this executable first on PATH";
+  let fix = "put this executable first on PATH";
+  if (scope === "managed") fix = "ask your administrator to update it";
+  else if (isAbsolute(named)) fix = `run \`wthook install --scope ${scope}\``;
   return fail(
     `${file} starts ${program}, which ${
       exists(program) ? "is not this executable" : "does not exist"
     }`,
     fix,
+  );
+}
+
+function checkPlugin(hook: Hook): Result {
+  const root = pluginRootOf(hook);
+  const program = hook.wthook!.replace(PLUGIN_ROOT, () => root);
+  if (onPath(program, {})) return ok(`registered by the plugin in ${root}`);
+  return fail(
+    `the plugin starts ${program}, which is missing or not executable`,
+    "unpack the archive with `unzip`, and install the plugin again",
   );
 }

@@ -3,6 +3,7 @@ import { asFailure, isDenial } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { checkLooseFiles } from "../../lifecycle/loose_files.ts";
 import { whyNotInCheckout } from "../../lifecycle/placement.ts";
+import { isWithin } from "../../platform_paths.ts";
 import { personal } from "../../project/layers.ts";
 import { checkRootSuits } from "../../project/locate.ts";
 import { prefersCheckout } from "../../project/roots.ts";
@@ -69,9 +70,11 @@ export const checkConfinement: Check = ({ machine: { locations: { home } } }) =>
 
 const MOST_SHOWN = 5;
 
-export const checkLog: Check = (_, { stores: [store] }) => {
-  const failures = readLog(store).filter(({ error, time }) =>
-    error && Date.now() - Date.parse(time) < 7 * DAY
+export const checkLog: Check = ({ origin }, { stores: [store] }) => {
+  const isHere = (project?: string) =>
+    !origin || !project || isWithin(origin.project.path, project);
+  const failures = readLog(store).filter(({ error, time, project }) =>
+    error && isHere(project) && Date.now() - Date.parse(time) < 7 * DAY
   );
   if (failures.length === 0) return [ok(`no failure in the last 7 days in ${logFileOf(store)}`)];
   return failures.slice(-MOST_SHOWN).map(({ time, event, name, path, error }) =>

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { copyTree } from "../../files/copy.ts";
 import { deleteLargeTree } from "../../files/delete.ts";
 import { at, covers, obstacleAbove } from "../../files/paths.ts";
-import { exists, infoOf, isExecutable, unlessAbsent } from "../../files/read.ts";
+import { exists, infoOf, isExecutable, leadsSomewhere, linkTarget } from "../../files/read.ts";
 import { SavedSet } from "../../files/sets.ts";
 import type { Entry } from "../../files/walk.ts";
 import { moveTree, setMode } from "../../files/write.ts";
@@ -15,7 +15,7 @@ import { type Context, setsIn } from "../../state/context.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { digest } from "../../text.ts";
 import type { Project } from "../../vcs/backend.ts";
-import { linkTarget, type Outputs } from "./outputs.ts";
+import type { Outputs } from "./outputs.ts";
 import { readyCopy } from "./ready.ts";
 import { planRelocation, relocate, Relocation } from "./relocate.ts";
 
@@ -28,8 +28,9 @@ export const CachedStep = z.object({
   builtOn: z.array(z.string()),
   programs: z.array(z.string()),
   exposed: z.optional(z.array(z.string())),
-  /** Its links out of the tree that led somewhere. */
+  /** Its links out of the tree that led somewhere, and those that did not. */
   outward: z.optional(z.array(z.string())),
+  dangling: z.optional(z.array(z.string())),
   relocation: z.optional(Relocation),
   /** Why it holds no files, so that the step runs each time. */
   unfit: z.optional(z.string()),
@@ -55,6 +56,7 @@ export async function saveOutputs(
     programs,
     exposed,
     outward,
+    dangling: outputs.outward.filter((path) => !outward.includes(path)),
   };
   const plan = whyUnfit(context, outputs) ?? planRelocation(worktree, entries);
   const sets = setsIn(context);
@@ -73,9 +75,6 @@ function whyUnfit({ machine }: Context, { unfit, tops, bytes }: Outputs): string
   if (tops.length === 0) return 'it made nothing that matches its "outputs"';
   return bytes > cacheBytes(machine) ? 'its outputs are larger than "cacheGigabytes"' : undefined;
 }
-
-export const leadsSomewhere = (link: string): boolean =>
-  unlessAbsent(() => Deno.statSync(link)) !== undefined;
 
 /** A new folder with copies of the outputs. Undefined if they are damaged, or have just left the cache. */
 export async function copyOutputs(

@@ -1,9 +1,15 @@
-import { dirname, resolve } from "@std/path";
 import { copyTree, Selection } from "../../files/copy.ts";
 import { at, covers, pathInside } from "../../files/paths.ts";
 import { rename } from "../../files/patience.ts";
 import { Patterns } from "../../files/patterns.ts";
-import { fingerprint, infoOf, isExecutable, realPath, unlessAbsent } from "../../files/read.ts";
+import {
+  fingerprint,
+  infoOf,
+  isExecutable,
+  linkTarget,
+  realPath,
+  unlessAbsent,
+} from "../../files/read.ts";
 import { childrenOf, type Entry, readableChildrenOf, walk } from "../../files/walk.ts";
 import { isWithin } from "../../platform_paths.ts";
 import type { PrepareStep } from "../../project/schema.ts";
@@ -109,10 +115,6 @@ export async function findOutputs(
   ];
   return { ...outputs, bytes, unfit: reasons.find((reason) => reason !== false) };
 }
-
-/** Where the link would lead if it lay at `position`. */
-export const linkTarget = (link: string, position: string): string =>
-  resolve(dirname(position), Deno.readLinkSync(link));
 
 function ownProgramBehind(place: string, link: string): string | undefined {
   const info = unlessAbsent(() => Deno.statSync(at(place, link)));

@@ -1,5 +1,6 @@
 import { asFailure } from "../../errors.ts";
 import { at, covers, foldersOf, outermost } from "../../files/paths.ts";
+import { leadsSomewhere } from "../../files/read.ts";
 import { SavedSet } from "../../files/sets.ts";
 import type { PrepareStep } from "../../project/schema.ts";
 import { exclusive, setsIn } from "../../state/context.ts";
@@ -7,13 +8,8 @@ import type { Named } from "../../state/record.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { someOf } from "../../text.ts";
 import { CommandFailure, runInTree, toldOf } from "../commands.ts";
-import {
-  CachedStep,
-  leadsSomewhere,
-  makeExecutable,
-  restoreOutputs,
-  saveOutputs,
-} from "./cache.ts";
+import { mendLinks } from "../outside_paths.ts";
+import { CachedStep, makeExecutable, restoreOutputs, saveOutputs } from "./cache.ts";
 import { type Conditions, conditionsOf } from "./key.ts";
 import { findOutputs, type Outputs, surroundingsIn } from "./outputs.ts";
 import { ownScriptsOf } from "./own_scripts.ts";
@@ -117,7 +113,8 @@ async function fromCache(taking: Taking, cached: CachedStep): Promise<Done | "da
     worktree.context.system.note(`what ${label} had saved was damaged, so it runs again`);
   }
   if (outcome !== "restored") return outcome;
-  const { tops, exposed = [] } = cached.details;
+  const { tops, exposed = [], dangling = [] } = cached.details;
+  noteDangling(worktree, label, dangling);
   noteOutputs(worktree, tops, exposed);
   const hasNewPrograms = makeExecutable(worktree, cached);
   const scripts = await ownScriptsOf(worktree.place, step, inputs);
@@ -145,7 +142,7 @@ async function runAndSave(taking: Taking): Promise<Outputs> {
 }
 
 async function runStep({ worktree, step, label, env, occasion }: Taking): Promise<Outputs> {
-  const { place, context: { system }, record } = worktree;
+  const { place, record } = worktree;
   const before = await surroundingsIn(worktree);
   const input = step.cache === false
     ? toldOf(worktree, { event: "created", session: occasion.session }).input
@@ -163,14 +160,16 @@ async function runStep({ worktree, step, label, env, occasion }: Taking): Promis
   noteOutputs(worktree, outputs.tops, outputs.exposed, isOwn);
   if (failure) throw failure;
   const dangling = outputs.outward.filter((path) => !leadsSomewhere(at(place, path)));
-  if (dangling.length > 0) {
-    system.note(
-      `${label} left links that lead out of the project, and from this worktree nowhere: ${
-        someOf(dangling)
-      }`,
+  noteDangling(worktree, label, await mendLinks(worktree, dangling));
+  return outputs;
+}
+
+function noteDangling({ context }: Worktree, label: string, links: string[]): void {
+  if (links.length > 0) {
+    context.system.note(
+      `${label} left links that lead out of the project, and nowhere: ${someOf(links)}`,
     );
   }
-  return outputs;
 }
 
 /** An output that the project does not ignore counts file by file. */
@@ -192,7 +191,7 @@ async function hideOutputs(worktree: Worktree<Named>, preparedAs: string[]): Pro
   const paths = [...outputs, ...record.exposedOutputs ?? []];
   worktree.update({ preparedAs });
   if (paths.length === 0 || system.signal?.aborted) return;
-  const visible = await (await worktree.vcs.trees()).ignore(worktree.at(place), paths, paths);
+  const visible = await (await worktree.vcs.trees()).ignore?.(worktree.at(place), paths, paths);
   for (const path of visible ?? []) {
     system.note(`${path} could not be made ignored in this worktree, so it could be committed`);
   }

@@ -1,4 +1,4 @@
-import type { Backend, Tree } from "../backend.ts";
+import type { Backend, Project, Tree } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
 import { memberIdentity, memberProject, memberTree } from "./layout.ts";
 
@@ -8,6 +8,15 @@ export function folderOf(kinds: Backend[]): Backend {
     tree.project.members!.map(({ vcs, path }, index) =>
       ask(kinds.find(({ name }) => name === vcs)!, memberTree(tree, index), path)
     );
+  function fromMembers(
+    { members }: Project,
+    ask: (backend: Backend, index: number) => string[] | undefined,
+  ): string[] {
+    return members!.flatMap(({ vcs }, index) =>
+      ask(kinds.find(({ name }) => name === vcs)!, index) ?? []
+    );
+  }
+
   return {
     name: "folder",
     title: "folder of checkouts",
@@ -20,22 +29,30 @@ export function folderOf(kinds: Backend[]): Backend {
         (backend, inner, path) =>
           `${path || "The top"} is a ${backend.title} worktree. ${backend.publishing(inner)}`,
       ).join(" "),
-    entriesOf: ({ id, project }) =>
-      project.members!.flatMap(({ vcs }, index) =>
-        kinds.find(({ name }) => name === vcs)!.entriesOf?.(
-          memberIdentity({ id, project }, index),
-        ) ?? []
+    entriesOf: (tree) =>
+      fromMembers(
+        tree.project,
+        (backend, index) => backend.entriesOf?.(memberIdentity(tree, index)),
+      ),
+    settingsFoldersOf: (tree, env) =>
+      fromMembers(
+        tree.project,
+        (backend, index) => backend.settingsFoldersOf?.(memberIdentity(tree, index), env),
       ),
     sharedFolders: (project) =>
-      project.members!.flatMap(({ vcs }, index) =>
-        kinds.find(({ name }) => name === vcs)!.sharedFolders?.(memberProject(project, index)) ?? []
+      fromMembers(
+        project,
+        (backend, index) => backend.sharedFolders?.(memberProject(project, index)),
       ),
     hookFolders: (project) =>
-      project.members!.flatMap(({ vcs }, index) =>
-        kinds.find(({ name }) => name === vcs)!.hookFolders?.(memberProject(project, index)) ?? []
+      fromMembers(
+        project,
+        (backend, index) => backend.hookFolders?.(memberProject(project, index)),
       ),
     // A top that is a checkout bears the tree's own id.
     idAt: (path) => kinds.map(({ idAt }) => idAt(path)).findLast(Boolean),
+    checkedOutAt: (tree) =>
+      Math.max(...each(tree, (backend, inner) => backend.checkedOutAt?.(inner) ?? 0)),
     lastActivity: (tree) =>
       Math.max(...each(tree, (backend, inner) => backend.lastActivity?.(inner) ?? 0)),
     branchOf: (tree) => each(tree, (backend, inner) => backend.branchOf?.(inner)).find(Boolean),

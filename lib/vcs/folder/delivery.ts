@@ -117,9 +117,9 @@ export function open(project: Project, context: BackendContext): Delivery {
       const member = members.ownerOf(path);
       return !member.isLoose && !!opened.get(member)?.leavesWritable?.(within(member.path, path));
     },
-    nextSteps: (files) =>
+    nextSteps: (files, added) =>
       [...Map.groupBy(files, (path) => members.ownerOf(path))].flatMap(([member, own]) =>
-        opened.get(member)?.nextSteps?.(below(member.path, own)) ?? []
+        opened.get(member)?.nextSteps?.(below(member.path, own), below(member.path, added)) ?? []
       ),
   };
 }

@@ -18,6 +18,7 @@ const PATH_LISTS = [
   "ignored",
   "edited",
   "scheduled",
+  "renamedAway",
   "restaged",
   "unresolved",
   "locks",
@@ -25,11 +26,9 @@ const PATH_LISTS = [
   "sealedParts",
 ] as const;
 
-const OF_MEMBERS = new WeakMap<Status, Map<string, Status>>();
-
 /** What the member itself said, for a status of the whole. */
 export const statusOfMember = (whole: Status, { path }: Member): Status =>
-  OF_MEMBERS.get(whole)!.get(path)!;
+  (whole.details as Map<string, Status>).get(path)!;
 
 export function open(project: Project, context: BackendContext): StatusReader {
   const members = new Members(project, context);
@@ -61,7 +60,7 @@ export function open(project: Project, context: BackendContext): StatusReader {
       for (const list of ["untracked", "ignored"] as const) {
         whole[list] = whole[list].flatMap((path) => apartFromMembers(tree.path, path));
       }
-      OF_MEMBERS.set(whole, new Map(found.map(([{ path }, status]) => [path, status])));
+      whole.details = new Map(found.map(([{ path }, status]) => [path, status]));
       return whole;
     },
     baseOf: async (tree) =>

@@ -2,7 +2,7 @@ import { ensureDirSync } from "@std/fs/ensure-dir";
 import { Failure } from "../../errors.ts";
 import { deleteIfEmpty, deleteTree } from "../../files/delete.ts";
 import { at, child, isAtOrBelow, obstacleAbove, type PathTest } from "../../files/paths.ts";
-import { exists } from "../../files/read.ts";
+import { exists, isFolder } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
 import { together } from "../../process.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
@@ -45,14 +45,17 @@ export function open(project: Project, context: BackendContext): Trees {
       ...own,
       revision: undefined,
       comesLater: (inner, isFolder) =>
-        comesLater(inner, isFolder) || (isFolder && isCheckout(inner)),
+        comesLater(inner, isFolder) || ((isFolder || !inner.includes("/")) && isCheckout(inner)),
     };
   }
 
   function isCheckout(path: string): boolean {
     if (checkouts.some((member) => member.path === path)) return true;
     if (!hasMetadata(at(project.checkout, path))) return false;
-    context.system.note(`${path} was not copied, as it is a checkout: list it under "members"`);
+    const why = isFolder(at(project.checkout, path))
+      ? 'it is a checkout: list it under "members"'
+      : "it is a link to a checkout: move that here to make it a member";
+    context.system.note(`${path} was not copied, as ${why}`);
     return true;
   }
 
@@ -96,7 +99,7 @@ export function open(project: Project, context: BackendContext): Trees {
       await inEach(
         tree,
         (trees, inner) =>
-          inner.outputs.length > 0 ? trees.ignore(inner, inner.outputs, []) : undefined,
+          inner.outputs.length > 0 ? trees.ignore?.(inner, inner.outputs, []) : undefined,
       );
     }
 
@@ -184,13 +187,19 @@ export function open(project: Project, context: BackendContext): Trees {
       (await members.about(
         paths,
         async (member, inner) =>
-          await (await member.vcs.trees()).ignore(
+          await (await member.vcs.trees()).ignore?.(
             member.treeIn(tree),
             inner,
             below(member.path, secrets),
           ) || [],
       ))
         .flatMap(([member, exposed]) => members.outside(member, exposed)),
+    async adaptIncluded(tree, files) {
+      await members.about(
+        files,
+        async ({ vcs, treeIn }, inner) => (await vcs.trees()).adaptIncluded?.(treeIn(tree), inner),
+      );
+    },
     async overlookDeletion(tree, paths) {
       await members.about(
         paths,

@@ -58,7 +58,9 @@ async function refresh(git: GitProject, request: TreeRequest, revision: string):
   const probe = await probeOrigin(git.withRemotes, await git.config(), [ref]);
   const outcome = probe.code === 0 && probe.stdout ? await fetchOrigin(git, ref, branch) : probe;
   const trouble = troubleIn(outcome) ?? (!probe.stdout && `origin has no branch ${branch}`);
-  if (trouble) doWithoutServer(git.system, request, trouble, revision);
+  if (trouble) {
+    doWithoutServer(git.system, request, trouble, revision, probe.code === 0 && !probe.stdout);
+  }
 }
 
 async function freshBase(git: GitProject, request: TreeRequest, refs: Refs) {

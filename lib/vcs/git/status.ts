@@ -61,6 +61,10 @@ export function open(project: Project, context: BackendContext): StatusReader {
         : [];
     },
     unversioned: (names, tree) => unversioned(git, names, tree),
+    async statusAsPart() {
+      const gitDir = gitDirOf(project.checkout)!;
+      return await statusOfSubmodule(git.checkout.at(project.checkout, gitDir), gitDir);
+    },
     hasUnpushedCommits: async () => await git.repository.run(unpushed) !== "",
   };
 }
@@ -153,22 +157,26 @@ async function statusOfFiles(git: Git, gitDir: string, outputs: string[] = []): 
   const { view, entries } = await unmasked(git);
   const submodules = entries.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path);
   const status = emptyStatus();
-  const flags = ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
+  const flags = ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--renames"];
   const args = ["--no-optional-locks", ...flags, "--ignore-submodules=dirty"];
   const skipped = outputs.length > 0 ? join(git.context.scratch(), "outputs") : "";
   if (skipped) Deno.writeTextFileSync(skipped, outputs.map(literalPattern).join("\n"));
   const sight = { config: [...FULL_SIGHT.config, `core.excludesFile=${skipped}`] };
-  for (const line of nulSeparated(await view.run(args, sight))) {
+  const fields = nulSeparated(await view.run(args, sight)).values();
+  for (const line of fields) {
     const [staged, onDisk] = line;
+    // The old name follows as a field of its own.
+    if (staged === "R" || onDisk === "R") status.renamedAway.push(fields.next().value!);
     const path = line.slice(3).replace(/\/$/, "");
     if (staged === "?") status.untracked.push(path);
     else if (staged === "!") status.ignored.push(path);
-    else if (staged === " " && onDisk !== "A" && !submodules.includes(path)) {
+    else if (staged === " " && onDisk !== "A" && onDisk !== "R" && !submodules.includes(path)) {
       status.edited.push(path);
     } else status.scheduled.push(path);
     if (/[A-Z]/.test(staged!) && onDisk !== " ") status.restaged.push(path);
     if (UNMERGED.test(line)) status.unresolved.push(path);
   }
+  status.scheduled = status.scheduled.concat(status.renamedAway);
   status.edited = await withoutUntouched(view, gitDir, status.edited);
   if (status.ignored.some((path) => !outputs.includes(path))) {
     // `status` also obeys info/exclude, which is the user's and not the project's.

@@ -38,6 +38,21 @@ export class Hg {
     return new Hg(this.context, folder);
   }
 
+  /** An empty one in a scratch folder. */
+  async newRepository(): Promise<Hg> {
+    const folder = this.context.scratch();
+    required(
+      "hg init",
+      await runHg(this.system, [
+        "init",
+        ...(await this.withoutHooks()).map((one) => `--config=${one}`),
+        "--",
+        folder,
+      ]),
+    );
+    return this.at(folder);
+  }
+
   async try(args: string[], config: string[] = [], timeoutMs?: number): Promise<RunResult> {
     return await this.#run(args, [...await this.withoutHooks(), ...config], timeoutMs);
   }

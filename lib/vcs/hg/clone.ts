@@ -1,6 +1,6 @@
-import { isAbsolute, join } from "@std/path";
+import { isAbsolute, join, resolve } from "@std/path";
 import { at } from "../../files/paths.ts";
-import { exists } from "../../files/read.ts";
+import { exists, textOf } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
 import { lines } from "../../text.ts";
 import { isPlainPath } from "../systems.ts";
@@ -46,7 +46,7 @@ export async function configure(user: Hg, folder: string, isSparse: boolean): Pr
     .map(({ name, value }) => `${name.slice("ui.".length)} = ${join(user.folder, `${value}`)}`);
   const hgrc = [
     // hg trusts whatever a trusted file includes.
-    ...await user.distrust() ? [] : [`%include ${at(user.folder, ".hg/hgrc")}`],
+    ...await user.distrust() ? [] : settingsFilesOf(user.folder).map((file) => `%include ${file}`),
     ...["[paths]", ...localPaths],
     ...["[phases]", "publish = False"],
     ...["[ui]", ...ignores, `ignore.wthook = ${IGNORE_FILE}`],
@@ -89,4 +89,14 @@ export async function cloneSubrepositories(source: Hg, folder: string, node: str
     await hideOtherDrafts(source.at(partFolder), known);
     await cloneSubrepositories(part, partFolder, known);
   }
+}
+
+/** A share reads the settings of its source first. */
+function settingsFilesOf(folder: string): string[] {
+  const own = at(folder, ".hg");
+  const source = textOf(at(own, "sharedpath"))?.trim();
+  const readsSource = source && /^share-safe$/m.test(textOf(at(own, "requires")) ?? "");
+  return [...readsSource ? [resolve(own, source)] : [], own].map((metadata) =>
+    at(metadata, "hgrc")
+  );
 }

@@ -8,13 +8,13 @@ import type { BackendContext, Project } from "../backend.ts";
 import { type Delivery, scheduledPaths } from "../delivery.ts";
 import { branchesOf, changesIn, exported } from "./changes.ts";
 import { exactly, Hg, standInOf } from "./client.ts";
+import { garbledAmong } from "./code_page.ts";
 import { basesOf } from "./commits.ts";
+import { forgetConflicts, recordConflicts } from "./conflicts.ts";
 
 // By default hg waits ten minutes for a lock.
 const PATIENCE = ["ui.timeout=5"];
 
-// hg's own commands record a conflict only when they merge two changesets, so there is no
-// `recordConflicts`.
 export function open(project: Project, context: BackendContext): Delivery {
   const user = new Hg(context, project.checkout);
   const isFile = (path: string) => infoOf(at(user.folder, path))?.isDirectory === false;
@@ -67,6 +67,10 @@ export function open(project: Project, context: BackendContext): Delivery {
       await runOn(["add"], fresh.filter((path) => !isLarge(path)));
       await runOn(["add", "--large"], fresh.filter(isLarge));
     },
+    recordConflicts: (files) => recordConflicts(user, files.map(({ path }) => path)),
+    forgetConflicts: (paths) => forgetConflicts(user, paths),
+    cannotSchedule: (paths) => garbledAmong(user, paths),
+
     async undo(schedule) {
       const touched = new Set(scheduledPaths(schedule));
       const changed = (await user.status("-ar")).map(({ path }) => path);

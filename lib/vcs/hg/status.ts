@@ -1,7 +1,8 @@
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
-import { exists, isSameFile, namesIn } from "../../files/read.ts";
+import { exists, isSameFile, modifiedAt, namesIn } from "../../files/read.ts";
 import type { BackendContext, Project } from "../backend.ts";
+import { markedAt } from "../ownership.ts";
 import {
   addPart,
   emptyStatus,
@@ -14,6 +15,7 @@ import {
 import { exported } from "./changes.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
 import { subrepositoriesOf } from "./clone.ts";
+import { garbledAmong, withGarbledNames } from "./code_page.ts";
 import {
   BACKUPS,
   basesOf,
@@ -77,17 +79,18 @@ async function statusOfClone(
   if (!isRepository(folder)) {
     throw new Failure(`${folder} is no longer an hg repository`, "copy your files out of it");
   }
-  const status = emptyStatus();
+  let status = emptyStatus();
   const unknown = outputs.length > 0
     ? await clone.status("-u", ...exactly(outputs).map((one) => `--exclude=${one}`))
     : [];
-  for (
-    const { state, path } of unknown.concat(
-      await clone.status(outputs.length > 0 ? "-mard" : "-mardu"),
-    )
-  ) {
+  const found = unknown.concat(await clone.status(outputs.length > 0 ? "-mardC" : "-marduC"));
+  for (const { state, path } of found) {
     status[LISTS[state as keyof typeof LISTS] ?? "scheduled"].push(path);
   }
+  const sources = new Set(found.map(({ copiedFrom }) => copiedFrom));
+  status.renamedAway = found.filter(({ state, path }) => state === "R" && sources.has(path)).map((
+    { path },
+  ) => path);
   if (status.edited.length > 0 && exists(at(folder, ".hgeol"))) {
     // hg calls a file modified for ever if it was committed without its conversion.
     const committed = await exported(clone, ".", status.edited);
@@ -96,7 +99,19 @@ async function statusOfClone(
     );
   }
   const names = namesIn(folder).filter((name) => name !== ".hg");
-  status.ignored = (await unversioned(clone, names, await clone.fullSight(), outputs)).ignored;
+  const onDisk = await unversioned(clone, names, await clone.fullSight(), outputs);
+  status.ignored = onDisk.ignored;
+  const garbled = await garbledAmong(
+    clone,
+    [status.edited, status.scheduled, status.untracked, onDisk.untracked].flat(),
+  );
+  const madeAt = markedAt(folder, ".hg");
+  status = withGarbledNames(
+    status,
+    garbled,
+    onDisk.untracked,
+    (path) => modifiedAt(at(folder, path)) > madeAt,
+  );
   status.unresolved = await clone.unresolved();
   const own = await withoutLanded(clone, user, await ownCommits(clone, user, inherited));
   status.commits = own.length;
@@ -106,9 +121,11 @@ async function statusOfClone(
 
   if (!exists(at(folder, ".hgsubstate"))) return status;
   for (const [path] of await subrepositoriesOf(clone, ".")) {
-    if (!isRepository(at(folder, path))) continue;
-    const [part, userPart] = [folder, user.folder].map((top) => clone.at(at(top, path)));
-    addPart(status, path, await statusOfClone(part!, userPart!, []));
+    const partFolder = at(folder, path);
+    const part = isRepository(partFolder)
+      ? await statusOfClone(clone.at(partFolder), clone.at(at(user.folder, path)), [])
+      : await clone.context.statusOfPart(partFolder);
+    if (part) addPart(status, path, part);
   }
   return status;
 }

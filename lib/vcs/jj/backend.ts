@@ -4,7 +4,7 @@ import { infoOf, realPath, textOf } from "../../files/read.ts";
 import { isWithin } from "../../platform_paths.ts";
 import type { Backend } from "../backend.ts";
 import { plainCheckouts } from "../ownership.ts";
-import { gitDirOf } from "./layout.ts";
+import { gitDirOf, settingsFolderOf } from "./layout.ts";
 
 export const jj: Backend = {
   ...plainCheckouts("jj", ".jj", "repo"),
@@ -34,6 +34,7 @@ export const jj: Backend = {
     const history = gitDirOf(repository!);
     return isWithin(own, history) ? [own] : [own, history];
   },
+  settingsFoldersOf: (tree, env) => [settingsFolderOf(tree, env)],
   trees: () => import("./trees.ts"),
   status: () => import("./status.ts"),
   delivery: () => import("./delivery.ts"),

@@ -7,8 +7,9 @@ import type { Project, Tree } from "../backend.ts";
 import { unversionedBy } from "../ignore_files.ts";
 import { markAsOwn } from "../ownership.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
-import { Jj, type JjTree, literal, PARENT, versionedAt } from "./client.ts";
+import { committedIn, Jj, type JjTree, literal } from "./client.ts";
 import { resolveBase } from "./commits.ts";
+import { isColocated, settingsIdOf } from "./layout.ts";
 import { makeCurrent } from "./stale.ts";
 
 export async function planCheckout(
@@ -21,7 +22,7 @@ export async function planCheckout(
   // rewrite the user's own commits.
   const isFresh = await user.snapshot().catch(() => false);
   if (caller !== user) await caller.snapshot();
-  const { change, ...base } = await resolveBase(user, caller, request);
+  const { base, parents, change } = await resolveBase(user, caller, request);
   const patterns = await sparsePatterns(caller, base.revision, request.sparsePaths);
   const nameFor = ({ name, id }: Tree) =>
     name ? `${name}-${id.slice(2, 6)}${id.slice(14)}` : `wthook-spare-${id.slice(2)}`;
@@ -43,16 +44,19 @@ export async function planCheckout(
         "add",
         `--name=${workspace}`,
         "--sparse-patterns=empty",
-        `--revision=${base.revision}`,
+        ...parents.map((parent) => `--revision=${parent}`),
+        // From 0.46, jj would also make a git worktree, which could not follow the tree's moves.
+        "--config=git.colocate=false",
         "--",
         tree.path,
       ];
       const added = await user.try(isFresh ? add : ["--ignore-working-copy", ...add]);
       // Where it cannot snapshot, as in a stale workspace, jj gets only as far as an empty one at the root.
-      if (isFresh || !exists(at(tree.path, ".jj"))) required("jj workspace add", added);
+      if (isFresh) required("jj workspace add", added);
+      else if (!exists(at(tree.path, ".jj"))) throw user.staleFailure();
       // jj writes a relative path, and the tree is going to move.
       replaceFile(at(tree.path, ".jj/repo"), project.repository!);
-      if (!isFresh) await inTree.run(["new", base.revision]);
+      if (!isFresh) await inTree.run(["new", ...parents]);
       await inTree.run(["sparse", "set", "--clear", ...patterns.map((path) => `--add=${path}`)]);
       markAsOwn(tree, ".jj");
     },
@@ -65,11 +69,17 @@ export async function planCheckout(
     async adopt(tree: JjTree, stamp) {
       const inTree = user.in(tree);
       if (stamp !== patterns.join("\0")) return false;
-      if ((await inTree.log("@-"))[0] !== base.revision) await inTree.run(["new", base.revision]);
+      if ((await inTree.log("@-")).join() !== parents.join()) await inTree.run(["new", ...parents]);
       await inTree.run(["workspace", "rename", "--", nameFor(tree)]);
       tree.remember({ workspace: nameFor(tree) });
       begin(tree);
       return true;
+    },
+
+    async finish(tree) {
+      if (isColocated(project)) {
+        await (await import("./git_features.ts")).noteGitFeatures(user.in(tree), project);
+      }
     },
   };
 }
@@ -88,7 +98,10 @@ async function sparsePatterns(caller: Jj, revision: string, cone: string[]): Pro
  * jj has no ignore file for one workspace, but it has settings for one. Unlike the project's
  * .gitignore, these hold on whichever commit the agent goes to.
  */
-export async function neverTrack(inTree: Jj, paths: string[]): Promise<void> {
+export async function neverTrack(inTree: Jj, tree: Tree, paths: string[]): Promise<void> {
+  // With an id that is known beforehand, wthook can be granted the folder, and delete it with the tree.
+  const idFile = at(tree.path, ".jj/workspace-config-id");
+  if (!exists(idFile)) Deno.writeTextFileSync(idFile, settingsIdOf(tree));
   const tracked = (await inTree.read(["config", "get", "snapshot.auto-track"])).trim();
   const rest = `(${tracked}) ~ (${paths.map((path) => `root:${literal(path)}`).join(" | ")})`;
   await inTree.read(["config", "set", "--workspace", "snapshot.auto-track", JSON.stringify(rest)]);
@@ -97,7 +110,7 @@ export async function neverTrack(inTree: Jj, paths: string[]): Promise<void> {
 export async function isUntouched(spare: Jj): Promise<boolean> {
   await makeCurrent(spare);
   const [versioned, blank] = await together([
-    versionedAt(spare, PARENT),
+    committedIn(spare),
     spare.log('@ & empty() & description(exact:"") & visible_heads()'),
   ]);
   return blank.length > 0 &&

@@ -1,13 +1,20 @@
 import { Failure } from "../../errors.ts";
 import { foldersOf } from "../../files/paths.ts";
-import { batches, required, run, type RunOptions, type RunResult } from "../../process.ts";
+import {
+  batches,
+  required,
+  run,
+  type RunOptions,
+  type RunResult,
+  together,
+} from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
 import type { BackendContext, Tree } from "../backend.ts";
 import { unattended } from "../systems.ts";
 
 export type JjTree = Tree<{
   workspace: string;
-  /** The change of its base, which outlasts a rewrite. */
+  /** The changes of its base, which outlast a rewrite. Those of a merge have spaces between them. */
   change: string;
   /** When it was made, as jj reads a date. */
   since: string;
@@ -28,9 +35,6 @@ export const literal = (text: string): string =>
 
 export const exactFiles = (paths: string[]): string[] =>
   paths.map((path) => `root-file:${literal(path)}`);
-
-/** For the files, a merge counts as its newest parent. */
-export const PARENT = "latest(@-)";
 
 const isStale = ({ stderr }: RunResult): boolean => /workspace update-stale/.test(stderr);
 
@@ -118,10 +122,19 @@ export class Jj {
     return [...new Set(listed)];
   }
 
-  async diff(from: string, to = "@"): Promise<FileChange[]> {
+  diff(from: string, to = "@"): Promise<FileChange[]> {
+    return this.#diff([`--from=${from}`, `--to=${to}`]);
+  }
+
+  /** What the working copy has changed. For a merge, against what its parents come to together. */
+  pending(): Promise<FileChange[]> {
+    return this.#diff(["--revisions=@"]);
+  }
+
+  async #diff(range: string[]): Promise<FileChange[]> {
     const template =
       '--template=status ++ "\\0" ++ source.path() ++ "\\0" ++ target.path() ++ "\\0"';
-    const fields = nulSeparated(await this.read(["diff", `--from=${from}`, `--to=${to}`, template]))
+    const fields = nulSeparated(await this.read(["diff", ...range, template]))
       .values();
     return Array.from(
       fields,
@@ -159,8 +172,11 @@ export class Jj {
   }
 }
 
-/** The files of a revision, with the folders above them. */
-export async function versionedAt(jj: Jj, revision: string): Promise<Set<string>> {
-  const files = await jj.files(revision);
-  return new Set([...files, ...foldersOf(files)]);
+/** The files of the working copy's parents, with the folders above them. */
+export async function committedIn(jj: Jj): Promise<Set<string>> {
+  const [present, pending] = await together([jj.files("@"), jj.pending()]);
+  const files = new Set(present);
+  for (const { status, path } of pending) if (status !== "modified") files.delete(path);
+  for (const { status, from } of pending) if (status !== "added") files.add(from);
+  return new Set([...files, ...foldersOf([...files])]);
 }

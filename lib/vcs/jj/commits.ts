@@ -1,10 +1,13 @@
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
-import { lines } from "../../text.ts";
+import { lines, randomId } from "../../text.ts";
 import type { Base } from "../backend.ts";
 import { baseOption, sourceOf, type TreeRequest } from "../trees.ts";
-import { Jj, type JjTree, literal, PARENT } from "./client.ts";
+import { Jj, type JjTree, literal } from "./client.ts";
+
+export const changesRevset = (changes: string): string =>
+  changes.split(" ").map((change) => `change_id(${change})`).join(" | ");
 
 export const madeSince = (date: string): string => `(mine() & author_date(after:${literal(date)}))`;
 
@@ -19,7 +22,7 @@ export async function ownRevset(
   // A bookmark on a commit that was made since may be where the agent has put its own work.
   const foreign = `(bookmarks() | remote_bookmarks() | tags()) ~ ${madeSince(since!)}::`;
   return `(::@ ~ ::(${
-    ["trunk()", `change_id(${change})`, foreign, ...users].map((one) => `(${one})`).join(" | ")
+    ["trunk()", changesRevset(change!), foreign, ...users].map((one) => `(${one})`).join(" | ")
   }) | @)`;
 }
 
@@ -36,7 +39,8 @@ export async function divergentCopies(inTree: Jj): Promise<string[]> {
 }
 
 /** How far back the operation log is searched, and for how many moves of the working copy. */
-const [MOST_OPERATIONS, MOST_MOVES] = [1000, 50];
+const MOST_OPERATIONS = 1000;
+const MOST_MOVES = 50;
 
 /** The commits that were made in the tree, and that `jj new` or `jj edit` has moved away from. */
 export async function leftCommits(user: Jj, tree: JjTree): Promise<string[]> {
@@ -66,37 +70,61 @@ export async function leftCommits(user: Jj, tree: JjTree): Promise<string[]> {
 export const commitsRevset = (own: string): string =>
   `${own} ~ ${PUSHED} ~ (${BLANK} & (empty() | @))`;
 
-export async function resolveBase(
-  user: Jj,
-  caller: Jj,
-  request: TreeRequest,
-): Promise<Base & { change: string }> {
-  async function find(jj: Jj, revset: string, label: string) {
-    const template = '--template=commit_id ++ " " ++ change_id ++ "\\n"';
-    const { stdout, stderr } = await jj.try([
-      "--ignore-working-copy",
-      "log",
-      "--no-graph",
-      "--limit=2",
-      `--revisions=${revset}`,
-      template,
-    ]);
-    const found = lines(stdout).map((line) => line.split(" ") as [string, string])
-      .map(([revision, change]) => ({ revision, change, label, source: sourceOf(request) }));
-    return { found, stderr };
-  }
+export interface JjBase {
+  base: Base;
+  /** The commits that the tree is to rest on: several, if the caller's working copy is a merge. */
+  parents: string[];
+  change: string;
+}
+
+export async function resolveBase(user: Jj, caller: Jj, request: TreeRequest): Promise<JjBase> {
   const { revision: given, baseRef } = request;
-  // With no remote, trunk() is the root.
-  const fresh = given === undefined && baseRef === "fresh" &&
-    (await find(user, "trunk() ~ root()", "trunk()")).found[0];
-  if (fresh) return fresh;
-  const { found, stderr } = await find(caller, given ?? PARENT, given ?? "@-");
-  if (found.length === 1) return found[0]!;
+  if (given === undefined && baseRef === "fresh") {
+    // With no remote, trunk() is the root.
+    const { found } = await lookUp(user, "trunk() ~ root()");
+    if (found.length > 0) return baseOn(found, "trunk()", request);
+  }
+  const { found, stderr } = await lookUp(caller, given ?? "@-");
+  const isUsable = given === undefined ? found.length > 0 : found.length === 1;
+  if (isUsable) return baseOn(found, given ?? "@-", request);
   throw new Failure(
     `jj finds ${found.length > 1 ? "several revisions" : "no revision"} for "${given ?? "@-"}"`,
     `give ${baseOption(request)} a revset of one revision`,
     stderr,
   );
+}
+
+const MOST_PARENTS = 64;
+
+async function lookUp(jj: Jj, revset: string) {
+  const { stdout, stderr } = await jj.try([
+    "--ignore-working-copy",
+    "log",
+    "--no-graph",
+    `--limit=${MOST_PARENTS}`,
+    `--revisions=${revset}`,
+    '--template=commit_id ++ " " ++ change_id ++ "\\n"',
+  ]);
+  return { found: lines(stdout).map((line) => line.split(" ")), stderr };
+}
+
+function baseOn(found: string[][], label: string, request: TreeRequest): JjBase {
+  const parents = found.map(([commit]) => commit!);
+  return {
+    base: { revision: parents[0]!, label, source: sourceOf(request) },
+    parents,
+    change: found.map(([, change]) => change).join(" "),
+  };
+}
+
+/** One commit with the files that these come to together. For several, it is made and hidden at once. */
+export async function mergeOf(inTree: Jj, commits: string[]): Promise<string> {
+  if (commits.length === 1) return commits[0]!;
+  const message = `wthook ${randomId()}`;
+  await inTree.run(["new", "--no-edit", `--message=${message}`, ...commits]);
+  const [merge] = await inTree.log(`children(${commits[0]}) & subject(exact:${literal(message)})`);
+  await inTree.read(["abandon", merge!]);
+  return merge!;
 }
 
 /** Takes the workspace out of the repository, with its commit if that is still only a working copy. */

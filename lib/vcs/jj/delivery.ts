@@ -4,7 +4,7 @@ import { infoOf, isFolder } from "../../files/read.ts";
 import { together } from "../../process.ts";
 import type { BackendContext, Project } from "../backend.ts";
 import { type Changes, type Delivery, noChanges } from "../delivery.ts";
-import { Jj, PARENT } from "./client.ts";
+import { Jj } from "./client.ts";
 import { basesRevset, commitsRevset, ownRevset } from "./commits.ts";
 import { exported } from "./export.ts";
 import { sparseTest } from "./stale.ts";
@@ -24,13 +24,16 @@ export function open(project: Project, context: BackendContext): Delivery {
         edited,
       );
     },
-    pending: () => snapshot().then(() => changesIn(user, [PARENT])),
+    async pending() {
+      await snapshot();
+      return await changesIn(user, await user.log("@-"));
+    },
     repositoryIds: (folder) => new Jj(context, folder).log("roots(root()..@)"),
     async status(paths) {
       await snapshot();
       const [files, changes, conflicted] = await together([
         user.files("@"),
-        user.diff(PARENT),
+        user.pending(),
         user.conflicted("@"),
       ]);
       const [wanted, folders, isPresent] = [
@@ -52,7 +55,7 @@ export function open(project: Project, context: BackendContext): Delivery {
         ),
       };
     },
-    committed: (paths) => exported(user, PARENT, paths),
+    committed: (paths) => exported(user, "latest(@-)", paths),
     async commandForCommits(tree) {
       const commits = await user.in(tree).log(
         commitsRevset(await ownRevset(user, tree)),

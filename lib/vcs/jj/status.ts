@@ -6,7 +6,7 @@ import { run, together } from "../../process.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { GITIGNORE, unversionedBy } from "../ignore_files.ts";
 import { emptyStatus, type StatusReader } from "../status.ts";
-import { type FileChange, Jj, PARENT, versionedAt } from "./client.ts";
+import { committedIn, type FileChange, Jj } from "./client.ts";
 import { basesRevset, commitsRevset, divergentCopies, leftCommits, ownRevset } from "./commits.ts";
 import { gitDirOf } from "./layout.ts";
 import { unseenEdits } from "./stale.ts";
@@ -19,7 +19,7 @@ export function open(project: Project, context: BackendContext): StatusReader {
     async statusOf(tree) {
       const inTree = user.in(tree);
       const unseen = await unseenEdits(inTree);
-      const read = () => inTree.diff(PARENT);
+      const read = () => inTree.pending();
       // A file that was once seen to be gone, and is back, is to jj a new one.
       async function withReturned(changes: FileChange[]): Promise<FileChange[]> {
         const back = changes.filter(({ status, from }) =>
@@ -31,7 +31,7 @@ export function open(project: Project, context: BackendContext): StatusReader {
       }
       const [changes, versioned, unresolved, commits, aside] = await together([
         read().then(withReturned),
-        versionedAt(inTree, PARENT),
+        committedIn(inTree),
         inTree.conflicted("@"),
         ownLog(tree, commitsRevset),
         together([divergentCopies(inTree), leftCommits(user, tree)]).then((
@@ -46,6 +46,7 @@ export function open(project: Project, context: BackendContext): StatusReader {
       const listed = new Set(status.untracked);
       for (const { status: word, from, path } of changes) {
         if (word !== "added" && word !== "copied") status.edited.push(from);
+        if (word === "renamed") status.renamedAway.push(from);
         if (!versioned.has(path) && !listed.has(path)) status.scheduled.push(path);
       }
       const edited = [
@@ -61,8 +62,9 @@ export function open(project: Project, context: BackendContext): StatusReader {
     },
     async baseOf(tree) {
       const { base } = tree;
-      const [revision = base.revision] = await ownLog(tree, basesRevset);
-      if (revision === base.revision) return base;
+      const bases = await ownLog(tree, basesRevset);
+      const [revision] = bases;
+      if (!revision || bases.includes(base.revision)) return base;
       const isTrunk = (await user.log(`${revision} & ::trunk()`)).length > 0;
       return { ...base, revision, label: isTrunk ? "trunk()" : "commit" };
     },
@@ -71,7 +73,7 @@ export function open(project: Project, context: BackendContext): StatusReader {
     async unversioned(names, tree) {
       const jj = tree ? user.in(tree) : user;
       const [versioned, personal] = await together([
-        versionedAt(jj, PARENT),
+        committedIn(jj),
         personalIgnores(project, context),
       ]);
       return unversionedBy(

@@ -1,14 +1,23 @@
 import { Failure } from "../../errors.ts";
 import { batches, required } from "../../process.ts";
 import { commitsClash, following, type Moving, type TreeRequest, type Update } from "../trees.ts";
-import { exactFiles, Jj, type JjTree, PARENT } from "./client.ts";
-import { basesRevset, madeSince, ownRevset, resolveBase } from "./commits.ts";
+import { exactFiles, Jj, type JjTree } from "./client.ts";
+import {
+  basesRevset,
+  changesRevset,
+  madeSince,
+  mergeOf,
+  ownRevset,
+  resolveBase,
+} from "./commits.ts";
 import { exported } from "./export.ts";
 import { makeCurrent } from "./stale.ts";
 
 export interface JjDestination {
   parents: string;
+  /** The revset of the new parents, and one commit with their files. */
   revision: string;
+  files: string;
   change: string;
   label: string;
 }
@@ -20,17 +29,17 @@ export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Pr
   if (!await user.snapshot()) throw user.staleFailure();
   if (await fetchIfFollowed(user, request)) await makeCurrent(inTree);
   const caller = request.caller === user.folder ? user : user.in({ path: request.caller });
-  const { change, ...base } = await resolveBase(user, caller, request);
-  const { revision, label } = base;
+  const { base, parents, change } = await resolveBase(user, caller, request);
+  const revision = `(${parents.join(" | ")})`;
   const own = await ownRevset(user, tree);
-  const hasIt = await inTree.log(
-    `${revision} & ${asked.revision === undefined ? "::@" : basesRevset(own)}`,
+  const lacking = await inTree.log(
+    `${revision} ~ ${asked.revision === undefined ? "::@" : basesRevset(own)}`,
   );
-  if (hasIt.length > 0) return { base };
+  if (lacking.length === 0) return { base };
 
   const { since, change: former } = tree.state;
   const [taken] = await inTree.log(
-    `(::@ ~ ${own} ~ ::(${revision} | change_id(${former}))) & ${madeSince(since!)}`,
+    `(::@ ~ ${own} ~ ::(${revision} | ${changesRevset(former!)})) & ${madeSince(since!)}`,
     "change_id.short()",
   );
   if (taken) {
@@ -39,8 +48,18 @@ export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Pr
       "move yours elsewhere, or rebase both with jj",
     );
   }
-  const incoming = await inTree.diff(`latest(${basesRevset(own)})`, revision);
-  const destination: JjDestination = { parents: await parentsOf(inTree), revision, change, label };
+  const files = await mergeOf(inTree, parents);
+  const incoming = await inTree.diff(
+    await mergeOf(inTree, await inTree.log(basesRevset(own))),
+    files,
+  );
+  const destination: JjDestination = {
+    parents: await parentsOf(inTree),
+    revision,
+    files,
+    change,
+    label: base.label,
+  };
   return {
     base,
     move: {
@@ -53,7 +72,7 @@ export async function planUpdate(user: Jj, tree: JjTree, asked: TreeRequest): Pr
         from,
         to: path,
       })),
-      snapshot: (paths) => exported(inTree, revision, paths),
+      snapshot: (paths) => exported(inTree, files, paths),
       destination,
     },
   };
@@ -84,14 +103,14 @@ export async function moveBase(
   const { parents, revision, change } = destination;
   if (!await inTree.snapshot()) await inTree.updateStale();
   const saved = new Set(paths);
-  const pending = (await inTree.diff(PARENT)).flatMap(({ from, path }) => [from, path]).filter((
+  const pending = (await inTree.pending()).flatMap(({ from, path }) => [from, path]).filter((
     path,
   ) => saved.has(path));
   for (const batch of batches(exactFiles([...new Set(pending)]))) {
     await inTree.run(["restore", "--", ...batch]);
   }
   const isDone = await parentsOf(inTree) !== parents &&
-    (await inTree.log(`${revision} & ::@`)).length > 0;
+    (await inTree.log(`${revision} ~ ::@`)).length === 0;
   if (!isDone) await moveCommits(inTree, await ownRevset(user, tree), destination);
   tree.remember({ change });
 }
@@ -99,7 +118,7 @@ export async function moveBase(
 async function moveCommits(
   inTree: Jj,
   own: string,
-  { revision, label }: JjDestination,
+  { revision, files, label }: JjDestination,
 ): Promise<void> {
   const clashes = await clashesInRebase(inTree, `${own} ~ @`, revision);
   if (clashes.length === 0) {
@@ -114,7 +133,7 @@ async function moveCommits(
   const merge = `latest(children(@-) & children(${revision}))`;
   // The tree's own edits to these come back in the working copy.
   for (const batch of batches(exactFiles(await inTree.conflicted(merge)))) {
-    await inTree.run(["restore", `--from=${revision}`, `--into=${merge}`, "--", ...batch]);
+    await inTree.run(["restore", `--from=${files}`, `--into=${merge}`, "--", ...batch]);
   }
   await inTree.run(["rebase", "--source=@", `--onto=${merge}`]);
 }

@@ -43,21 +43,26 @@ export function open({ checkout }: Project, context: BackendContext): Delivery {
     afterWriting: nothing(undefined),
     undo: nothing(undefined),
     leavesWritable: () => true,
-    nextSteps(files) {
+    nextSteps(files, added) {
       if (!isWorkspace(checkout, context.system.env)) return [];
-      // "-f" lets p4 add a name with one of these letters, which it otherwise takes only in escaped form.
-      const { plain = [], special = [], wild = [] } = Object.groupBy(
-        files,
-        (path) => path.includes("...") ? "wild" : /[@#%*]/.test(path) ? "special" : "plain",
-      );
-      for (const path of wild) {
-        context.system.note(`p4 cannot be given ${path}, as "..." is its wildcard`);
-      }
-      const command = (flags: string[], paths: string[]) =>
-        [...batches(paths.map((path) => at(checkout, path)))].map((batch) =>
-          asCommand(["p4", "reconcile", ...flags, ...batch])
+      const fresh = new Set(added);
+      const escaped: string[] = [];
+      const literal: string[] = [];
+      for (const path of files) {
+        const file = at(checkout, path);
+        // p4 knows a file by its escaped name, but adds one only by its own, and with "-f".
+        const known = file.replace(
+          /[@#%*]/g,
+          (letter) => `%${letter.charCodeAt(0).toString(16).toUpperCase()}`,
         );
-      return [...command([], plain), ...command(["-f"], special)];
+        if (path.includes("...")) {
+          context.system.note(`p4 cannot be given ${path}, as "..." is its wildcard`);
+        } else if (fresh.has(path) && known !== file) literal.push(file);
+        else escaped.push(known);
+      }
+      const commands = (flags: string[], paths: string[]) =>
+        [...batches(paths)].map((batch) => asCommand(["p4", "reconcile", ...flags, ...batch]));
+      return [...commands([], escaped), ...commands(["-f"], literal)];
     },
   };
 }

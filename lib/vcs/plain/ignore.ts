@@ -1,28 +1,47 @@
 import { isAbsolute } from "@std/path";
-import { at } from "../../files/paths.ts";
+import { at, child, pathInside } from "../../files/paths.ts";
 import { Patterns } from "../../files/patterns.ts";
-import { textOf } from "../../files/read.ts";
+import { textOf, upwards } from "../../files/read.ts";
 import { type Environment, platform } from "../../platform.ts";
 import { type Dialect, GITIGNORE, matcherFor, type Rules } from "../ignore_files.ts";
-import { configNames, valueIn, variable } from "./workspace.ts";
+import { configNames, isWorkspace, valueIn, variable } from "./workspace.ts";
 
 /** The ignore files of a plain copy. P4IGNORE may name others, also in the workspace's own file. */
 export function dialectsOf(checkout: string, env: Environment): Dialect[] {
   const configured = configNames(env).map((name) =>
     valueIn(textOf(at(checkout, name)), "P4IGNORE")
   );
-  const listed = (configured.find(Boolean) ?? variable(env, "P4IGNORE") ?? "").split(";")
+  const listed = (configured.find(Boolean) ?? variable(env, "P4IGNORE") ?? "").split(
+    platform.os === "windows" ? ";" : /[;:]/,
+  )
     .map((name) =>
       name.replace(/^\$home/, () => env[platform.homeVariable] ?? "").replace(
         /^\$configdir/,
         () => checkout,
       )
     );
+  const names = [
+    ".p4ignore",
+    "p4ignore.txt",
+    ...listed.filter((name) => name && !isAbsolute(name)),
+  ];
   return [GITIGNORE, {
-    names: [".p4ignore", "p4ignore.txt", ...listed.filter((name) => !isAbsolute(name))],
+    names,
     personal: listed.filter(isAbsolute).map((file) => textOf(file) ?? "").join("\n"),
+    above: isWorkspace(checkout, env) ? rulesAbove(checkout, names) : [],
     parse: parseP4Ignore,
   }];
+}
+
+/** p4 reads ignore files up to the top of the disk. */
+function rulesAbove(checkout: string, names: string[]): Rules[] {
+  return [...upwards(checkout)].slice(1).flatMap((folder): Rules[] => {
+    const text = [...new Set(names)].flatMap((name) => textOf(at(folder, name)) ?? []).join("\n");
+    if (!text) return [];
+    const rules = parseP4Ignore(text);
+    const wayDown = pathInside(folder, checkout)!;
+    return [(path, isFolder) => rules(child(wayDown, path), isFolder)];
+  });
 }
 
 /** Unlike in git, only a leading "/" ties a rule to its folder, and "!" reaches into ignored folders. */

@@ -7,20 +7,21 @@ import { copyTree, linkLike, Selection } from "../../files/copy.ts";
 import { at, inCone, isMisread } from "../../files/paths.ts";
 import { Patterns } from "../../files/patterns.ts";
 import { exists, infoOf, isExecutable, realPath, unlessAbsent } from "../../files/read.ts";
-import { SavedSet, type SetEntry } from "../../files/sets.ts";
-import type { Entry } from "../../files/walk.ts";
+import { SavedSet, SavedSets, type SetEntry } from "../../files/sets.ts";
+import { type Entry, entryAt } from "../../files/walk.ts";
 import type { Environment } from "../../platform.ts";
 import { isWithin } from "../../platform_paths.ts";
 import { together } from "../../process.ts";
 import type { Link, System } from "../../system.ts";
-import { digest, randomId, SECOND } from "../../text.ts";
+import { digest, randomId, SECOND, someOf } from "../../text.ts";
 import type { BackendContext, Project, Tree } from "../backend.ts";
 import { STAGING_FOLDER } from "../delivery.ts";
 import { walkUnignored } from "../ignore_files.ts";
 import { isAmongTrees, listedPatterns, LOCAL_SETTINGS } from "../include_list.ts";
 import type { TreeRequest } from "../trees.ts";
 import { dialectsOf } from "./ignore.ts";
-import { configNames } from "./workspace.ts";
+import { isReadOnly, submittedAmong } from "./submitted.ts";
+import { configNames, isWorkspace } from "./workspace.ts";
 
 export type PlainTree = Tree<{ remembered: string; copiedAt: number }>;
 
@@ -29,6 +30,8 @@ const Details = z.object({
   command: z.optional(z.never()),
   /** The files that were there, but could not be copied. */
   unreadable: z.array(z.string()),
+  /** The files that were taken though they are ignored, as Perforce has them. */
+  submitted: z.optional(z.array(z.string())),
 });
 
 const MOST_FILES = 1_000_000;
@@ -64,6 +67,7 @@ export interface Listing {
   key: string;
   entries: SetEntry[];
   bytes: number;
+  submitted: string[];
 }
 
 export async function listFolder(
@@ -72,26 +76,55 @@ export async function listFolder(
   source: string,
   request: TreeRequest,
 ): Promise<Listing> {
-  const [entries, isLeft] = [[] as SetEntry[], staysBehind(source, system.env)];
+  const entries: SetEntry[] = [];
+  const isLeft = staysBehind(source, system.env);
   const isPrivate = privateTest(project);
   const tooLarge = (limit: string) =>
     new Failure(
       `${source} has more than ${limit}, which is too much to copy`,
       "list what agents do not need in .p4ignore or .gitignore",
     );
-  walkUnignored(source, {
+
+  function isWanted(entry: Entry): boolean {
+    const { path, kind } = entry;
+    const isFolder = kind === "folder";
+    return kind !== "special" && (isFolder || !isPrivate(path)) && !isLeft(entry) &&
+      inCone(request.sparsePaths, path, isFolder) && !request.comesLater?.(path, isFolder);
+  }
+
+  const ignored = walkUnignored(source, {
     dialects: dialectsOf(project.checkout, system.env),
     visit(entry) {
-      const [{ path, kind }, isFolder] = [entry, entry.kind === "folder"];
-      const isWanted = kind !== "special" && (isFolder || !isPrivate(path)) && !isLeft(entry) &&
-        inCone(request.sparsePaths, path, isFolder) && !request.comesLater?.(path, isFolder);
-      if (isWanted && entries.push(entry) > MOST_FILES) {
+      if (!isWanted(entry)) return false;
+      if (entries.push(entry) > MOST_FILES) {
         throw tooLarge(`${MOST_FILES.toLocaleString("en-US")} files`);
       }
-      return isWanted;
+      return true;
     },
     onClosed: (folder) => system.note(`${folder} was not copied, as it cannot be read`),
   });
+
+  let submitted: Entry[] = [];
+  if (ignored.length > 0 && isWorkspace(project.checkout, system.env)) {
+    const known = new Set(latestOf(sets, project)?.details.submitted);
+    const found = submittedAmong(source, ignored, known, isWanted);
+    const canTell = source !== project.checkout ||
+      [...found.entries, ...entries].some(({ path }) => isReadOnly(at(source, path)));
+    const doubtful = canTell ? found.doubtful : ignored.filter((path) => {
+      const entry = entryAt(source, path);
+      return entry && isWanted(entry) && !isPrivate(`${path}/`);
+    });
+    if (doubtful.length > 0) {
+      system.note(
+        `left out as ignored and writable: ${
+          someOf(doubtful)
+        }; if Perforce has any of that, list it in .worktreeinclude`,
+      );
+    }
+    submitted = found.entries;
+    for (const entry of submitted) entries.push(entry);
+  }
+
   let bytes = 0;
   for (const entry of entries.filter(({ kind }) => kind !== "folder")) {
     const info = infoOf(at(source, entry.path));
@@ -106,8 +139,17 @@ export async function listFolder(
   );
   // A file that another program held then may be free now.
   const hasGaps = sets.find(key, Details)?.details.unreadable.length;
-  return { source, key: hasGaps ? await digest(key + randomId()) : key, entries, bytes };
+  return {
+    source,
+    key: hasGaps ? await digest(key + randomId()) : key,
+    entries,
+    bytes,
+    submitted: submitted.filter(({ kind }) => kind === "file").map(({ path }) => path),
+  };
 }
+
+const latestOf = (sets: SavedSets, project: Project) =>
+  sets.all(Details).find(({ details }) => details.project === project.path);
 
 /** Saves the listed files, unless that was done. With `isSuspect`, a damaged set is saved anew. */
 export async function remember(
@@ -121,10 +163,14 @@ export async function remember(
     const known = sets.find(listing.key, Details);
     known?.markUsed();
     if (known && !isSuspect) return known;
-    const latest = sets.all(Details).find(({ details }) => details.project === project.path);
+    const latest = latestOf(sets, project);
     if (known && await known.isIntact(system)) return known;
     const last = await latest?.isIntact(system) ? latest : undefined;
-    const details = { project: project.path, unreadable: [] as string[] };
+    const details = {
+      project: project.path,
+      unreadable: [] as string[],
+      submitted: listing.submitted,
+    };
     return await sets.save(listing.key, details, async (to) => {
       const lost = await copyListed({ ...system, note() {} }, listing, to, last);
       details.unreadable = [...lost].filter((path) => exists(at(listing.source, path)));

@@ -84,8 +84,7 @@ export function open(project: Project, context: BackendContext): Trees {
       return { base, move: await planMove(context, project, tree, listing) };
     },
     moveBase: (tree, moving: Moving<string>) => moveCopy(context, tree, moving),
-    // Nothing in the tree could commit a file. But included files keep to the rules of the others.
-    ignore(tree, _, copies) {
+    adaptIncluded(tree, copies) {
       const names = configNames(system.env);
       for (const path of copies) {
         const [file, info] = [at(tree.path, path), infoOf(at(tree.path, path))];

@@ -4,7 +4,7 @@ import { at } from "../../files/paths.ts";
 import { infoOf, textOf } from "../../files/read.ts";
 import { type Environment, platform } from "../../platform.ts";
 
-/** On Windows `p4 set` writes to the registry, which wthook cannot read. These are the usual names. */
+/** `p4 set` writes to the registry on Windows, and to a property list on macOS. wthook reads neither. */
 const USUAL_NAMES = [".p4config", ".p4config.txt", "p4config.txt", "p4config"];
 
 export const valueIn = (text: string | undefined, name: string): string | undefined =>

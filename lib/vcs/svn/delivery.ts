@@ -11,7 +11,6 @@ import { recordConflicts } from "./conflicts.ts";
 import { ownPropertiesOf } from "./ignore.ts";
 import { mergeRulesOf, ordinary, propertiesOf } from "./properties.ts";
 import { scheduleAhead, scheduleRest, unschedule } from "./schedule.ts";
-import { statusesBehind } from "./status.ts";
 import { rootsOf } from "./working_copy.ts";
 
 export function open(project: Project, context: BackendContext): Delivery {
@@ -20,7 +19,7 @@ export function open(project: Project, context: BackendContext): Delivery {
     changes: (tree, status, except) =>
       changesIn(
         svn.at(tree.path),
-        statusesBehind(status).filter(({ path }) => !except.has(path)),
+        (status.details as Item[]).filter(({ path }) => !except.has(path)),
       ),
     properties: async (paths, tree) =>
       ordinary(

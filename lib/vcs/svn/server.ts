@@ -8,6 +8,8 @@ import { PROBE_MS, whyUnavailable } from "../probe.ts";
 import { baseOption, doWithoutServer, type TreeRequest } from "../trees.ts";
 import { type Info, pathInRepository, Svn } from "./client.ts";
 
+const NO_SUCH_URL = "the server has no such URL at that revision";
+
 type Server = ReturnType<typeof serverOf>;
 
 /** Asks the server at most once, so that neither a wait nor a refused password is repeated. */
@@ -19,7 +21,7 @@ export function serverOf(source: Svn, url: string) {
     const outcome = await ask(revision);
     if (outcome.code === 0) return undefined;
     const isAbsent = /[EW](170000|160006|160013|195012)/.test(outcome.stderr);
-    return isAbsent ? "the server has no such URL at that revision" : whyUnavailable(outcome);
+    return isAbsent ? NO_SUCH_URL : whyUnavailable(outcome);
   }
   return { ask, trouble };
 }
@@ -56,8 +58,9 @@ export async function destinationOf(
     return { server, label, revision: stdout.trim(), url: isElsewhere ? url : undefined };
   }
   const wantsNewest = given === undefined || (request.isSetting && given === "HEAD");
-  if (wantsNewest && !isElsewhere) doWithoutServer(source.system, request, trouble, "working copy");
-  else if (isElsewhere || (await source.summary())?.replace(/[MSP]/g, "") !== given) {
+  if (wantsNewest && !isElsewhere) {
+    doWithoutServer(source.system, request, trouble, "working copy", trouble === NO_SUCH_URL);
+  } else if (isElsewhere || (await source.summary())?.replace(/[MSP]/g, "") !== given) {
     const what = branch ? withoutCredentials(request.revision!) : `revision ${given}`;
     throw new Failure(`cannot get ${what}: ${trouble}`, "check it with `svn log`", stderr);
   }

@@ -5,7 +5,7 @@ import { exists, isFolder, namesIn } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
 import { once } from "../../process.ts";
 import { counted } from "../../text.ts";
-import type { BackendContext, Project, Tree } from "../backend.ts";
+import type { BackendContext, Project } from "../backend.ts";
 import { emptyStatus, otherWork, type Status, type StatusReader, unfinished } from "../status.ts";
 import {
   databaseOf,
@@ -30,11 +30,6 @@ function fullStatus(svn: Svn): Promise<Item[]> {
   return svn.status([""], ["--config-option", `config:miscellany:global-ignores=${STOCK_IGNORES}`]);
 }
 
-const STATUSES = new WeakMap<Status, Item[]>();
-
-/** All that svn said for a status, so that it need not be asked again. */
-export const statusesBehind = (status: Status): Item[] => STATUSES.get(status)!;
-
 export function open(project: Project, context: BackendContext): StatusReader {
   const svn = new Svn(context, project.checkout);
   const usersUrl = once(() => svn.info([""]).then(([top]) => top?.url, () => undefined));
@@ -46,14 +41,17 @@ export function open(project: Project, context: BackendContext): StatusReader {
       const label = revision === base.revision || base.label === "HEAD" ? base.label : "BASE";
       return { ...base, revision, label: isOwnBranch ? `^${pathInRepository(top)}` : label };
     },
-    statusOf: (tree) => statusOfCopy(svn.at(tree.path), tree),
+    statusOf: async (tree) => {
+      const copy = svn.at(tree.path);
+      return await statusFrom(copy, await withoutOwnLines(copy, tree, await fullStatus(copy)));
+    },
+    statusAsPart: async () => await statusFrom(svn, await fullStatus(svn)),
     unversioned: (names, tree) =>
       tree ? unversionedInTree(svn.at(tree.path), tree, names) : unversionedBelow(svn, names),
   };
 }
 
-async function statusOfCopy(svn: Svn, tree: Tree): Promise<Status> {
-  const statuses = await withoutOwnLines(svn, tree, await fullStatus(svn));
+async function statusFrom(svn: Svn, statuses: Item[]): Promise<Status> {
   const roots = rootsOf(statuses);
   const status = { ...emptyStatus(), ...unversionedIn(statuses), parts: roots.slice(1) };
   status.ignored.push(...await ignoredInside(svn, status.untracked));
@@ -64,6 +62,7 @@ async function statusOfCopy(svn: Svn, tree: Tree): Promise<Status> {
     if (entry.conflicted) status.unresolved.push(entry.path);
   }
 
+  status.renamedAway = statuses.flatMap(({ movedFrom }) => movedFrom ?? []);
   status.locks = statuses.filter(({ holdsLock }) => holdsLock).map(({ path }) => path);
   if (status.locks.length > 0) status.other.push(otherWork(counted(status.locks.length, "lock")));
   if (statuses.some(({ inChangelist }) => inChangelist)) {
@@ -73,8 +72,7 @@ async function statusOfCopy(svn: Svn, tree: Tree): Promise<Status> {
   if (roots.some((root) => hasShelves(at(svn.folder, child(root, ".svn"))))) {
     status.other.push(otherWork("a shelf"));
   }
-  STATUSES.set(status, statuses);
-  return status;
+  return { ...status, details: statuses };
 }
 
 function hasShelves(metadata: string): boolean {

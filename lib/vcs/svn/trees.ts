@@ -22,7 +22,7 @@ export function open(project: Project, context: BackendContext): Trees {
           !inCone(cone, flaw.path, isFolder(at(project.checkout, flaw.path)))
         ),
     planUpdate: async (tree, request) =>
-      (await import("./update.ts")).planUpdate(checkout.at(tree.path), request),
+      (await import("./update.ts")).planUpdate(checkout.at(tree.path), tree, request),
     moveBase: async (tree, moving: Moving<SvnDestination>) =>
       (await import("./update.ts")).moveBase(checkout.at(tree.path), tree, moving),
     afterUpdate: async (tree) =>

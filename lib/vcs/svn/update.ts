@@ -6,7 +6,7 @@ import { walk } from "../../files/walk.ts";
 import type { Tree } from "../backend.ts";
 import { type Moving, sourceOf, type TreeRequest, type Update } from "../trees.ts";
 import { pathsBelow } from "./base.ts";
-import { isChanged, isUnversioned, type Item, Svn } from "./client.ts";
+import { isChanged, isUnversioned, type Item, pathInRepository, Svn } from "./client.ts";
 import { unhide } from "./ignore.ts";
 import { copyCommitted, makeClean, revert } from "./local_copy.ts";
 import { ordinary, propertiesOf } from "./properties.ts";
@@ -18,7 +18,7 @@ export interface SvnDestination extends Pick<Destination, "url" | "revision"> {
 }
 
 /** A tree follows its own URL. svn shows another revision only by checking it out, here into a scratch folder. */
-export async function planUpdate(svn: Svn, request: TreeRequest): Promise<Update> {
+export async function planUpdate(svn: Svn, tree: Tree, request: TreeRequest): Promise<Update> {
   const own = (await svn.info([""]))[0]!;
   const { url, revision, label, server } = await destinationOf(svn, own, {
     ...request,
@@ -30,7 +30,12 @@ export async function planUpdate(svn: Svn, request: TreeRequest): Promise<Update
       "connect to the server, then retry",
     );
   }
-  const base = { revision: `r${revision}`, label, source: sourceOf(request) };
+  const staysOnBranch = !url && tree.base?.label.startsWith("^");
+  const base = {
+    revision: `r${revision}`,
+    label: staysOnBranch ? `^${pathInRepository(own)}` : label,
+    source: sourceOf(request),
+  };
   const statuses = await svn.status();
   const externals = rootsOf(statuses).slice(1);
   if (!url && externals.length === 0 && (await svn.summary())?.replace(/[MSP]/g, "") === revision) {
