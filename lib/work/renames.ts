@@ -1,7 +1,7 @@
 import { LARGEST_INPUT_BYTES } from "../files/json.ts";
 import { foldName } from "../files/paths.ts";
 import { infoOf } from "../files/read.ts";
-import { linesOf, type Version } from "../files/version.ts";
+import { hasContent, linesOf, type Version } from "../files/version.ts";
 import type { Rename } from "../vcs/delivery.ts";
 import type { Change } from "./change.ts";
 
@@ -12,9 +12,10 @@ export function joinRenames(changes: Map<string, Change>, renames: Rename[]): vo
   const byName = new Map(gone.map(({ path }) => [foldName(path), path]));
   const respelt = [...changes.keys()].map((to) => ({ from: byName.get(foldName(to)) ?? to, to }));
   for (const { from, to } of [...respelt, ...renames]) {
-    const [source, target] = [changes.get(from), changes.get(to)];
+    const source = changes.get(from);
+    const target = changes.get(to);
     const isMove = source?.work.kind === "absent" && target?.base.kind === "absent" &&
-      source.base.kind === target.work.kind && source.base.kind !== "folder";
+      source.base.kind === target.work.kind && hasContent(source.base);
     if (!isMove) continue;
     changes.delete(from);
     changes.set(to, { ...target, from, base: source.base, committed: source.committed });
