@@ -38,13 +38,23 @@ export interface CopyOptions {
   from: string;
   to: string;
   selection: Selection;
+  /** Whether the times of the copies are going to be compared with recorded ones. */
+  needsExactTimes?: boolean;
 }
 
 /** Copies with modes, times and links. A file that vanishes meanwhile is left out. */
 export async function copyTree(system: System, options: CopyOptions): Promise<void> {
   const { copy } = system.programs;
-  if (copy) await copyWithTool(system, copy, options);
+  const isWorthIt = options.needsExactTimes || !isFewFiles(options);
+  if (copy && isWorthIt) await copyWithTool(system, copy, options);
   else await copyInProcess(system, options);
+}
+
+const FEW_FILES = 8;
+
+/** Starting a program takes longer than copying these. */
+function isFewFiles({ selection: { entries } }: CopyOptions): boolean {
+  return entries.length <= FEW_FILES && entries.every(({ kind }) => kind === "file");
 }
 
 /** Whether copies keep file times to the microsecond, as svn records them. */
@@ -138,7 +148,9 @@ async function copyInProcess(system: System, options: CopyOptions): Promise<void
       system.signal?.throwIfAborted();
       await Deno.copyFile(at(from, path), at(to, path)).then(() => keepTime(path), (error) => {
         if (isHeld(error)) held.push(path);
-        else if (!(error instanceof Deno.errors.NotFound)) throw error;
+        else if (isUnreadable(at(from, path))) {
+          system.note(`${path} was not copied, as it cannot be read`);
+        } else if (!(error instanceof Deno.errors.NotFound)) throw error;
       });
     }
   }));
@@ -154,10 +166,10 @@ async function copyInProcess(system: System, options: CopyOptions): Promise<void
       system.note(`${path} was not copied, as another program holds it, or it cannot be read`);
     }
   }
-  await system.launcher.symlink(
-    entries.filter(({ kind }) => kind === "link")
-      .map(({ path }) => linkLike(at(from, path), at(to, path))),
+  const links = entries.filter(({ kind }) => kind === "link").map(({ path }) =>
+    linkLike(at(from, path), at(to, path))
   );
+  if (links.length > 0) await system.launcher.symlink(links);
   for (const [folder, mode] of made.reverse()) setMode(folder, mode);
 
   function keepTime(path: string): void {
@@ -215,4 +227,13 @@ export async function putVersion(system: System, version: Version, to: string): 
   deleteTree(draftOf(to));
   await copyVersion(system, version, draftOf(to));
   rename(draftOf(to), to);
+}
+
+function isUnreadable(file: string): boolean {
+  try {
+    Deno.openSync(file).close();
+    return false;
+  } catch (error) {
+    return error instanceof Deno.errors.PermissionDenied;
+  }
 }

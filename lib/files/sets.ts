@@ -64,6 +64,7 @@ export class SavedSet<Details = unknown> {
         from: this.files,
         to,
         selection: Selection.of(entries ?? this.entries()),
+        needsExactTimes: true,
       });
     const [copied, isIntact] = await Promise.allSettled([copy(), this.isIntact(system)]);
     if (isIntact.status === "rejected") throw isIntact.reason;

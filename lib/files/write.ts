@@ -5,7 +5,7 @@ import { encode } from "../text.ts";
 import { deleteTree } from "./delete.ts";
 import { at } from "./paths.ts";
 import { rename } from "./patience.ts";
-import { exists, infoOf } from "./read.ts";
+import { exists, infoOf, textOf } from "./read.ts";
 
 /** A name beside the path for its new content. It fits wherever the path's own name does. */
 export function draftOf(path: string): string {
@@ -45,5 +45,10 @@ export function mayWrite(path: string): boolean {
 /** Keeps a folder out of the status of any git or jj checkout that it lies in. */
 export function ignoreAllIn(folder: string): void {
   const file = at(folder, ".gitignore");
-  if (!exists(file)) Deno.writeTextFileSync(file, "*\n");
+  if (!exists(file)) Deno.writeTextFileSync(file, IGNORE_ALL);
 }
+
+export const ignoresAll = (folder: string): boolean =>
+  textOf(at(folder, ".gitignore")) === IGNORE_ALL;
+
+const IGNORE_ALL = "# Written by wthook.\n*\n";

@@ -105,7 +105,7 @@ async function work(context: Context, jobs: StoredJob[], options: SweepOptions):
   for (const store of context.stores.filter((store) => store.exists)) {
     await logged(store, "gc", () => clearLeftovers(context, store));
     await logged(store, "gc", async () => swept.push(...await expireSets(context, store, options)));
-    await logged(store, "gc", () => store.refillReserve());
+    store.noteSweep();
   }
   await each("warm", (job) => fillSpares(context, job));
   return swept;

@@ -164,7 +164,7 @@ async function publish(
   const sparesPay = settings.spares ??
     (foundSpare || wasSlow || worktree.outputs.length + worktree.exposedOutputs.length > 0);
   if (plan.allowsSpares && sparesPay) jobs.push(warmingAfter(worktree, request, settings.spares));
-  enqueue(worktree, ...jobs);
+  if (jobs.length > 0 || worktree.store.isSweepDue()) enqueue(worktree, ...jobs);
   // The last create of a burst starts the background for all.
   if (settings.notify.length === 0 && runningCreates(context) > 0) context.wantsBackground(false);
   return place;

@@ -4,7 +4,7 @@ import { deleteIfEmpty, deleteTree } from "../files/delete.ts";
 import { at, isAtOrBelow, parentOf } from "../files/paths.ts";
 import { rename } from "../files/patience.ts";
 import { isFolder } from "../files/read.ts";
-import { ignoreAllIn } from "../files/write.ts";
+import { ignoreAllIn, ignoresAll } from "../files/write.ts";
 import { prefersCheckout, whyOffLimits } from "../project/roots.ts";
 import { type Context, scratchIn, vcsOf } from "../state/context.ts";
 import type { Placement } from "../state/record.ts";
@@ -19,6 +19,8 @@ export async function whyNotInCheckout(
 ): Promise<string | undefined> {
   const offLimits = whyOffLimits(context.machine, project);
   if (offLimits) return offLimits;
+  // That file is written only once the answer below has been "no".
+  if (ignoresAll(treesFolderOf(project))) return undefined;
   const { versionedBelow } = await vcsOf(context, project).trees();
   const holder = parentOf(TREES_FOLDER);
   const versioned = await versionedBelow?.(holder) ?? [];

@@ -52,7 +52,7 @@ export async function reopen(
   if (record.sessions.includes(session!) && request.trustProject && record.setupSkipped) {
     await catchUpOnSetup(worktree, session);
   }
-  enqueue(worktree);
+  if (worktree.store.isSweepDue()) enqueue(worktree);
   return place;
 }
 

@@ -4,11 +4,11 @@ import * as z from "zod/mini";
 import { asFailure, Failure, isWriteProtected } from "../errors.ts";
 import { deleteTree } from "../files/delete.ts";
 import { parseStored } from "../files/json.ts";
-import { entriesOf, exists, infoOf, namesIn, textOf } from "../files/read.ts";
+import { entriesOf, exists, infoOf, modifiedAt, namesIn, textOf } from "../files/read.ts";
 import { ignoreAllIn, replaceFile } from "../files/write.ts";
 import { platform, troubleOf } from "../platform.ts";
 import type { Roots } from "../project/roots.ts";
-import { randomId } from "../text.ts";
+import { MINUTE, randomId } from "../text.ts";
 import { treesFolderOf } from "../vcs/include_list.ts";
 import { migrated } from "./migrate.ts";
 import { folderNameOf } from "./names.ts";
@@ -41,6 +41,7 @@ export const UNDO_FILE = "undo.json";
 const Versioned = z.looseObject({ format: z.number() });
 
 const RESERVE_BYTES = 64 * 1024;
+const SWEEP_INTERVAL_MS = 10 * MINUTE;
 
 /** One root, with wthook's own files in it. */
 export class Store {
@@ -167,10 +168,20 @@ export class Store {
     }
   }
 
-  refillReserve(): void {
+  /** Whether clean-up has jobs waiting, or has not run for a while. */
+  isSweepDue(): boolean {
     const reserve = join(this.state, "reserve");
-    if (infoOf(reserve)?.size !== RESERVE_BYTES) {
-      Deno.writeFileSync(reserve, new Uint8Array(RESERVE_BYTES));
+    if (!exists(reserve) && this.#ids().length <= 1) this.noteSweep();
+    return namesIn(this.path("jobs")).length > 0 ||
+      Date.now() - modifiedAt(reserve) > SWEEP_INTERVAL_MS;
+  }
+
+  /** Refills the reserve, whose time also says when clean-up last ran. */
+  noteSweep(): void {
+    try {
+      Deno.writeFileSync(join(this.state, "reserve"), new Uint8Array(RESERVE_BYTES));
+    } catch {
+      // On a full disk, the next sweep tries again.
     }
   }
 }

@@ -20,7 +20,7 @@ export async function mirrorFiles(
   const recently = Date.now() - HOUR;
   const selection = new Selection();
   walk(from, "", (entry) => selection.offer(entry, wanted(entry)));
-  await copyTree(system, { from, to, selection });
+  await copyTree(system, { from, to, selection, needsExactTimes: true });
   for (const { path, kind } of selection.entries) {
     if (kind !== "file") continue;
     const time = modifiedAt(at(from, path));

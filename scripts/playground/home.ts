@@ -1,7 +1,10 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
 import { dirname, join } from "@std/path";
 import { deleteTree } from "../../lib/files/delete.ts";
+import { lock } from "../../lib/files/lock.ts";
+import { exists, isFolder, namesIn, textOf } from "../../lib/files/read.ts";
 import { normalEnvironment, platform } from "../../lib/platform.ts";
+import { BACKGROUND_LOCK } from "../../lib/state/store.ts";
 import { attempt, sh, type ShellOptions, spawn } from "../shell.ts";
 
 /** All that is taken from the real environment: what it takes to start a program. */
@@ -98,9 +101,20 @@ export class Playground {
     this.#cleanUps.unshift(cleanUp);
   }
 
+  /** Waits for wthook's background processes. One that has yet to start finds no job, and writes nothing. */
+  async #endBackground(): Promise<void> {
+    const state = join(this.root, ".wthook");
+    const lockFile = join(state, "locks", BACKGROUND_LOCK);
+    const namesRoot = !isFolder(state) ||
+      /root/i.test(textOf(join(this.config, "wthook.json")) ?? "");
+    if (namesRoot) return void await this.wthook(["gc"]);
+    if (!exists(lockFile)) return;
+    for (const job of namesIn(join(state, "jobs"))) deleteTree(join(state, "jobs", job));
+    (await lock(lockFile, { lasting: true })).release();
+  }
+
   async close(): Promise<void> {
-    // Waits for wthook's background processes.
-    await this.wthook(["gc"]);
+    await this.#endBackground();
     for (const cleanUp of this.#cleanUps) await cleanUp();
     deleteTree(this.folder);
   }

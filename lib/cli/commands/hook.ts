@@ -4,8 +4,6 @@ import { rivalHooks, runningHooks } from "../../claude/rivals.ts";
 import { settingsPaths } from "../../claude/settings.ts";
 import { realPath } from "../../files/read.ts";
 import { onPath } from "../../files/search_path.ts";
-import { endSession } from "../../gc/session.ts";
-import { remove } from "../../lifecycle/removal/remove.ts";
 import { isSamePath } from "../../platform_paths.ts";
 import { findOrigin, folderOrigin } from "../../project/locate.ts";
 import { connectShell } from "../../shell_list.ts";
@@ -19,7 +17,6 @@ import { type Handler, type Invocation, isPlugin, throwProblem } from "../invoca
 import { logged } from "../logged.ts";
 import { tell } from "../output.ts";
 import { claudeFiles, requiredOrigin } from "../subject.ts";
-import { createAndPrint } from "./create.ts";
 
 export const run: Handler = async (invocation, outer) => {
   const { event } = invocation;
@@ -53,6 +50,7 @@ export const run: Handler = async (invocation, outer) => {
       if (!isOwn && rivalsOf(invocation).some(({ event }) => event === "WorktreeRemove")) {
         return STEPPED_ASIDE;
       }
+      const { remove } = await import("../../lifecycle/removal/remove.ts");
       return await remove(context, subject.path, { cwd, session, trusts });
     }
     if (subject.name !== undefined) {
@@ -62,8 +60,10 @@ export const run: Handler = async (invocation, outer) => {
       ) return STEPPED_ASIDE;
       const trustProject = await trusts(requiredOrigin(invocation).project.path);
       const wish = { name: subject.name, session, client, trustProject };
+      const { createAndPrint } = await import("./create.ts");
       return await createAndPrint(invocation, context, wish);
     }
+    const { endSession } = await import("../../gc/session.ts");
     const kept = await endSession(context, { session, client, cwd });
     for (const { name, path, work } of kept) tellKept(name, path, work);
     // Claude Code shows this hook's stderr only if it fails.

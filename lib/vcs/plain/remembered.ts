@@ -206,7 +206,7 @@ async function copyListed(
     }
   }
   await together([
-    copyTree(system, { from: source, to, selection: fresh }),
+    copyTree(system, { from: source, to, selection: fresh, needsExactTimes: true }),
     system.launcher.symlink(links),
   ]);
   const lost = new Set<string>();
