@@ -47,10 +47,12 @@ const TAIL_CHARACTERS = 8192;
 const LINGER_MS = 50;
 
 /** On Windows each pipe takes one of Deno's threads, of which it has four a core. With none left it hangs. */
-export const inTurn = pLimit(platform.os === "windows" ? navigator.hardwareConcurrency : Infinity);
+export const withinPipeLimit = pLimit(
+  platform.os === "windows" ? navigator.hardwareConcurrency : Infinity,
+);
 
 export const run = (system: System, argv: string[], options: RunOptions): Promise<RunResult> =>
-  inTurn(() => runNow(system, argv, options));
+  withinPipeLimit(() => runNow(system, argv, options));
 
 async function runNow(system: System, argv: string[], options: RunOptions): Promise<RunResult> {
   system.signal?.throwIfAborted();
@@ -79,7 +81,7 @@ async function runNow(system: System, argv: string[], options: RunOptions): Prom
 
   // An ssh master or a server started with & keeps the pipes open long after the program ends.
   if (!options.chatty && !stopping) await stdout.ended;
-  await within(LINGER_MS, Promise.all([stdout.ended, stderr.ended]));
+  await withTimeLimit(LINGER_MS, Promise.all([stdout.ended, stderr.ended]));
   const outcome = { code, stdout: stdout.take(), stderr: stderr.take(), timedOut };
   system.signal?.throwIfAborted();
   return outcome;
@@ -114,7 +116,10 @@ export function feed(stream: WritableStream<Uint8Array>, input: string): void {
 }
 
 /** The promise's value, or undefined if it takes longer than that. */
-export async function within<T>(milliseconds: number, promise: Promise<T>): Promise<T | undefined> {
+export async function withTimeLimit<T>(
+  milliseconds: number,
+  promise: Promise<T>,
+): Promise<T | undefined> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   const late = new Promise<undefined>((done) =>
     timer = setTimeout(() => done(undefined), milliseconds)

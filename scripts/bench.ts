@@ -1,22 +1,25 @@
 // Times wthook against the usual commands, and prints Markdown tables.
 //   scripts/run bench [--sizes 50,15000,150000] [--tree FOLDER] [--vcs git,svn,hg,jj,none,folder] [--rounds N] [--quick]
-//     [--dependencies]
-// With `--sizes ""`, only the tables that need no tree. `--dependencies` needs npm's registry.
+//     [--dependencies] [--only WORD]
+// With `--sizes ""`, only the tables that need no tree; `--only` picks among those by title.
+// `--dependencies` needs npm's registry.
 import { parseArgs } from "@std/cli/parse-args";
 import { basename, resolve } from "@std/path";
-import { type Figures, markdownTable } from "./bench/figures.ts";
 import { dependencies } from "./bench/dependencies.ts";
+import { diskAfterADay } from "./bench/disk.ts";
+import { type Figures, markdownTable } from "./bench/figures.ts";
 import { growth } from "./bench/growth.ts";
-import { startUp } from "./bench/start_up.ts";
+import { pnpmWorkspace } from "./bench/pnpm.ts";
 import { Rig } from "./bench/rig.ts";
 import { burst, commands, inARow, includes, lifeCycle, longList } from "./bench/scenarios.ts";
+import { startUp } from "./bench/start_up.ts";
 import { copyRealTree, IGNORED, realFilesOf, writeSeededTree } from "./bench/trees.ts";
 import { EXECUTABLE } from "./compile.ts";
 import { Playground, writeFiles } from "./playground/home.ts";
 import { CheckoutFolder, makeProject, sideBySide, VCS_NAMES } from "./playground/projects.ts";
 
 const flags = parseArgs(Deno.args, {
-  string: ["sizes", "tree", "vcs", "rounds"],
+  string: ["sizes", "tree", "vcs", "rounds", "only"],
   boolean: ["quick", "dependencies"],
 });
 const listed = (flag: unknown, otherwise: string) =>
@@ -76,9 +79,16 @@ const ROWS: [string, string, (string | ((figures: Figures) => string))?][] = [
   ["Added by one `.env` beside them", "env", added("env")],
 ];
 
+function cellOf(figures: Figures, name: string, how: typeof ROWS[number][2]): string {
+  if (isNaN(figures.median(name))) return "-";
+  if (typeof how === "function") return how(figures);
+  return how ? figures.against(name, how) : figures.spread(name);
+}
+
 for (const { label, size, write } of subjects) {
   const isHuge = size > 50_000;
-  const rounds = Number(flags.rounds ?? (size < 1000 ? 9 : isHuge ? 3 : 5));
+  const whenLarge = isHuge ? 3 : 5;
+  const rounds = Number(flags.rounds ?? (size < 1000 ? 9 : whenLarge));
   const results: Figures[] = [];
   for (const vcs of systems) {
     console.error(`${label}, ${size} files, ${vcs}`);
@@ -117,15 +127,7 @@ for (const { label, size, write } of subjects) {
   const rows = ROWS.filter(([, name]) => results.some((figures) => !isNaN(figures.median(name))))
     .map(([title, name, how]) => [
       title,
-      ...results.map((figures) =>
-        isNaN(figures.median(name))
-          ? "-"
-          : typeof how === "function"
-          ? how(figures)
-          : how
-          ? figures.against(name, how)
-          : figures.spread(name)
-      ),
+      ...results.map((figures) => cellOf(figures, name, how)),
     ]);
   console.log(
     `\n### ${label}, ${size.toLocaleString("en-US")} files\n\n${
@@ -134,26 +136,28 @@ for (const { label, size, write } of subjects) {
   );
 }
 
-if (!flags.quick) {
+async function report(
+  title: string,
+  header: string[],
+  measure: (playground: Playground) => Promise<string[][]>,
+): Promise<void> {
+  if (flags.only && !title.toLowerCase().includes(String(flags.only).toLowerCase())) return;
   const playground = new Playground([EXECUTABLE]);
   try {
-    console.log(`\n### Start-up\n\n${markdownTable(["", "ms"], await startUp(playground))}`);
-    console.log(
-      `\n### Large changes\n\n${
-        markdownTable(["", "CPU (s)", "Memory (MB)"], await growth(playground))
-      }`,
-    );
+    console.log(`\n### ${title}\n\n${markdownTable(["", ...header], await measure(playground))}`);
   } finally {
     await playground.close();
   }
 }
 
+if (!flags.quick) {
+  await report("Start-up", ["ms"], startUp);
+  await report("Large changes", ["CPU (s)", "Memory (MB)"], growth);
+  await report("Disk after eight agents", ["Copies of the outputs"], diskAfterADay);
+}
+
 if (flags.dependencies) {
-  const playground = new Playground([EXECUTABLE]);
-  try {
-    const { title, rows } = await dependencies(playground, Number(flags.rounds ?? 5));
-    console.log(`\n### ${title}\n\n${markdownTable(["", "ms"], rows)}`);
-  } finally {
-    await playground.close();
-  }
+  const rounds = Number(flags.rounds ?? 5);
+  await report("An npm workspace", ["ms"], (playground) => dependencies(playground, rounds));
+  await report("A pnpm workspace", ["ms"], (playground) => pnpmWorkspace(playground, rounds));
 }

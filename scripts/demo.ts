@@ -56,7 +56,8 @@ async function demonstrate(vcs: VcsName): Promise<void> {
   );
 
   show(`\n===== ${vcs}: bring the work home`);
-  const [login, search] = [await create(project, "login"), await create(project, "search")];
+  const login = await create(project, "login");
+  const search = await create(project, "search");
   // With no server, a colleague's edit is just there.
   const colleague = project.server ? await project.colleague(`${vcs}-colleague`) : project;
   edit(login, "login", "one agent");

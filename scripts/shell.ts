@@ -1,4 +1,4 @@
-import { inTurn } from "../lib/process.ts";
+import { withinPipeLimit } from "../lib/process.ts";
 import { decode, encode } from "../lib/text.ts";
 
 export interface ShellOptions {
@@ -39,7 +39,7 @@ export function spawn([program, ...args]: string[], { input, ...options }: Shell
 /** Runs a program to its end. One that is not installed gives 127, as in a shell. */
 export async function attempt(argv: string[], options?: ShellOptions): Promise<ShellResult> {
   try {
-    return await inTurn(() => spawn(argv, options).result);
+    return await withinPipeLimit(() => spawn(argv, options).result);
   } catch (error) {
     if (!(error instanceof Deno.errors.NotFound)) throw error;
     return { code: 127, stdout: "", stderr: error.message, bytes: new Uint8Array() };

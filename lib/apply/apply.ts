@@ -5,7 +5,7 @@ import { recover } from "../lifecycle/recover.ts";
 import { together } from "../process.ts";
 import { NAMED } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
-import type { Project } from "../vcs/backend.ts";
+import type { Project } from "../vcs/tree.ts";
 import { isUnversionedDraft } from "../work/applied.ts";
 import { pathsOf } from "../work/change.ts";
 import { type ChangeSet, changeSetOf, type LeftBehind } from "../work/changes.ts";

@@ -24,10 +24,8 @@ export async function withoutNewEndings({ worktree, changes }: ChangeSet): Promi
     const { path, from = path, base, work } = change;
     const [before, after] = found.get(from)?.lineEndings ? [base, work].map(linesOf) : [];
     if (!before || !after) continue;
-    const [folder, text] = [
-      scratchIn(worktree.context, worktree.store),
-      withEndingsOf(before, after).join(""),
-    ];
+    const folder = scratchIn(worktree.context, worktree.store);
+    const text = withEndingsOf(before, after).join("");
     converted.set(change, {
       ...change,
       work: { ...work, ...await writtenVersion(folder, text, work.executable) },

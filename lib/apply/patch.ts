@@ -35,7 +35,8 @@ export interface Stat {
 /** The lines that a patch would add and remove. Undefined for a binary file. */
 export function statOf({ base, work }: Change): Stat | undefined {
   if (sameContent(base, work)) return { insertions: 0, deletions: 0 };
-  const [deletions, insertions] = [lineCountOf(base), lineCountOf(work)];
+  const deletions = lineCountOf(base);
+  const insertions = lineCountOf(work);
   if (deletions === undefined || insertions === undefined) return undefined;
   if (base.kind !== work.kind) return { insertions, deletions };
   const hunks = hunksBetween(linesOf(base)!, linesOf(work)!);
@@ -47,11 +48,14 @@ export function statOf({ base, work }: Change): Stat | undefined {
 
 const ended = (lines: string[]) => lines.map((line) => `${line}\n`);
 
-const modeOf = ({ kind, executable }: Version) =>
-  kind === "link" ? "120000" : executable ? "100755" : "100644";
+const modeOf = ({ kind, executable }: Version) => {
+  if (kind === "link") return "120000";
+  return executable ? "100755" : "100644";
+};
 
 function contentPatch(from: string, to: string, before: Version, after: Version): string[] {
-  const [had, has] = [hasContent(before), hasContent(after)];
+  const had = hasContent(before);
+  const has = hasContent(after);
   if ((!had && !has) || (from === to && before.fingerprint === after.fingerprint)) return [];
   const header = [`diff --git ${quoted(`a/${from}`)} ${quoted(`b/${to}`)}`];
   if (!had) header.push(`new file mode ${modeOf(after)}`);
@@ -62,11 +66,10 @@ function contentPatch(from: string, to: string, before: Version, after: Version)
   if (from !== to) header.push(`rename from ${quoted(from)}`, `rename to ${quoted(to)}`);
   if (sameContent(before, after)) return ended(header);
 
-  const [oldName, newName] = [
-    had ? quoted(`a/${from}`) : "/dev/null",
-    has ? quoted(`b/${to}`) : "/dev/null",
-  ];
-  const [oldLines, newLines] = [linesOf(before), linesOf(after)];
+  const oldName = had ? quoted(`a/${from}`) : "/dev/null";
+  const newName = has ? quoted(`b/${to}`) : "/dev/null";
+  const oldLines = linesOf(before);
+  const newLines = linesOf(after);
   if (!oldLines || !newLines) {
     return ended([...header, `Binary files ${oldName} and ${newName} differ`]);
   }
@@ -93,11 +96,10 @@ function hunksOf(before: string[], after: string[], fence = "@@", noun = "file")
   const range = (first: number, end: number) =>
     `${end === first ? first : first + 1},${end - first}`;
   return groups.map((group) => {
-    const [first, last] = [group[0]!, group.at(-1)!];
-    const [above, below] = [
-      Math.min(CONTEXT, first.start),
-      Math.min(CONTEXT, before.length - last.end),
-    ];
+    const first = group[0]!;
+    const last = group.at(-1)!;
+    const above = Math.min(CONTEXT, first.start);
+    const below = Math.min(CONTEXT, before.length - last.end);
     const ranges = `-${range(first.start - above, last.end + below)} +${
       range(first.from - above, last.to + below)
     }`;

@@ -10,7 +10,7 @@ import type { Version } from "../files/version.ts";
 import { ignoreAllIn } from "../files/write.ts";
 import type { System } from "../system.ts";
 import { STAGING_FOLDER } from "../vcs/delivery.ts";
-import { METADATA_FOLDERS } from "../vcs/systems.ts";
+import { METADATA_FOLDERS } from "../vcs/metadata.ts";
 
 const RESERVE_BYTES = 256 * 1024;
 
@@ -69,7 +69,8 @@ export class Staging {
     if (obstacle) {
       throw new Failure(`${obstacle} is in the way of ${path}`, "move it away, then retry");
     }
-    const [draft, file] = [at(this.#folder, slot), at(this.checkout, path)];
+    const draft = at(this.#folder, slot);
+    const file = at(this.checkout, path);
     try {
       Deno.renameSync(draft, file);
     } catch {

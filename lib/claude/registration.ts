@@ -111,15 +111,12 @@ function updated(text: string, { event, path, handler }: Hook, call: Call): stri
 export function withoutHooks(original: string, hooks: Hook[]): string {
   let text = original;
   for (const { path } of hooks.toReversed()) {
-    const [list, event] = [path.slice(0, 4), path.slice(0, 2)];
+    const list = path.slice(0, 4);
+    const event = path.slice(0, 2);
     const isAlone = (container: JsonPath) => nodeAt(text, container)!.children!.length === 1;
-    const target = !isAlone(list)
-      ? path
-      : !isAlone(event)
-      ? path.slice(0, 3)
-      : !isAlone(["hooks"])
-      ? event
-      : ["hooks"];
+    // From the inside out: each container, and the member that would go from it.
+    const steps = [[list, path], [event, path.slice(0, 3)], [["hooks"], event]];
+    const [, target = ["hooks"]] = steps.find(([container]) => !isAlone(container!)) ?? [];
     text = remove(text, target);
   }
   return text;

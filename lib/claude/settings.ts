@@ -6,7 +6,7 @@ import { keysTo } from "../files/json.ts";
 import { namesIn, realPath, unlessAbsent } from "../files/read.ts";
 import { replaceFile } from "../files/write.ts";
 import type { Locations } from "../project/locations.ts";
-import { isPlainPath } from "../vcs/systems.ts";
+import { isPlainPath } from "../vcs/metadata.ts";
 import { repeatedKey } from "./json_edit.ts";
 
 export type Scope = "user" | "project" | "local" | "managed" | "plugin";

@@ -50,16 +50,16 @@ if [ "$funcstack[1]" = _wthook ]; then _wthook; else compdef _wthook wthook; fi`
 
 function fish(): string {
   const lines = COMMAND_LIST.flatMap(([name, command]) => {
-    const within = `-n "__fish_seen_subcommand_from ${name}"`;
+    const afterCommand = `-n "__fish_seen_subcommand_from ${name}"`;
     return [
       `-n __fish_use_subcommand -a ${name} -d "${command.summary}"`,
-      ...command.choices ? [`${within} -a "${command.choices.join(" ")}"`] : [],
-      ...command.takesWorktree ? [`${within} -a "(${NAMES} 2>/dev/null)"`] : [],
+      ...command.choices ? [`${afterCommand} -a "${command.choices.join(" ")}"`] : [],
+      ...command.takesWorktree ? [`${afterCommand} -a "(${NAMES} 2>/dev/null)"`] : [],
       ...command.more === "[FILE...]"
         ? [`-n "__fish_seen_subcommand_from ${name}; and test (count (commandline -opc)) -gt 2" -F`]
         : [],
       ...flagsOf(command).map(([flag, { value, choices = [], help }]) =>
-        `${within} -l ${flag} -d "${help}"${value ? ` -x -a "${choices.join(" ")}"` : ""}`
+        `${afterCommand} -l ${flag} -d "${help}"${value ? ` -x -a "${choices.join(" ")}"` : ""}`
       ),
     ];
   });

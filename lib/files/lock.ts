@@ -1,4 +1,4 @@
-import { within } from "../process.ts";
+import { withTimeLimit } from "../process.ts";
 import { deleteTree } from "./delete.ts";
 import { infoOf } from "./read.ts";
 
@@ -51,7 +51,7 @@ const PATIENCE_MS = 500;
 export async function lockIfFree(path: string): Promise<Lock | undefined> {
   const giveUp = new AbortController();
   const pending = lock(path, { signal: giveUp.signal });
-  const held = await within(PATIENCE_MS, pending);
+  const held = await withTimeLimit(PATIENCE_MS, pending);
   if (held) return held;
   giveUp.abort();
   return await pending.catch(() => undefined);

@@ -1,6 +1,7 @@
 import { asByteString, encode } from "../text.ts";
 import { ancestorsOf, at, foldName, nameOf, obstacleAbove, parentOf } from "./paths.ts";
 import { chunksOf, fingerprint, infoOf, isExecutable, namesIn } from "./read.ts";
+import { entryKindOf } from "./walk.ts";
 
 /** What a system versions of a path beside its content. Each character of a value is one byte. */
 export type Properties = Record<string, string>;
@@ -27,7 +28,8 @@ export async function versionAt(root: string, path: string): Promise<Version> {
 async function versionOfFile(source: string): Promise<Version> {
   const info = infoOf(source);
   if (!info) return absent({ source });
-  const kind = info.isSymlink ? "link" : info.isDirectory ? "folder" : "file";
+  const found = entryKindOf(info);
+  const kind = found === "special" ? "file" : found;
   return {
     kind,
     fingerprint: await fingerprint(source, info),
@@ -42,15 +44,16 @@ async function versionOfFile(source: string): Promise<Version> {
  */
 export function versionReader(paths: string[]): typeof versionAt {
   const names = new Set(paths.flatMap((path) => [...ancestorsOf(path), path]));
-  const twins = new Set(
+  const caseVariants = new Set(
     [...Map.groupBy(names, foldName).values()].filter(({ length }) => length > 1).flat(),
   );
   const checked = new Set<string>();
   return async (root, path) => {
-    const [source, parent] = [at(root, path), at(root, parentOf(path))];
-    const isMisspelt = twins.size > 0 &&
+    const source = at(root, path);
+    const parent = at(root, parentOf(path));
+    const isMisspelt = caseVariants.size > 0 &&
       [...ancestorsOf(path), path].some((name) =>
-        twins.has(name) && !namesIn(at(root, parentOf(name))).includes(nameOf(name))
+        caseVariants.has(name) && !namesIn(at(root, parentOf(name))).includes(nameOf(name))
       );
     if (isMisspelt || (!checked.has(parent) && obstacleAbove(root, path))) {
       return absent({ source });
@@ -81,7 +84,8 @@ const mayBeText = ({ isFile, size }: Deno.FileInfo) => isFile && size <= LARGEST
 export function lineCountOf(version: Version): number | undefined {
   if (version.kind !== "file") return linesOf(version)?.length;
   if (!mayBeText(Deno.lstatSync(version.source))) return undefined;
-  let [count, isLineOpen] = [0, false];
+  let count = 0;
+  let isLineOpen = false;
   for (const chunk of chunksOf(version.source)) {
     if (chunk.includes(0)) return undefined;
     for (let index = 0; index < chunk.length; index++) if (chunk[index] === 10) count++;

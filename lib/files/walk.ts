@@ -8,21 +8,22 @@ export interface Entry {
   kind: "file" | "link" | "folder" | "special";
 }
 
-function kindOf(entry: Deno.DirEntry | Deno.FileInfo): Entry["kind"] {
+export function entryKindOf(entry: Deno.DirEntry | Deno.FileInfo): Entry["kind"] {
   if (entry.isSymlink) return "link";
-  return entry.isDirectory ? "folder" : entry.isFile ? "file" : "special";
+  if (entry.isDirectory) return "folder";
+  return entry.isFile ? "file" : "special";
 }
 
 export function entryAt(root: string, path: string): Entry | undefined {
   const info = infoOf(at(root, path));
-  return info && { path, name: nameOf(path), kind: kindOf(info) };
+  return info && { path, name: nameOf(path), kind: entryKindOf(info) };
 }
 
 export function childrenOf(root: string, folder: string): Entry[] {
   return entriesOf(at(root, folder)).map((entry) => ({
     path: child(folder, entry.name),
     name: entry.name,
-    kind: isDeviceName(entry.name) ? "special" : kindOf(entry),
+    kind: isDeviceName(entry.name) ? "special" : entryKindOf(entry),
   }));
 }
 

@@ -10,8 +10,8 @@ import { type ListedState, listedStateOf, pathOf } from "../state/lookup.ts";
 import { Processes } from "../state/processes.ts";
 import type { WorkSummary } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
-import type { Base } from "../vcs/backend.ts";
 import { backendOf } from "../vcs/systems.ts";
+import type { Base } from "../vcs/tree.ts";
 import { summaryOf, trueBaseOf } from "../work/summary.ts";
 
 export const CHECKS_AT_ONCE = Math.min(navigator.hardwareConcurrency * 2, 8);

@@ -28,13 +28,13 @@ export async function expireSets(context: Context, store: Store, { dryRun }: Swe
     const isOutdated = !isOutputs && copied.has(project);
     if (!isOutputs) copied.add(project);
     if (needed.has(key) || (!isOutputs && (mayBeNeeded || idleMs < GRACE_MS))) continue;
-    const reason = !exists(project)
-      ? "its project is gone"
-      : isOutdated
-      ? "no worktree needs it any more"
-      : idleMs > LIFE_MS
-      ? `it was unused for ${duration(LIFE_MS)}`
-      : bytes > room && 'the cache is over "cacheGigabytes"';
+    const reasons = [
+      !exists(project) && "its project is gone",
+      isOutdated && "no worktree needs it any more",
+      idleMs > LIFE_MS && `it was unused for ${duration(LIFE_MS)}`,
+      bytes > room && 'the cache is over "cacheGigabytes"',
+    ];
+    const reason = reasons.find(Boolean);
     if (!reason) {
       room -= bytes;
       continue;

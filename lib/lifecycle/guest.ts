@@ -18,7 +18,8 @@ import { type Context, withoutNotes } from "../state/context.ts";
 import type { RecordIn } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
 import { randomId } from "../text.ts";
-import { STORAGE_IN_ENTRY, type Tree } from "../vcs/backend.ts";
+import { STORAGE_IN_ENTRY } from "../vcs/backend.ts";
+import type { Tree } from "../vcs/tree.ts";
 
 class Guest extends Worktree<"active"> {
   constructor(blank: Worktree, private readonly folder: string) {

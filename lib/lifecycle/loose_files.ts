@@ -4,9 +4,9 @@ import { at } from "../files/paths.ts";
 import { infoOf } from "../files/read.ts";
 import { readProjectLayer } from "../project/read_layer.ts";
 import type { Context } from "../state/context.ts";
-import type { Project } from "../vcs/backend.ts";
 import { GITIGNORE, walkUnignored } from "../vcs/ignore_files.ts";
-import { hasMetadata } from "../vcs/systems.ts";
+import { hasMetadata } from "../vcs/metadata.ts";
+import type { Project } from "../vcs/tree.ts";
 
 const MOST_FILES = 10_000;
 const MOST_BYTES = 500e6;

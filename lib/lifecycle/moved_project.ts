@@ -1,7 +1,7 @@
 import type { Context } from "../state/context.ts";
 import { movedProject } from "../state/origin.ts";
 import { Worktree } from "../state/worktree.ts";
-import type { Project } from "../vcs/backend.ts";
+import type { Project } from "../vcs/tree.ts";
 
 /** If the project has been moved or renamed, this ties its trees, trash and spares to it again. */
 export async function followMovedProject(context: Context, found: Project): Promise<void> {

@@ -7,7 +7,7 @@ import { settingsOf } from "../setup/trust.ts";
 import { type Context, exclusive } from "../state/context.ts";
 import { NAMED, type Named, PLACED, type RecordIn } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
-import type { Project } from "../vcs/backend.ts";
+import type { Project } from "../vcs/tree.ts";
 
 /** Runs `action` while nobody else can take the name, and gives it the trees that may have it. */
 export function withName<T>(

@@ -8,9 +8,9 @@ import { ignoreAllIn, ignoresAll } from "../files/write.ts";
 import { prefersCheckout, whyOffLimits } from "../project/roots.ts";
 import { type Context, scratchIn, vcsOf } from "../state/context.ts";
 import type { Placement } from "../state/record.ts";
-import type { Project } from "../vcs/backend.ts";
 import { TREES_FOLDER, treesFolderOf } from "../vcs/include_list.ts";
 import { backendOf } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 
 /** Why the checkout's own folder of worktrees will not do, as far as can be told without writing. */
 export async function whyNotInCheckout(

@@ -7,7 +7,7 @@ import { type Context, exclusive, setsIn } from "../state/context.ts";
 import { MOST_SPARES, projectFolderOf } from "../state/names.ts";
 import { Worktree } from "../state/worktree.ts";
 import { DAY, SECOND } from "../text.ts";
-import type { Project } from "../vcs/backend.ts";
+import type { Project } from "../vcs/tree.ts";
 
 /** A project gets spares by itself only if making a tree is slower than this. */
 export const SLOW_CREATE_MS = 250;

@@ -3,7 +3,7 @@ import type { Settings } from "../project/effective.ts";
 import { laterTest } from "../setup/links.ts";
 import { Client } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
-import type { Project } from "../vcs/backend.ts";
+import type { Project } from "../vcs/tree.ts";
 import type { TreeRequest } from "../vcs/trees.ts";
 
 /** A request for a worktree, as a hook or the command line makes it. */

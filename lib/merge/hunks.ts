@@ -13,17 +13,22 @@ const MOST_EDITS = 3000;
 
 /** The one line differ, for merges and for patches. */
 export function hunksBetween(before: string[], after: string[]): Hunk[] {
-  let [first, end, to] = [0, before.length, after.length];
+  let first = 0;
+  let end = before.length;
+  let to = after.length;
   while (first < end && first < to && before[first] === after[first]) first++;
   while (first < end && first < to && before[end - 1] === after[to - 1]) {
-    [end, to] = [end - 1, to - 1];
+    end--;
+    to--;
   }
 
   const hunks: Hunk[] = [];
-  let [start, from] = [first, first];
+  let start = first;
+  let from = first;
   const matchAt = (old: number, fresh: number) => {
     if (old > start || fresh > from) hunks.push({ start, end: old, from, to: fresh });
-    [start, from] = [old + 1, fresh + 1];
+    start = old + 1;
+    from = fresh + 1;
   };
   for (const [old, fresh] of matches(before.slice(first, end), after.slice(first, to))) {
     matchAt(first + old, first + fresh);
@@ -37,11 +42,13 @@ function* matches(before: string[], after: string[]): Generator<[number, number]
   // A line that only one side has can match nothing, so it need not use up an edit.
   const shared = (lines: string[], others: Set<string>) =>
     [...lines.keys()].filter((index) => others.has(lines[index]!));
-  const [olds, news] = [shared(before, new Set(after)), shared(after, new Set(before))];
+  const olds = shared(before, new Set(after));
+  const news = shared(after, new Set(before));
   const runs = diffArrays(olds.map((index) => before[index]), news.map((index) => after[index]), {
     maxEditLength: MOST_EDITS,
   });
-  let [old, fresh] = [0, 0];
+  let old = 0;
+  let fresh = 0;
   for (const { added, removed, count } of runs ?? []) {
     if (added) fresh += count;
     else if (removed) old += count;
@@ -103,7 +110,8 @@ export function regionsOf(base: string[], one: string[], other: string[]): Regio
 function reachOf({ start, end, from, to }: Hunk, base: string[], side: string[]) {
   if (start < end && from < to) return { start, end };
   const [lines, first, last] = start === end ? [side, from, to] : [base, start, end];
-  let [up, down] = [0, 0];
+  let up = 0;
+  let down = 0;
   while (up < Math.min(start, first) && lines[first - up - 1] === lines[last - up - 1]) up++;
   while (end + down < base.length && lines[first + down] === lines[last + down]) down++;
   return { start: start - up, end: end + down };

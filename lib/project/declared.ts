@@ -2,18 +2,12 @@ import { Failure } from "../errors.ts";
 import { at } from "../files/paths.ts";
 import { realPath } from "../files/read.ts";
 import { isSamePath } from "../platform_paths.ts";
-import type { Project } from "../vcs/backend.ts";
-import {
-  backendOf,
-  folderWith,
-  isPlainPath,
-  perforceAt,
-  projectAt,
-  projectOfKind,
-} from "../vcs/systems.ts";
+import { isPlainPath } from "../vcs/metadata.ts";
+import { backendOf, folderWith, perforceAt, projectAt, projectOfKind } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 import type { Layer } from "./layers.ts";
-import type { Search } from "./locate.ts";
 import { readProjectLayer } from "./read_layer.ts";
+import type { Search } from "./search.ts";
 
 /** The project that the settings in this folder make of it, if they say what it is. */
 export function declaredProject(folder: string, { locations, env }: Search): Project | undefined {

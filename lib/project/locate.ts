@@ -3,10 +3,8 @@ import { Failure } from "../errors.ts";
 import { at } from "../files/paths.ts";
 import { exists, isFolder, realPath, upwards } from "../files/read.ts";
 import { readableChildrenOf } from "../files/walk.ts";
-import type { Environment } from "../platform.ts";
 import { isNetworkPath, isSamePath, isSystemFolder, isWithin } from "../platform_paths.ts";
 import { asList } from "../text.ts";
-import type { Project } from "../vcs/backend.ts";
 import {
   backendOf,
   BACKENDS,
@@ -15,9 +13,10 @@ import {
   projectAt,
   VCS_TITLES,
 } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 import { emptyLayer, type Machine, personal } from "./layers.ts";
-import type { Locations } from "./locations.ts";
 import type { ProjectSite } from "./roots.ts";
+import type { Search } from "./search.ts";
 
 /** Where a command was started. */
 export interface Origin {
@@ -37,12 +36,6 @@ export function localPath(folder: string): string {
     `${folder} is on a network share, where wthook cannot confine itself`,
     "check the project out on a local disk, and work there",
   );
-}
-
-/** What a search for a project goes by. */
-export interface Search {
-  locations: Locations;
-  env: Environment;
 }
 
 const originAt = (caller: string, project: Project): Origin => // Claude Code's own worktrees for pull requests have no record that says so.

@@ -3,9 +3,9 @@ import { Failure } from "../errors.ts";
 import { infoOf, realPath, upwards } from "../files/read.ts";
 import { platform } from "../platform.ts";
 import { isNetworkPath, isSamePath, isSystemFolder, isWithin } from "../platform_paths.ts";
-import type { Project } from "../vcs/backend.ts";
 import { treesFolderOf } from "../vcs/include_list.ts";
 import { backendOf } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 import { type Layer, type Machine, personal } from "./layers.ts";
 import { expandHome } from "./locations.ts";
 

@@ -13,9 +13,9 @@ import { guestIdOf } from "../state/built_in.ts";
 import { movedProject } from "../state/origin.ts";
 import { TreeRecord } from "../state/record.ts";
 import { storesOf } from "../state/store.ts";
-import type { Project } from "../vcs/backend.ts";
 import { isAmongTrees, treesFolderOf } from "../vcs/include_list.ts";
 import { backendOf } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 import { forWorker, mustRunAnything } from "./programs.ts";
 import type { Grant } from "./protocol.ts";
 

@@ -2,7 +2,7 @@ import { dirname } from "@std/path";
 import { inFolders, onPath } from "../files/search_path.ts";
 import { type Environment, platform } from "../platform.ts";
 import type { Programs } from "../system.ts";
-import { PROGRAM_NAMES } from "../vcs/program_names.ts";
+import { PROGRAMS } from "../vcs/programs.ts";
 
 /** `configured` has the paths that the settings give, by the system's name. */
 export function findPrograms(
@@ -10,7 +10,7 @@ export function findPrograms(
   configured: Record<string, string | undefined> = {},
 ): Programs {
   const programs: Programs = {};
-  for (const [name, helpers] of Object.entries(PROGRAM_NAMES)) {
+  for (const [name, { helpers }] of Object.entries(PROGRAMS)) {
     const program = programs[name] = onPath(configured[name] ?? name, env);
     for (const helper of helpers) {
       programs[helper] = program && (inFolders(helper, [dirname(program)]) ?? onPath(helper, env));

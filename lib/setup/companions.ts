@@ -6,7 +6,7 @@ import { importedPath, importsIn, mentionsIn } from "../files/markdown.ts";
 import { at, child, nameOf, outermost, pathInside, type PathTest } from "../files/paths.ts";
 import { exists, infoOf, isFolder, linkTarget, namesIn, textOf } from "../files/read.ts";
 import { walk } from "../files/walk.ts";
-import { isPlainPath, METADATA_FOLDERS } from "../vcs/systems.ts";
+import { isPlainPath, METADATA_FOLDERS } from "../vcs/metadata.ts";
 
 const INSTRUCTION_NAMES = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
 /** Claude Code also reads these from a `.claude` in a subfolder. */

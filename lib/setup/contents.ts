@@ -3,8 +3,8 @@ import { covers } from "../files/paths.ts";
 import { walk } from "../files/walk.ts";
 import { delay, together } from "../process.ts";
 import { Worktree } from "../state/worktree.ts";
+import { METADATA_FOLDERS } from "../vcs/metadata.ts";
 import type { Unversioned } from "../vcs/status.ts";
-import { METADATA_FOLDERS } from "../vcs/systems.ts";
 import { isLitter } from "./litter.ts";
 
 /** Outputs are large, and are looked into only by the last check of a tree. */
@@ -18,7 +18,9 @@ export function contentsOf(
   depth?: Depth,
 ) {
   const skipped = new Set(depth === "before deletion" ? [] : outputs);
-  const [files, markers, closed]: [string[], string[], string[]] = [[], [], []];
+  const files: string[] = [];
+  const markers: string[] = [];
+  const closed: string[] = [];
   walk(root, folder, ({ path, name, kind }) => {
     if (skipped.has(path)) return false;
     const isMetadata = METADATA_FOLDERS.includes(name);

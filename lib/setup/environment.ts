@@ -5,7 +5,7 @@ import type { Environment } from "../platform.ts";
 import { isWithin } from "../platform_paths.ts";
 import type { Named } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
-import { withoutRedirection } from "../vcs/systems.ts";
+import { withoutRedirection } from "../vcs/programs.ts";
 
 /** Above the usual development ports, and below those that systems hand out by themselves. */
 const FIRST_PORT = 21_000;

@@ -9,10 +9,10 @@ import { isSamePath } from "../platform_paths.ts";
 import { type Context, vcsOf } from "../state/context.ts";
 import type { Placement } from "../state/record.ts";
 import type { Link } from "../system.ts";
-import type { Project } from "../vcs/backend.ts";
 import { isAmongTrees, listedPatterns, LOCAL_SETTINGS } from "../vcs/include_list.ts";
+import { METADATA_FOLDERS, workingNamesIn } from "../vcs/metadata.ts";
 import type { Unversioned } from "../vcs/status.ts";
-import { METADATA_FOLDERS, workingNamesIn } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 import { type Filling, inwardLink } from "./links.ts";
 import { isLitter } from "./litter.ts";
 
@@ -101,7 +101,8 @@ export function selectIncluded(
   candidates: Candidates,
   filling?: Filling,
 ): Included {
-  const [from, to] = [candidates.project.checkout, filling?.stage];
+  const from = candidates.project.checkout;
+  const to = filling?.stage;
   const listed = new Patterns(candidates.listed);
   const included: Included = { selection: new Selection(), tops: [], redirected: [] };
   const { selection } = included;
@@ -120,11 +121,10 @@ export function selectIncluded(
     if (!matched && !(kind === "folder" && patterns.pointsInto(path))) return;
     const present = to === undefined || inNewFolder ? undefined : infoOf(at(to, path));
     // A folder that is linked has been dealt with.
-    const children = kind !== "folder"
-      ? []
-      : present?.isSymlink || isLinked(path)
-      ? undefined
-      : enter(path);
+    if (kind === "folder" && (present?.isSymlink || isLinked(path))) {
+      return selection.markPartial(parentOf(path));
+    }
+    const children = kind === "folder" ? enter(path) : [];
     if (
       !children || kind === "special" || (path.startsWith(".") && isLitter(from, path)) ||
       (present && !(present.isDirectory && kind === "folder"))
@@ -174,7 +174,8 @@ export function selectIncluded(
 
 function redirected(filling: Filling, path: string): Link | undefined {
   const { checkout, stage } = filling;
-  const [original, target] = [at(checkout, path), Deno.readLinkSync(at(checkout, path))];
+  const original = at(checkout, path);
+  const target = Deno.readLinkSync(at(checkout, path));
   const absolute = resolve(dirname(original), target);
   const staysInside = !isAbsolute(target) && !/^\.\.($|[\\/])/.test(join(parentOf(path), target));
   if (staysInside) return undefined;

@@ -49,13 +49,7 @@ export async function linkShared(system: System, filling: Filling, paths: string
   const made: string[] = [];
   for (const top of paths) {
     const real = realPath(at(checkout, top));
-    const why = filling.isOutput(top, true)
-      ? '"prepare" makes it, and would write into yours'
-      : !exists(real)
-      ? "your checkout does not have it"
-      : !isWithin(checkout, real)
-      ? "in your checkout it leads outside the project"
-      : (obstacleAbove(stage, top) || exists(at(stage, top))) && "the worktree has its own";
+    const why = whyNotLinked(filling, top, real);
     if (why) {
       system.note(`${top} was not linked: ${why}`);
       continue;
@@ -64,7 +58,9 @@ export async function linkShared(system: System, filling: Filling, paths: string
     const holders = new Set([...inward.keys()].flatMap(ancestorsOf));
     const links: Link[] = [];
     const share = (path: string) => {
-      const [source, link, target] = [at(checkout, path), at(stage, path), inward.get(path)];
+      const source = at(checkout, path);
+      const link = at(stage, path);
+      const target = inward.get(path);
       if (holders.has(path)) {
         ensureDirSync(link);
         return childrenOf(checkout, path).forEach((entry) => share(entry.path));
@@ -81,6 +77,19 @@ export async function linkShared(system: System, filling: Filling, paths: string
     filling.linked.push(top);
   }
   return made;
+}
+
+function whyNotLinked(
+  { checkout, stage, isOutput }: Filling,
+  path: string,
+  real: string,
+): string | undefined {
+  if (isOutput(path, true)) return '"prepare" makes it, and would write into yours';
+  if (!exists(real)) return "your checkout does not have it";
+  if (!isWithin(checkout, real)) return "in your checkout it leads outside the project";
+  return obstacleAbove(stage, path) || exists(at(stage, path))
+    ? "the worktree has its own"
+    : undefined;
 }
 
 /**

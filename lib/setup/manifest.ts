@@ -30,7 +30,7 @@ export class Manifest {
   /** The files that were taken out, as the agent may not read them. */
   readonly leftOut: Set<string>;
   readonly #fingerprints: Map<string, string>;
-  readonly #sealedAt: number;
+  readonly #writtenAt: number;
   /** When the tree last got new outputs, if that was later. */
   #outputsAt: number;
   readonly #folders: Map<string, string>;
@@ -46,8 +46,8 @@ export class Manifest {
     this.outputs = new Set(worktree.outputs);
     this.leftOut = new Set(stored?.leftOut);
     this.#fingerprints = new Map(stored?.fingerprints);
-    this.#sealedAt = stored?.sealedAt ?? 0;
-    this.#outputsAt = stored?.outputsAt ?? this.#sealedAt;
+    this.#writtenAt = stored?.sealedAt ?? 0;
+    this.#outputsAt = stored?.outputsAt ?? this.#writtenAt;
     this.#folders = new Map(stored?.folders);
   }
 
@@ -63,7 +63,7 @@ export class Manifest {
   #save(): void {
     const { store, record } = this.worktree;
     store.write("manifests", `${record.id}.json`, {
-      sealedAt: this.#sealedAt,
+      sealedAt: this.#writtenAt,
       outputsAt: this.#outputsAt,
       patterns: this.patterns,
       included: [...this.included],
@@ -159,14 +159,14 @@ export class Manifest {
   /** Whether the path has not been written since the manifest was. */
   isOld(path: string): boolean {
     const info = infoOf(at(this.root, path));
-    const sealedAt = covers(this.outputs, path) ? this.#outputsAt : this.#sealedAt;
+    const sealedAt = covers(this.outputs, path) ? this.#outputsAt : this.#writtenAt;
     return !!info &&
       Math.max(info.mtime?.getTime() ?? Infinity, info.ctime?.getTime() ?? 0) <= sealedAt;
   }
 }
 
 /** `edited` are the versioned files among the generated, which may also have been deleted. */
-export async function sealManifest(worktree: Worktree, contents: Contents, edited: string[] = []) {
+export async function writeManifest(worktree: Worktree, contents: Contents, edited: string[] = []) {
   const { place, store, record } = worktree;
   const all = [...contents.included, ...contents.generated];
   if (all.length + contents.patterns.length + worktree.outputs.length === 0) return;

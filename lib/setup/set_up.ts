@@ -5,7 +5,7 @@ import { Worktree } from "../state/worktree.ts";
 import { CommandFailure, runInTree, toldOf } from "./commands.ts";
 import { contentsWithStatus } from "./contents.ts";
 import { notingLeftovers } from "./leftovers.ts";
-import { type Contents, Manifest, MOST_FINGERPRINTS, sealManifest } from "./manifest.ts";
+import { type Contents, Manifest, MOST_FINGERPRINTS, writeManifest } from "./manifest.ts";
 import type { Occasion } from "./prepare/steps.ts";
 
 type Commands = Pick<Settings, "prepare" | "onCreate">;
@@ -36,14 +36,14 @@ export async function setUp(
   }
   if (!worktree.record.failedStep) await runOnCreate(worktree, onCreate, occasion.session);
   if (!changesMore && onCreate.length === 0) {
-    return await sealManifest(worktree, { ...contents, generated: [] });
+    return await writeManifest(worktree, { ...contents, generated: [] });
   }
 
   const { files, markers, status } = await contentsWithStatus(worktree, worktree.place);
   const included = new Set(contents.included);
   const unversioned = new Set([...status.untracked, ...status.ignored]);
   const made = files.filter((path) => covers(unversioned, path) && !included.has(path));
-  await sealManifest(
+  await writeManifest(
     worktree,
     { ...contents, generated: [...status.edited, ...made, ...markers] },
     status.edited,

@@ -13,7 +13,7 @@ import { projectFolderOf } from "../state/names.ts";
 import type { Named } from "../state/record.ts";
 import type { Worktree } from "../state/worktree.ts";
 import { digest } from "../text.ts";
-import type { Project } from "../vcs/backend.ts";
+import type { Project } from "../vcs/tree.ts";
 
 const Approval = z.object({ project: z.string(), commands: z.string() });
 

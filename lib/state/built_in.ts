@@ -4,9 +4,9 @@ import { basename, dirname } from "@std/path";
 import { at } from "../files/paths.ts";
 import { exists, isFolder, namesIn } from "../files/read.ts";
 import { isSamePath } from "../platform_paths.ts";
-import type { Project } from "../vcs/backend.ts";
 import { treesFolderOf } from "../vcs/include_list.ts";
 import { backendOf, projectAt } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 import { TREE_ID } from "./names.ts";
 
 export interface BuiltInTree {

@@ -4,8 +4,9 @@ import { SavedSets } from "../files/sets.ts";
 import type { Machine } from "../project/layers.ts";
 import type { System } from "../system.ts";
 import { digest, randomId } from "../text.ts";
-import type { Project } from "../vcs/backend.ts";
-import { openVcs, projectAt, type Vcs } from "../vcs/systems.ts";
+import type { Vcs } from "../vcs/backend.ts";
+import { openVcs, projectAt } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 import type { Store } from "./store.ts";
 
 /** All that one run of the life cycle is given. */
@@ -45,20 +46,15 @@ const OPENED = new WeakMap<System, Map<string, Vcs>>();
 
 export function vcsOf(context: Context, project: Project, store = context.stores[0]): Vcs {
   const { system } = context;
-  const [opened, key] = [
-    OPENED.get(system) ?? new Map(),
-    JSON.stringify([store.root, project.checkout, project.vcs, project.members]),
-  ];
+  const opened = OPENED.get(system) ?? new Map();
+  const key = JSON.stringify([store.root, project.checkout, project.vcs, project.members]);
   const vcs = opened.get(key) ?? openVcs(project, {
     system,
     scratch: () => scratchIn(context, store),
     sets: setsIn(context, store),
-    async statusOfPart(folder) {
-      const part = projectAt(folder);
-      return part && await (await vcsOf(context, part, store).status()).statusAsPart?.();
-    },
-    exclusive: (topic, action, { path } = project) =>
-      exclusive(context, `${topic} ${path}`, action, store),
+    open: (other) => vcsOf(context, other, store),
+    projectAt,
+    exclusive: (topic, action) => exclusive(context, `${topic} ${project.path}`, action, store),
   });
   OPENED.set(system, opened.set(key, vcs));
   return vcs;

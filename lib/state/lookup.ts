@@ -1,7 +1,7 @@
 // Finding a tree as the user names it. Asks no version-control program.
 import { Failure } from "../errors.ts";
 import { exists } from "../files/read.ts";
-import type { Project } from "../vcs/backend.ts";
+import type { Project } from "../vcs/tree.ts";
 import type { Context } from "./context.ts";
 import { Worktree } from "./worktree.ts";
 

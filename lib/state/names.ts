@@ -2,7 +2,7 @@ import { basename } from "@std/path";
 import { Failure } from "../errors.ts";
 import { isReservedName, pathKey } from "../platform_paths.ts";
 import { digest, randomId } from "../text.ts";
-import { METADATA_FOLDERS } from "../vcs/systems.ts";
+import { METADATA_FOLDERS } from "../vcs/metadata.ts";
 
 const LONGEST_NAME = 64;
 

@@ -2,8 +2,8 @@ import { at, pathInside } from "../files/paths.ts";
 import { exists, realPath } from "../files/read.ts";
 import { isWithin } from "../platform_paths.ts";
 import type { Origin } from "../project/locate.ts";
-import type { Project } from "../vcs/backend.ts";
 import { backendOf } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 import { PLACED, TreeRecord } from "./record.ts";
 import { Store } from "./store.ts";
 

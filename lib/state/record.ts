@@ -5,8 +5,10 @@ import { TREE_ID } from "./names.ts";
 /** The version of everything that wthook stores. Files of a newer one are left alone. */
 export const FORMAT = 3;
 
-const [text, number] = [z.string(), z.number()];
-const [maybeText, flag] = [z.optional(text), z.optional(z.boolean())];
+const text = z.string();
+const number = z.number();
+const maybeText = z.optional(text);
+const flag = z.optional(z.boolean());
 
 export const StoredProject = z.object({
   vcs: z.enum(VCS_NAMES),

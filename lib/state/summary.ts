@@ -1,5 +1,5 @@
 import { counted, lines } from "../text.ts";
-import type { Base } from "../vcs/backend.ts";
+import type { Base } from "../vcs/tree.ts";
 import { asArgument } from "./names.ts";
 import { TreeRecord, type WorkSummary } from "./record.ts";
 

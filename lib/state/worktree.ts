@@ -7,8 +7,9 @@ import { exists, isFolder, realPath } from "../files/read.ts";
 import { mayWrite } from "../files/write.ts";
 import { isSamePath } from "../platform_paths.ts";
 import { randomId } from "../text.ts";
-import { type Project, STORAGE_IN_ENTRY, type Tree } from "../vcs/backend.ts";
-import { hasMetadata, type Vcs } from "../vcs/systems.ts";
+import { STORAGE_IN_ENTRY, type Vcs } from "../vcs/backend.ts";
+import { hasMetadata } from "../vcs/metadata.ts";
+import type { Project, Tree } from "../vcs/tree.ts";
 import { type Context, scratchIn, vcsOf } from "./context.ts";
 import { isSweptByClient, newTreeId, projectFolderOf } from "./names.ts";
 import {

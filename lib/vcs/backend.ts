@@ -4,7 +4,8 @@ import { SavedSets } from "../files/sets.ts";
 import type { Environment } from "../platform.ts";
 import type { System } from "../system.ts";
 import type { Delivery } from "./delivery.ts";
-import type { Status, StatusReader } from "./status.ts";
+import type { StatusReader } from "./status.ts";
+import type { Project, Tree } from "./tree.ts";
 import type { Trees } from "./trees.ts";
 
 export interface Backend {
@@ -17,8 +18,7 @@ export interface Backend {
   };
   /** The name of its metadata at the top of a checkout. */
   metadata: string;
-  /** Variables that keep its programs from asking questions, or that would misdirect them. */
-  environment?: { set: Environment; unset: RegExp };
+
   /** Its folders of files that never change, from which the launcher may make hard links. */
   unchanging?: RegExp;
   /** Claude Code knows one system. With the others it sees no work, and refuses a tree below that one. */
@@ -64,16 +64,11 @@ export interface Part<T> {
   open(project: Project, context: BackendContext): T;
 }
 
-export interface Project {
-  vcs: string;
-  /** Identifies the project: its checkout, or its repository where that is bare. */
-  path: string;
-  /** The user's checkout, where settings and included files come from. */
-  checkout: string;
-  /** Where the history is, if its trees share it. */
-  repository?: string;
-  /** The checkouts in it, if it is a folder of them. The path "" is the folder itself. */
-  members?: { path: string; vcs: string; repository?: string }[];
+/** A backend that is open on one project. */
+export interface Vcs extends Omit<Backend, "trees" | "status" | "delivery"> {
+  trees(): Promise<Trees>;
+  status(): Promise<StatusReader>;
+  delivery(): Promise<Delivery>;
 }
 
 /** What a backend may use. */
@@ -82,36 +77,9 @@ export interface BackendContext {
   /** A new empty folder on the root's filesystem, deleted when the command ends. */
   scratch(): string;
   sets: SavedSets;
-  /** What a checkout of any system holds, if the folder is the top of one. */
-  statusOfPart(folder: string): Promise<Status | undefined>;
-  /** Runs `action` while no other wthook process works on that topic in the project, by default this one. */
-  exclusive<T>(topic: string, action: () => Promise<T>, project?: Project): Promise<T>;
-}
-
-export interface Base {
-  revision: string;
-  label: string;
-  /** How it was chosen: by `worktree.baseRef`, by `--base`, by `base`, or as a pull request. */
-  source: "fresh" | "head" | "given" | "setting" | "request";
-  /** For a folder of checkouts, the base of each by its path. They are not recorded. */
-  members?: [string, Base][];
-}
-
-export interface Tree<State = object> {
-  id: string;
-  name: string;
-  project: Project;
-  path: string;
-  base?: Base;
-  /** A folder outside the tree for the backend's own files. It is deleted along with the tree. */
-  extras: string;
-  /** What `prepare` made. These count as ignored, and are too large to look into. */
-  outputs: string[];
-  /** Whether Claude Code would delete it in its place, unless the system holds it locked. */
-  needsLock?: boolean;
-  /** What the backend keeps in the tree's record. */
-  readonly state: Partial<State>;
-  remember(changes: Partial<State>): void;
-  /** Holds a saved set back from clean-up for as long as the tree lasts, in place of `former`. */
-  keepSet(key: string, former?: string): void;
+  /** The backend of a member or a part, whatever its system. */
+  open(project: Project): Vcs;
+  projectAt(folder: string): Project | undefined;
+  /** Runs `action` while no other wthook process works on that topic in the project. */
+  exclusive<T>(topic: string, action: () => Promise<T>): Promise<T>;
 }

@@ -2,8 +2,8 @@
 import { Failure } from "../errors.ts";
 import type { Properties, Version } from "../files/version.ts";
 import type { MergeRules } from "../merge/lines.ts";
-import type { Tree } from "./backend.ts";
 import type { Status } from "./status.ts";
+import type { Tree } from "./tree.ts";
 
 /** Where an apply keeps its drafts, in the checkout or its metadata. */
 export const STAGING_FOLDER = ".wthook-apply";

@@ -4,8 +4,8 @@ import { at } from "../files/paths.ts";
 import { textOf } from "../files/read.ts";
 import { type Entry, readableChildrenOf } from "../files/walk.ts";
 import { platform } from "../platform.ts";
+import { METADATA_FOLDERS } from "./metadata.ts";
 import type { Unversioned } from "./status.ts";
-import { METADATA_FOLDERS } from "./systems.ts";
 
 /** What one ignore file says of a path below its folder. Undefined if it says nothing. */
 export type Rules = (path: string, isFolder: boolean) => boolean | undefined;
@@ -88,7 +88,9 @@ export function unversionedBy(
   names?: string[],
   outputs: string[] = [],
 ): Unversioned {
-  const [wanted, skipped, untracked] = [names && new Set(names), new Set(outputs), [] as string[]];
+  const wanted = names && new Set(names);
+  const skipped = new Set(outputs);
+  const untracked: string[] = [];
   const isWanted = (path: string) => path.includes("/") || wanted?.has(path) !== false;
   const ignored = walkUnignored(root, {
     ...survey,

@@ -2,7 +2,7 @@
 import { readEditedFile } from "../files/edited.ts";
 import { at } from "../files/paths.ts";
 import { patternFrom, Patterns } from "../files/patterns.ts";
-import type { Project } from "./backend.ts";
+import type { Project } from "./tree.ts";
 
 /** Claude Code writes here by itself. */
 export const LOCAL_SETTINGS = ".claude/settings.local.json";

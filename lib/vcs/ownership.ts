@@ -1,7 +1,7 @@
 // For a system whose trees are plain checkouts: tells wthook's from one made later at the same path.
 import { at } from "../files/paths.ts";
 import { exists, modifiedAt, textOf } from "../files/read.ts";
-import type { Tree } from "./backend.ts";
+import type { Tree } from "./tree.ts";
 
 /** The file that names a tree which has no metadata of a system's. */
 export const MARKER = ".wthook-tree";

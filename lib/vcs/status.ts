@@ -1,5 +1,5 @@
 // The part of a backend that tells what a tree holds.
-import type { Base, Tree } from "./backend.ts";
+import type { Base, Tree } from "./tree.ts";
 
 export interface StatusReader {
   statusOf(tree: Tree): Promise<Status>;
@@ -57,7 +57,7 @@ export interface Status extends Unversioned {
   /** The submodules, externals or subrepositories that this status covers. */
   parts: string[];
   /** Those of them whose changes `apply` cannot carry. */
-  sealedParts: string[];
+  separateParts: string[];
   /** Whether there are commits that `beforeDelete` cannot save, such as a part's. */
   commitsNeedTree: boolean;
   /** What the system said in its own terms, so that its `changes` need not ask again. */
@@ -74,7 +74,15 @@ export function emptyStatus(): Status {
     restaged: [],
   };
   const commits = { commits: 0, allOnDisk: true, commitsNeedTree: false };
-  return { ...files, ...commits, unresolved: [], locks: [], other: [], parts: [], sealedParts: [] };
+  return {
+    ...files,
+    ...commits,
+    unresolved: [],
+    locks: [],
+    other: [],
+    parts: [],
+    separateParts: [],
+  };
 }
 
 export function addUnversioned(whole: Unversioned, path: string, part: Unversioned): void {
@@ -90,7 +98,7 @@ export function addPart(whole: Status, path: string, part: Status): void {
     for (const entry of part[list]) whole[list].push(`${path}/${entry}`);
   }
   whole.parts.push(path);
-  whole.sealedParts.push(path);
+  whole.separateParts.push(path);
   whole.other.push(...otherWorkIn(path, part));
   whole.commits += part.commits;
   whole.commitsNeedTree ||= part.commits > 0;

@@ -1,10 +1,10 @@
 import { Failure } from "../errors.ts";
 import { at } from "../files/paths.ts";
-import { exists, namesIn } from "../files/read.ts";
-import { type Environment, platform } from "../platform.ts";
+import { exists } from "../files/read.ts";
+import type { Environment } from "../platform.ts";
 import { once } from "../process.ts";
 import type { System } from "../system.ts";
-import type { Backend, BackendContext, Part, Project } from "./backend.ts";
+import type { Backend, BackendContext, Part, Vcs } from "./backend.ts";
 import { folderOf } from "./folder/backend.ts";
 import { git } from "./git/backend.ts";
 import { hg } from "./hg/backend.ts";
@@ -12,6 +12,7 @@ import { jj } from "./jj/backend.ts";
 import { plain } from "./plain/backend.ts";
 import { isWorkspace } from "./plain/workspace.ts";
 import { svn } from "./svn/backend.ts";
+import type { Project } from "./tree.ts";
 
 /** The systems that have a program. */
 export const SYSTEMS: Backend[] = [git, svn, hg, jj];
@@ -22,14 +23,6 @@ export const VCS_NAMES = BACKENDS.map(({ name }) => name);
 export const VCS_TITLES = SYSTEMS.map(({ title }) => title);
 /** What a project's settings may choose. */
 export const VCS_CHOICES = [...SYSTEMS, plain].map(({ name }) => name);
-export const METADATA_FOLDERS = [...new Set(BACKENDS.map(({ metadata }) => metadata))];
-
-export const hasMetadata = (folder: string): boolean =>
-  METADATA_FOLDERS.some((name) => exists(at(folder, name)));
-
-/** The names at the top of a checkout, apart from its metadata. */
-export const workingNamesIn = (folder: string): string[] =>
-  namesIn(folder).filter((name) => !METADATA_FOLDERS.includes(name));
 
 export const backendOf = ({ vcs }: Pick<Project, "vcs">): Backend =>
   BACKENDS.find(({ name }) => name === vcs)!;
@@ -54,31 +47,6 @@ export function folderWith(path: string, checkouts: Map<string, Project>): Proje
   return { vcs: folder.name, path, checkout: path, members };
 }
 
-/** Whether a path stays inside its checkout and out of version-control metadata. */
-export function isPlainPath(path: string): boolean {
-  return path.split(platform.os === "windows" ? /[\\/:]/ : "/").every((name) =>
-    !["", ".", ".."].includes(name) && !name.includes("\0") &&
-    // Windows drops trailing dots and spaces, and knows `.name` as `name~1` too.
-    !METADATA_FOLDERS.includes(
-      name.toLowerCase().replace(/[. ]+$/, "").replace(/^(\w+)~\d$/, ".$1"),
-    )
-  );
-}
-
-/** Without the variables that would aim a system at another repository. */
-export function withoutRedirection(env: Environment): Environment {
-  const isKept = (name: string) =>
-    !BACKENDS.some(({ environment }) => environment?.unset.test(name));
-  return Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name)));
-}
-
-/** An environment in which no system asks anything, nor any other that it starts. */
-export function unattended(env: Environment): Environment {
-  const { LANGUAGE: _translation, ...rest } = withoutRedirection(env);
-  const ssh = { SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force" };
-  return Object.assign(rest, ssh, ...BACKENDS.map(({ environment }) => environment?.set));
-}
-
 /** Undefined for a kind of project that needs none. */
 export function programOf(project: Pick<Project, "vcs">, system: System): string | undefined {
   const { name, title, program } = backendOf(project);
@@ -90,7 +58,7 @@ export function programOf(project: Pick<Project, "vcs">, system: System): string
 }
 
 /** A project's backend, with each further part loaded when it is first used. */
-export function openVcs(project: Project, context: BackendContext) {
+export function openVcs(project: Project, context: BackendContext): Vcs {
   const backend = backendOf(project);
   const part = <T>(load: () => Promise<Part<T>>) =>
     once(async () => {
@@ -104,8 +72,6 @@ export function openVcs(project: Project, context: BackendContext) {
     delivery: part(backend.delivery),
   };
 }
-
-export type Vcs = ReturnType<typeof openVcs>;
 
 /** Whether the folder has a checkout of the system that Claude Code knows, perhaps beside another. */
 export function hasKnownCheckout(folder: string): boolean {

@@ -4,8 +4,8 @@ import type { PathTest } from "../files/paths.ts";
 import type { Version } from "../files/version.ts";
 import type { System } from "../system.ts";
 import { someOf } from "../text.ts";
-import type { Base, Tree } from "./backend.ts";
 import type { Rename, Snapshot } from "./delivery.ts";
+import type { Base, Tree } from "./tree.ts";
 
 export interface TreeRequest {
   name: string;
@@ -84,8 +84,10 @@ export interface Moving<To = unknown> {
 /** Claude Code names the tree of a pull or merge request after its number. */
 export const requestNumberIn = (name: string): string | undefined => /^pr-(\d+)$/.exec(name)?.[1];
 
-export const sourceOf = ({ revision, isSetting, baseRef }: TreeRequest): Base["source"] =>
-  revision === undefined ? baseRef : isSetting ? "setting" : "given";
+export function sourceOf({ revision, isSetting, baseRef }: TreeRequest): Base["source"] {
+  if (revision === undefined) return baseRef;
+  return isSetting ? "setting" : "given";
+}
 
 /** Without a revision of its own, a request for an update follows the one that the tree was given. */
 export function following({ base }: Tree, request: TreeRequest): TreeRequest {

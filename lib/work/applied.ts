@@ -1,7 +1,7 @@
 import { at, covers } from "../files/paths.ts";
 import { exists, isSameFile } from "../files/read.ts";
 import { sameVersion } from "../files/version.ts";
-import type { Project } from "../vcs/backend.ts";
+import type { Project } from "../vcs/tree.ts";
 import type { Change } from "./change.ts";
 import { changeSetOf } from "./changes.ts";
 import { openCheckout } from "./checkout.ts";

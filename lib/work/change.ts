@@ -16,3 +16,8 @@ export const differs = ({ base, work }: Change): boolean => !sameVersion(base, w
 export function pathsOf(changes: Change[]): string[] {
   return [...new Set(changes.flatMap(({ path, from = path }) => [from, path]))];
 }
+
+export interface Conflict {
+  path: string;
+  reason: string;
+}

@@ -4,8 +4,8 @@ import { sameProperties, sameVersion } from "../files/version.ts";
 import { withDraftKept } from "../merge/across.ts";
 import { isDeviceName } from "../platform_paths.ts";
 import type { Changes } from "../vcs/delivery.ts";
+import { isPlainPath } from "../vcs/metadata.ts";
 import type { Status } from "../vcs/status.ts";
-import { isPlainPath } from "../vcs/systems.ts";
 import { type Change, differs, pathsOf } from "./change.ts";
 import type { Work } from "./find.ts";
 import { kindOf, type PathFacts } from "./kind.ts";
@@ -203,7 +203,7 @@ function needsScheduling({ from, base, work }: Change): boolean {
 /** Tells from a path alone why it cannot be carried. */
 async function barriersOf({ worktree, root, status, added, nested, closed }: Work) {
   const { unversioned } = await worktree.vcs.status();
-  const foreign = new Set([...status.sealedParts, ...nested.map(parentOf)]);
+  const foreign = new Set([...status.separateParts, ...nested.map(parentOf)]);
   const tops = topsOf(added.filter((path) => !isMisread(path)));
   const ignored = new Set(
     tops.length > 0 ? (await unversioned(tops, worktree.at(root))).ignored : [],

@@ -4,8 +4,8 @@ import { Merger } from "../merge/versions.ts";
 import { once } from "../process.ts";
 import { vcsOf } from "../state/context.ts";
 import { Worktree } from "../state/worktree.ts";
-import type { Project } from "../vcs/backend.ts";
 import type { CheckoutStatus, Snapshot } from "../vcs/delivery.ts";
+import type { Project } from "../vcs/tree.ts";
 import { mergersFor } from "./read_changes.ts";
 import type { SentFiles } from "./sent.ts";
 

@@ -1,7 +1,7 @@
 import { absent, sameContent, sameVersion, type Version } from "../files/version.ts";
 import { deliver, type Delivered } from "../merge/across.ts";
 import { markersIn } from "../merge/lines.ts";
-import type { Change } from "./change.ts";
+import type { Change, Conflict } from "./change.ts";
 import type { ChangeSet } from "./changes.ts";
 import type { Checkout } from "./checkout.ts";
 import { Names } from "./names.ts";
@@ -16,11 +16,6 @@ export interface Comparison {
   merged: Delivered;
   /** What is to be remembered once it is delivered. */
   sent: SentFile;
-}
-
-export interface Conflict {
-  path: string;
-  reason: string;
 }
 
 /** Changes that are to be merged into a checkout, and the folder that has their result. */

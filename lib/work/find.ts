@@ -6,10 +6,10 @@ import { contentsWithStatus, type Depth, unversionedFiles } from "../setup/conte
 import { CLAUDE_PATTERNS, MCP_PATTERN } from "../setup/includes.ts";
 import { Manifest } from "../setup/manifest.ts";
 import type { Worktree } from "../state/worktree.ts";
-import type { Project } from "../vcs/backend.ts";
 import { listedPatterns } from "../vcs/include_list.ts";
 import type { Status } from "../vcs/status.ts";
 import { BACKENDS } from "../vcs/systems.ts";
+import type { Project } from "../vcs/tree.ts";
 import { isGeneratedFolder } from "./generated.ts";
 import { kindOf } from "./kind.ts";
 import { Origins } from "./origins.ts";
@@ -60,12 +60,12 @@ export async function findWork(worktree: Worktree, root: string, depth?: Depth):
   for (const path of status.edited) {
     if (kindOf(await origins.factsOf(path, "versioned")) === "work") work.edited.push(path);
   }
-  const strangers = markers.filter((marker) => !status.parts.includes(parentOf(marker)));
-  const nested = new Set(strangers.filter((marker) => !isAsGenerated(root, marker, manifest)));
+  const otherCheckouts = markers.filter((marker) => !status.parts.includes(parentOf(marker)));
+  const nested = new Set(otherCheckouts.filter((marker) => !isAsGenerated(root, marker, manifest)));
   const untracked = new Set(status.untracked);
   const ignored = new Set(status.ignored);
   const holders = [
-    ...strangers,
+    ...otherCheckouts,
     ...bareMarkersAmong(root, files).filter((head) => covers(ignored, head)),
   ];
   const isListed = listedIn(record.project, manifest);

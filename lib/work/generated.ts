@@ -9,7 +9,8 @@ const MARKS = /^(CACHEDIR\.TAG|CMakeCache\.txt|project\.assets\.json|maven-statu
 const VENDOR_MARKS = ["composer/installed.json", "modules.txt"];
 
 export function isGeneratedFolder(root: string, folder: string): boolean {
-  const [name, path] = [nameOf(folder), at(root, folder)];
+  const name = nameOf(folder);
+  const path = at(root, folder);
   return NAMES.test(name) || namesIn(path).some((name) => MARKS.test(name)) ||
     (name === "vendor" && VENDOR_MARKS.some((mark) => exists(at(path, mark))));
 }

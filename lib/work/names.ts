@@ -1,9 +1,8 @@
 import { at } from "../files/paths.ts";
 import { exists } from "../files/read.ts";
 import { absent, hasContent } from "../files/version.ts";
-import type { Change } from "./change.ts";
+import type { Change, Conflict } from "./change.ts";
 import type { Checkout } from "./checkout.ts";
-import type { Conflict } from "./compare.ts";
 
 /** Finds under which name a checkout has each file, when earlier applies may have renamed it. */
 export class Names {

@@ -6,7 +6,7 @@ import { NAMED, type WorkSummary } from "../state/record.ts";
 import { NO_WORK } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { counted } from "../text.ts";
-import type { Base } from "../vcs/backend.ts";
+import type { Base } from "../vcs/tree.ts";
 import { findWork } from "./find.ts";
 
 /** Sums up what exists only in the tree. A check that fails is a doubt, which counts as work. */

@@ -8,7 +8,7 @@ import { type Checkout, makeProject } from "../playground/projects.ts";
 import { sh } from "../shell.ts";
 import { Rig } from "./rig.ts";
 
-const FILES = {
+export const WORKSPACE = {
   "package.json": JSON.stringify({
     name: "shop",
     workspaces: ["packages/*"],
@@ -40,10 +40,8 @@ const FILES = {
 const NPM_CI = ["npm", "ci", "--prefer-offline", "--no-audit", "--no-fund"];
 
 export async function dependencies(playground: Playground, rounds: number) {
-  // The sealed home knows nothing of a company's registry.
-  playground.env.npm_config_registry = await sh(["npm", "config", "get", "registry"]);
-  playground.env.NODE_EXTRA_CA_CERTS = Deno.env.get("NODE_EXTRA_CA_CERTS") ?? "";
-  const project = await makeProject(playground, "git", FILES, { ignored: ["node_modules"] });
+  await useOwnRegistry(playground);
+  const project = await makeProject(playground, "git", WORKSPACE, { ignored: ["node_modules"] });
   await playground.sh(project.path, "npm", "install", "--no-audit", "--no-fund");
   await project.publish({});
   await project.run("fetch", "-q");
@@ -85,7 +83,7 @@ export async function dependencies(playground: Playground, rounds: number) {
       const tree = await figures.time(name, make);
       await rig.settle();
       await playground.sh(tree.path, "node_modules/.bin/jest");
-      await (tree.path.startsWith(playground.root) ? rig.remove(tree) : rig.usualRemove(tree));
+      await (name === "cached" || name === "spare" ? rig.remove(tree) : rig.usualRemove(tree));
       await rig.settle();
     }
     const to = playground.path("copy");
@@ -98,18 +96,26 @@ export async function dependencies(playground: Playground, rounds: number) {
   }
   const packages = Object.keys(JSON.parse(project.read("package-lock.json")).packages).length;
   const megabytes = (await ownBytes(project.file("node_modules")) / 1e6).toFixed(0);
-  return {
-    title: `An npm workspace: ${packages} packages, ${
-      modules.entries.filter(({ kind }) => kind === "file").length
-    } files, ${megabytes} MB`,
-    rows: [
-      ["Checkout and `npm ci`", figures.spread("npm ci")],
-      ["Checkout and `cp -a`", figures.spread("cp")],
-      ["Spare ready, against `npm ci`", figures.against("spare", "npm ci")],
-      ["Spare ready, against `cp -a`", figures.against("spare", "cp")],
-      ["Cached, no spare, against `cp -a`", figures.against("cached", "cp")],
-      ["The copy of Windows and macOS alone, against `cp -a`", figures.against("in process", "cp")],
-      ["The first `wthook warm`", figures.spread("fill")],
-    ],
-  };
+  const files = modules.entries.filter(({ kind }) => kind === "file").length;
+  return [
+    ["Its size", `${packages} packages, ${files} files, ${megabytes} MB`],
+    ["Checkout and `npm ci`", figures.spread("npm ci")],
+    ["Checkout and `cp -a`", figures.spread("cp")],
+    ["Spare ready, against `npm ci`", figures.against("spare", "npm ci")],
+    ["Spare ready, against `cp -a`", figures.against("spare", "cp")],
+    ["Cached, no spare, against `cp -a`", figures.against("cached", "cp")],
+    ["The copy of Windows and macOS alone, against `cp -a`", figures.against("in process", "cp")],
+    ["The first `wthook warm`", figures.spread("fill")],
+  ];
+}
+
+/** The sealed home knows nothing of a company's registry. */
+export async function useOwnRegistry({ env }: Playground): Promise<void> {
+  env.npm_config_registry = env.pnpm_config_registry = await sh([
+    "npm",
+    "config",
+    "get",
+    "registry",
+  ]);
+  env.NODE_EXTRA_CA_CERTS = Deno.env.get("NODE_EXTRA_CA_CERTS") ?? "";
 }

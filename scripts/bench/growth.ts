@@ -57,5 +57,29 @@ export async function growth(playground: Playground): Promise<string[][]> {
   }
   await row("svn, 5,000 changed files of 15,000: `apply`", svn.path, wthook("apply", "many"));
   await row("The same: `list`", svn.path, wthook("list"));
+
+  const text = (...edits: string[]) => [...edits, "-", "-", "-", "end\n"].join("\n");
+  const everyFile = (content: string) =>
+    Object.fromEntries(
+      Array.from(
+        { length: 3000 },
+        (_, index) => [`d${index % 50}/f${index}.txt`, `${index}\n${content}`],
+      ),
+    );
+  for (const vcs of ["git", "svn"] as const) {
+    const project = await makeProject(playground, vcs, everyFile(text()), {
+      name: `update-${vcs}`,
+    });
+    const path = await create(project, "again");
+    writeFiles(path, everyFile(text("first")));
+    await playground.sh(project.path, ...wthook("apply", "again"));
+    await project.publish();
+    writeFiles(path, everyFile(text("first", "second")));
+    await row(
+      `${vcs}, 3,000 files edited beside applied lines: \`update\``,
+      project.path,
+      wthook("update", "again"),
+    );
+  }
   return rows;
 }

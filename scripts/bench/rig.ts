@@ -109,7 +109,8 @@ export class Rig {
   async settle(): Promise<number> {
     const busy = () =>
       cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
-    const [before, state] = [busy(), join(this.playground.root, ".wthook")];
+    const before = busy();
+    const state = join(this.playground.root, ".wthook");
     while (namesIn(join(state, "jobs")).length > 0) await delay(20);
     (await lock(join(state, "locks", BACKGROUND_LOCK), { lasting: true })).release();
     return busy() - before;

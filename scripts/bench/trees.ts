@@ -3,7 +3,8 @@ import { dirname, join } from "@std/path";
 import { at } from "../../lib/files/paths.ts";
 import { walk } from "../../lib/files/walk.ts";
 import { encode } from "../../lib/text.ts";
-import { METADATA_FOLDERS } from "../../lib/vcs/systems.ts";
+import { isAmongTrees } from "../../lib/vcs/include_list.ts";
+import { METADATA_FOLDERS } from "../../lib/vcs/metadata.ts";
 
 /** A linear congruential generator: the same trees on every machine. */
 function seeded(seed: number): () => number {
@@ -38,7 +39,7 @@ export function writeSeededTree(root: string, count: number, meanBytes: number):
 export function filesOf(root: string): string[] {
   const files: string[] = [];
   walk(root, "", ({ path, name, kind }) => {
-    if ([...METADATA_FOLDERS, ".p4config"].includes(name)) return false;
+    if ([...METADATA_FOLDERS, ".p4config"].includes(name) || isAmongTrees(path)) return false;
     if (kind === "file") files.push(path);
     return true;
   });

@@ -24,7 +24,8 @@ const apply = (world, project, ...flags) => world.cli(project, "apply", "task", 
 test.except("none")(
   "two trees, the user and the server all change one file; one commit has it all",
   async (world, project) => {
-    const [one, two] = [await world.create(project, "one"), await world.create(project, "two")];
+    const one = await world.create(project, "one");
+    const two = await world.create(project, "two");
     editLine(one, 2, "one");
     if (project.vcs !== "svn") await one.commit();
     editLine(two, 10, "two");

@@ -52,11 +52,9 @@ test.every(
 posix.every(
   "an unused tree goes after keepDays, but not with work or a process inside",
   async (world, project) => {
-    const [idle, busy, entered] = [
-      await world.create(project, "idle"),
-      await world.create(project, "busy"),
-      await world.create(project, "entered"),
-    ];
+    const idle = await world.create(project, "idle");
+    const busy = await world.create(project, "busy");
+    const entered = await world.create(project, "entered");
     busy.write({ "new.txt": "" });
     const visitor = world.idler(entered.file("src"));
     await world.gc();
@@ -120,11 +118,9 @@ test.every(
 );
 
 test.git("commits outlive the trash on the branch or on a ref", async (world, project) => {
-  const [onBranch, detached, merged] = [
-    await world.create(project, "a"),
-    await world.create(project, "b"),
-    await world.create(project, "c"),
-  ];
+  const onBranch = await world.create(project, "a");
+  const detached = await world.create(project, "b");
+  const merged = await world.create(project, "c");
   await detached.run("checkout", "-q", "--detach");
   const commits = [];
   for (const tree of [onBranch, detached, merged]) {
@@ -322,7 +318,8 @@ posix.git(
 
 test.git("with keepDays 0 the background still leaves a new tree alone", async (world, project) => {
   world.settings({ keepDays: 0 });
-  const [tree, removed] = [await world.create(project), await world.create(project, "removed")];
+  const tree = await world.create(project);
+  const removed = await world.create(project, "removed");
   await world.remove(removed);
   await eventually(() => world.recordFiles().length < 2, "the background clean-up");
   assert(exists(tree.path));

@@ -73,10 +73,8 @@ posix.every(
       onRemove: [calls.say('"$WORKTREE_PATH $(cat README.md) $(basename "$(dirname "$PWD")")"')],
     };
     world.settings(settings);
-    const [removed, collected] = [
-      await world.create(project, "removed"),
-      await world.create(project, "collected"),
-    ];
+    const removed = await world.create(project, "removed");
+    const collected = await world.create(project, "collected");
     await world.remove(removed);
     await eventually(() => calls.lines().length === 1, "onRemove in the background");
     await world.gc();
@@ -165,7 +163,8 @@ posix.git("rules change commands and the branch by name", async (world, project)
     onCreate: ["touch installed"],
     rules: [{ name: "agent-*", onCreate: [] }, { name: "fix*", branch: "me/{name}" }],
   });
-  const [agent, fix] = [await world.create(project, AGENT), await world.create(project, "fix/a")];
+  const agent = await world.create(project, AGENT);
+  const fix = await world.create(project, "fix/a");
   assertEquals([exists(agent.file("installed")), exists(fix.file("installed"))], [false, true]);
   assertEquals(await fix.run("branch", "--show-current"), "me/fix+a");
 });

@@ -28,7 +28,8 @@ posix("with the gate bypassed, Deno itself denies all that is outside the roots"
         await attempt([...command, "gc"], world.options({ env: { ...env, ...libraries } })),
       ),
     );
-    const [write, net] = ["Requires write access", "Requires net access"];
+    const write = "Requires write access";
+    const net = "Requires net access";
     assertEquals(outcomes, {
       inside: "done",
       delete: write,

@@ -246,7 +246,8 @@ posix.except("none")(
   "projects of one name in different places do not collide, whatever their path holds",
   async (world, project) => {
     const twin = await project.colleague(`a b'$(x)%{y}é/${basename(project.path)}`);
-    const [one, two] = [await world.create(project), await world.create(twin)];
+    const one = await world.create(project);
+    const two = await world.create(twin);
     assertNotEquals(one.path, two.path);
     assertEquals(modeOf(world.state()), 0o700);
     deleteTree(twin.path);

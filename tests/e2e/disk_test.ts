@@ -9,10 +9,8 @@ linux.every(
   async (world, project) => {
     const { folder, run } = await mount(world, "-t", "tmpfs", "-o", "size=12m", "tmpfs");
     world.settings({ root: world.path("disk", "root") });
-    const [worked, idle] = [
-      await world.create(project, "worked"),
-      await world.create(project, "idle"),
-    ];
+    const worked = await world.create(project, "worked");
+    const idle = await world.create(project, "idle");
     assertEquals(snapshot(idle.path), snapshot(project.path));
     worked.write({ "work.txt": "work\n" });
     assertMatch((await world.cli(project, "doctor")).stdout, /warn +root .*another filesystem/);

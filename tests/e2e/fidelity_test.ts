@@ -47,7 +47,8 @@ test.hg(
     await project.run("push");
     const colleague = await project.colleague("colleague");
     await colleague.publish({ "news.txt": "" });
-    const [tip, tree] = [await project.run("tip"), await world.create(project)];
+    const tip = await project.run("tip");
+    const tree = await world.create(project);
     const newest = await colleague.revision();
     assertEquals([await tree.revision(), await project.run("tip")], [newest, tip]);
     assertEquals((await world.list()).map(({ baseRevision, work }) => [baseRevision, work]), [[
@@ -212,7 +213,8 @@ test.every("a checkout inside an included folder is named as left out", async (w
 });
 
 test.git("a slot stays reserved while its tree can be restored", async (world, project) => {
-  const [first, second] = [await world.create(project, "a"), await world.create(project, "b")];
+  const first = await world.create(project, "a");
+  const second = await world.create(project, "b");
   second.write({ "work.txt": "" });
   await world.remove(second);
   await world.gc();
@@ -239,10 +241,8 @@ test.every(
   "a bare clone that was pushed to is work, and one that was only fetched to is not",
   async (world, project) => {
     const library = await world.project("git", {}, { name: "library" });
-    const [pushed, fetched] = [
-      await world.create(project, AGENT),
-      await world.create(project, "agent-a1234567"),
-    ];
+    const pushed = await world.create(project, AGENT);
+    const fetched = await world.create(project, "agent-a1234567");
     for (const tree of [pushed, fetched]) {
       await library.run(
         "clone",

@@ -127,10 +127,8 @@ test.git(
 );
 
 async function withSubmodule(world, project) {
-  const [inner, library] = [
-    await world.project("git", {}, { name: "inner" }),
-    await world.project("git", {}, { name: "library" }),
-  ];
+  const inner = await world.project("git", {}, { name: "inner" });
+  const library = await world.project("git", {}, { name: "library" });
   await library.run(...ALLOW_FILE, "submodule", "add", "-q", inner.server, "inner");
   await library.publish();
   await project.run(...ALLOW_FILE, "submodule", "add", "-q", library.server, "lib");
@@ -229,7 +227,8 @@ test.git(
     await holder.run("worktree", "add", "-q", "main");
     const main = holder.at(holder.file("main"));
     main.write({ ".worktreeinclude": ".env\n", ".env": "A=1\n" });
-    const [one, two] = [await world.create(main, "one"), await world.create(holder, "two")];
+    const one = await world.create(main, "one");
+    const two = await world.create(holder, "two");
     assertEquals([one.read(".env"), await two.status(), dirname(one.path)], [
       "A=1\n",
       "",
@@ -246,10 +245,8 @@ test.git(
 );
 
 test.git("a tree that its user locked or moved is left alone", async (world, project) => {
-  const [locked, moved] = [
-    await world.create(project, "locked"),
-    await world.create(project, "moved"),
-  ];
+  const locked = await world.create(project, "locked");
+  const moved = await world.create(project, "moved");
   await world.gc();
   await project.run("worktree", "lock", locked.path);
   await project.run("worktree", "move", moved.path, world.path("mine"));

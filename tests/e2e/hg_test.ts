@@ -196,10 +196,8 @@ test.hg("lfs content never reaches the server, and is never dropped", async (wor
   await project.commit({ "secret.bin": "secret\n" });
   await project.run("phase", "--force", "--secret", ".");
   world.claudeSettings({ baseRef: "head" });
-  const [large, small] = [
-    await world.create(project, "large"),
-    await world.create(project, "small"),
-  ];
+  const large = await world.create(project, "large");
+  const small = await world.create(project, "small");
   assertEquals(large.read("secret.bin"), "secret\n");
   await large.commit({ "agent.bin": "agent\n" });
   await small.commit({ "agent.txt": "agent\n" });

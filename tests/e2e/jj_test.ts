@@ -57,7 +57,8 @@ test.jj(
   async (world, project) => {
     await project.commit({ "base.txt": "one\n" });
     world.claudeSettings({ baseRef: "head" });
-    const [idle, busy] = [await world.create(project, "idle"), await world.create(project, "busy")];
+    const idle = await world.create(project, "idle");
+    const busy = await world.create(project, "busy");
     project.write({ "base.txt": "two\n" });
     await project.run("squash");
     editLine(busy, 5, "agent");
@@ -95,10 +96,8 @@ test.jj("a stale checkout still gives a tree, and stays as it is", async (world,
 test.jj(
   "commits are work until the user builds on them, and outlive the trash",
   async (world, project) => {
-    const [taken, kept] = [
-      await world.create(project, "taken"),
-      await world.create(project, "kept"),
-    ];
+    const taken = await world.create(project, "taken");
+    const kept = await world.create(project, "kept");
     await taken.commit({ "taken.txt": "" }, "Taken");
     await kept.commit({ "kept.txt": "" }, "Kept");
     await kept.run("bookmark", "create", "mine", "-r@-");
@@ -179,7 +178,8 @@ test.jj("a burst from spares leaves the operation log in one line", async (world
 test.jj(
   "commits that the agent has moved away from are work, and only its own",
   async (world, project) => {
-    const [tree, other] = [await world.create(project), await world.create(project, "other")];
+    const tree = await world.create(project);
+    const other = await world.create(project, "other");
     await other.run("new");
     await tree.commit({ "one.txt": "" }, "One");
     await tree.run("new", "@--");

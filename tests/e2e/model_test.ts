@@ -111,11 +111,9 @@ async function assertPromises(model, real) {
 
 const file = fc.constantFrom("README.md", "new.txt", "src/deep/new.txt");
 const of = (make, ...args) => fc.tuple(...args).map((values) => make(...values));
-const [creating, editing, removing] = [
-  of(create, name),
-  of(edit, name, file, fc.boolean()),
-  of(remove, name, fc.boolean()),
-];
+const creating = of(create, name);
+const editing = of(edit, name, file, fc.boolean());
+const removing = of(remove, name, fc.boolean());
 const COMMANDS = [
   ...[creating, creating, editing, editing, editing, removing, removing, of(restore), of(restore)],
   ...[of(gc), of(sessionEnd), of(deleteByHand, name), of(removeOutside, fc.boolean())],

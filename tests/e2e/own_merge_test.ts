@@ -34,9 +34,12 @@ function mayDiffer(one) {
 }
 
 async function change(checkout, who) {
-  const [deleted, renamed, programs] = [[], [], []];
+  const deleted = [];
+  const renamed = [];
+  const programs = [];
   for (const [index, one] of CASES.entries()) {
-    const [path, { deed }] = [`f${index}.txt`, one[who]];
+    const path = `f${index}.txt`;
+    const { deed } = one[who];
     if (deed === "delete") deleted.push(path);
     else checkout.write({ [deed === "add" ? `f${index}.new` : path]: contentOf(one, one[who]) });
     if (deed === "rename") renamed.push(path);
@@ -53,7 +56,8 @@ async function change(checkout, who) {
 
 /** Has the system merge the same changes, and returns its files and its list of conflicts. */
 async function ownMerge(project) {
-  const [ours, theirs] = [await project.colleague("ours"), await project.colleague("theirs")];
+  const ours = await project.colleague("ours");
+  const theirs = await project.colleague("theirs");
   await change(ours, "ours");
   await change(theirs, "theirs");
   await theirs.publish();
@@ -80,7 +84,8 @@ posix.each(
     await change(tree, "theirs");
     await change(project, "ours");
     const { stderr } = await world.cli(project, "apply", "task", "--markers");
-    const [result, [expected, clashes]] = [snapshot(project.path), await ownMerge(project)];
+    const result = snapshot(project.path);
+    const [expected, clashes] = await ownMerge(project);
 
     let compared = 0;
     const falseConflicts = [];
@@ -91,11 +96,9 @@ posix.each(
         continue;
       }
       const filesIn = (all) => Object.entries(all).filter(([path]) => name.test(path)).sort();
-      const [base, ours, theirs] = [
-        one.base.join(""),
-        contentOf(one, one.ours),
-        contentOf(one, one.theirs),
-      ];
+      const base = one.base.join("");
+      const ours = contentOf(one, one.ours);
+      const theirs = contentOf(one, one.theirs);
       if (!name.test(clashes)) {
         assertEquals(filesIn(result), filesIn(expected), JSON.stringify(one));
         compared++;

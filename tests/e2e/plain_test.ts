@@ -62,18 +62,22 @@ test.none("the P4CONFIG file stays behind even if it is listed", async (world, p
 });
 
 test.none(".p4ignore is read as Perforce reads it, beside .gitignore", async (world, project) => {
-  const [kept, left] = [
-    ["Game/Source/a.cpp", "deep/top.txt", "keep.obj", "out/readme.html", "src/sub/y.tmp"],
-    [
-      "Game/big.pak",
-      "top.txt",
-      "a.obj",
-      "x/test/deep/a.txt",
-      "out/index.html",
-      "src/x.tmp",
-      "lib/gen/a",
-      "#note",
-    ],
+  const kept = [
+    "Game/Source/a.cpp",
+    "deep/top.txt",
+    "keep.obj",
+    "out/readme.html",
+    "src/sub/y.tmp",
+  ];
+  const left = [
+    "Game/big.pak",
+    "top.txt",
+    "a.obj",
+    "x/test/deep/a.txt",
+    "out/index.html",
+    "src/x.tmp",
+    "lib/gen/a",
+    "#note",
   ];
   project.write({
     ...Object.fromEntries([...kept, ...left].map((path) => [path, ""])),

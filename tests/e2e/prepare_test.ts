@@ -227,7 +227,8 @@ posix.every(
   "a repository with commits inside the outputs outlives the trash",
   async (world, project) => {
     world.settings({ prepare: [step(world)] });
-    const [tree, idle] = [await world.create(project, AGENT), await world.create(project, "idle")];
+    const tree = await world.create(project, AGENT);
+    const idle = await world.create(project, "idle");
     await world.sh(
       tree.file("deps/lib"),
       "sh",

@@ -35,7 +35,8 @@ test.except("none")(
 test.svn(
   "applying again brings nothing that the tree took in from upstream",
   async (world, project) => {
-    const [tree, colleague] = [await world.create(project), await project.colleague("colleague")];
+    const tree = await world.create(project);
+    const colleague = await project.colleague("colleague");
     editLine(tree, 2, "tree");
     succeeded(await apply(world, project));
     editLine(colleague, 28, "server");
@@ -64,7 +65,8 @@ test.except("none")(
 );
 
 test.each("an unresolved conflict in the tree stops an apply", async (world, project) => {
-  const [tree, colleague] = [await world.create(project), await project.colleague("colleague")];
+  const tree = await world.create(project);
+  const colleague = await project.colleague("colleague");
   await colleague.publish({ "README.md": "theirs\n" });
   tree.write({ "README.md": "mine\n" });
   const update = {
@@ -204,7 +206,8 @@ test.except("none")(
 );
 
 test.svn("a take-back is carried after the tree was updated", async (world, project) => {
-  const [tree, colleague] = [await world.create(project), await project.colleague("colleague")];
+  const tree = await world.create(project);
+  const colleague = await project.colleague("colleague");
   for (const [line, text] of [[2, "debug"], [10, "fix"]]) editLine(tree, line, text);
   succeeded(await apply(world, project));
   editLine(colleague, 28, "server");
@@ -222,7 +225,8 @@ test.each(
       await project.run("propset", "kept", "yes", "README.md", "docs");
       await project.publish();
     }
-    const [tree, clean] = [await world.create(project), snapshot(project.path)];
+    const tree = await world.create(project);
+    const clean = snapshot(project.path);
     const rounds = [
       [["rm", ...project.vcs === "git" ? ["-r"] : [], "docs", "README.md"]],
       [["mv", "README.md", "b.md"], ["mv", "b.md", "c.md"]],

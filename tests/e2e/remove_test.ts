@@ -81,7 +81,8 @@ posix.every(
   async (world, project) => {
     writeFiles(world.folder, { "outside/file": "keep\n" });
     world.settings({ keepDays: 0.0001 });
-    const [tree, swapped] = [await world.create(project), await world.create(project, "swapped")];
+    const tree = await world.create(project);
+    const swapped = await world.create(project, "swapped");
     Deno.symlinkSync(world.path("outside"), tree.file("link"));
     await world.remove(tree);
     await world.gc();
@@ -204,7 +205,8 @@ posix.every("long paths, read-only files and open files are deleted", async (wor
 });
 
 test.git("the command takes a name or a path, and suggests a near name", async (world, project) => {
-  const [one, two] = [await world.create(project, "feat/one"), await world.create(project, "two")];
+  const one = await world.create(project, "feat/one");
+  const two = await world.create(project, "two");
   failed(await world.cli(project, "remove", "feat/on"), /did you mean feat\/one/);
   succeeded(await world.cli(project, "remove", "feat/one"));
   succeeded(await world.wthook(["remove", "./two"], { cwd: dirname(two.path) }));

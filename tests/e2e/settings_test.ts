@@ -74,10 +74,8 @@ test.git("a mistake names the file, the key and what is allowed", async (world, 
 
 test.every("a broken settings file never makes a removal less safe", async (world, project) => {
   world.settings({ keepDays: 365 });
-  const [trashed, active] = [
-    await world.create(project, "trashed"),
-    await world.create(project, "active"),
-  ];
+  const trashed = await world.create(project, "trashed");
+  const active = await world.create(project, "active");
   for (const tree of [trashed, active]) tree.write({ "new.txt": "work" });
   await world.remove(trashed);
   await world.age(100);

@@ -133,7 +133,8 @@ test.each(
       fc.array(fc.constantFrom(...Object.keys(STEPS)), { minLength: 1, maxLength: 3 }),
       { seed: 7, numRuns: 6 },
     );
-    let [id, claimed] = [0, 0];
+    let id = 0;
+    let claimed = 0;
     const chosen = [[], ["publish", "pend"], ["commit"], ["upstream"], ["switch"], [
       "commit",
       "upstream",
@@ -141,10 +142,8 @@ test.each(
     for (const steps of [...chosen, ...rounds]) {
       const spare = inodeOf((await spares(world))[0].path);
       for (const step of steps) await STEPS[step](world, project, ++id);
-      const [cold, warm] = [
-        await world.create(project, `cold-${id}`),
-        await world.create(project, `warm-${id}`),
-      ];
+      const cold = await world.create(project, `cold-${id}`);
+      const warm = await world.create(project, `warm-${id}`);
       const state = async (
         tree,
       ) => [
@@ -174,7 +173,8 @@ posix.except("none", "folder")(
     await project.publish(
       Object.fromEntries(Object.keys(MANY_FILES).map((path) => [path, "second\n"])),
     );
-    const [second, clean] = [await project.revision(), snapshot(project.path)];
+    const second = await project.revision();
+    const clean = snapshot(project.path);
     const moveTo = {
       git: "git checkout -qf",
       svn: "svn revert -qR . && svn update -q --accept theirs-full -r",

@@ -42,7 +42,8 @@ test.every(
     tree.write({ "new.txt": "new\n" });
     Deno.removeSync(tree.file("docs/guide.txt"));
     const diff = async () => succeeded(await world.cli(project, "diff", "task")).match(/^[+-].*/gm);
-    const [work, before] = [await diff(), snapshot(tree.path)];
+    const work = await diff();
+    const before = snapshot(tree.path);
     await advance(project, (other) => {
       editLine(other, 25, "upstream");
       other.write({ "src/upstream.txt": "upstream\n" });

@@ -170,7 +170,8 @@ test.except("none")(
   "an agent that cleans its tree takes nothing from the user",
   async (world, project) => {
     project.write({ "README.md": "mine\n", "draft.txt": "mine\n" });
-    const [before, tree] = [await stateOf(project), await createWith(world, project)];
+    const before = await stateOf(project);
+    const tree = await createWith(world, project);
     await tree.revert();
     deleteTree(tree.file("draft.txt"));
     const result = await world.cli(project, "apply", "task");

@@ -102,10 +102,8 @@ posix.svn("recipe: a company svn server", async (world, project) => {
 posix.each("recipe: npm install for every agent", async (world, project) => {
   useRecipe(world, "`npm install` for every agent");
   const env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
-  const [tree, agent] = [
-    await world.create(project, "task", { env }),
-    await world.create(project, AGENT, { env }),
-  ];
+  const tree = await world.create(project, "task", { env });
+  const agent = await world.create(project, AGENT, { env });
   assertEquals([tree, agent].map((one) => one.read("node_modules/local/index.js")), [
     "// local\n",
     "// local\n",

@@ -4,7 +4,8 @@ const asRoot = (world) => (...argv) => world.sh(world.folder, ...AS_ROOT, ...arg
 
 /** Mounts a filesystem on the world's folder "disk". */
 export async function mount(world, ...source) {
-  const [folder, run] = [world.path("disk"), asRoot(world)];
+  const folder = world.path("disk");
+  const run = asRoot(world);
   Deno.mkdirSync(folder);
   await run("mount", ...source, folder);
   world.onClose(() => run("umount", "-l", folder));
@@ -15,7 +16,9 @@ export async function mount(world, ...source) {
 
 /** Mounts exFAT there, which ignores letter case. */
 export async function mountCaseless(world) {
-  const [folder, image, run] = [world.path("disk"), world.path("image"), asRoot(world)];
+  const folder = world.path("disk");
+  const image = world.path("image");
+  const run = asRoot(world);
   Deno.mkdirSync(folder);
   await world.sh(world.folder, "truncate", "-s", "64M", image);
   await world.sh(world.folder, "/sbin/mkfs.exfat", image);

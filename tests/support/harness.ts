@@ -7,7 +7,7 @@ import { delay } from "../../lib/process.ts";
 import { RUNTIME_FLAGS } from "../../lib/sandbox/permissions.ts";
 import { asByteString, DAY } from "../../lib/text.ts";
 import { isAmongTrees } from "../../lib/vcs/include_list.ts";
-import { METADATA_FOLDERS } from "../../lib/vcs/systems.ts";
+import { METADATA_FOLDERS } from "../../lib/vcs/metadata.ts";
 import { BUNDLE, EXECUTABLE } from "../../scripts/compile.ts";
 import { Playground, writeFiles } from "../../scripts/playground/home.ts";
 import { attempt } from "../../scripts/shell.ts";

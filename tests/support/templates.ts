@@ -20,7 +20,8 @@ export async function sharedProject(world, vcs, files, options) {
     TEMPLATES,
     await digest(JSON.stringify([vcs, files, options, Deno.readTextFileSync(world.env.HGRCPATH)])),
   );
-  const [path, storage] = [world.path(name), world.path(`${name}.server`)];
+  const path = world.path(name);
+  const storage = world.path(`${name}.server`);
   const made = await holding(await lock(`${template}.lock`), async () => {
     if (exists(template)) return undefined;
     const project = await makeProject(world, vcs, files, options);

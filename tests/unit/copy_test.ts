@@ -16,7 +16,8 @@ function systemWithoutCp(world) {
 posix(
   "the in-process copy keeps modes, times and links, and takes only the selection",
   async (world) => {
-    const [from, to] = [world.path("from"), world.path("to")];
+    const from = world.path("from");
+    const to = world.path("to");
     writeFiles(from, { "private/.env": "secret", "private/skip": "", "whole/deep/run": "run" });
     Deno.symlinkSync("deep", `${from}/whole/link`);
     const modes = { "private": 0o700, "private/.env": 0o600, "whole/deep/run": 0o755 };
@@ -39,7 +40,8 @@ posix(
 test.svn("a working copy made by the in-process copy is clean", async (world, project) => {
   const clean = snapshot(project.path);
   project.write({ "README.md": "edited", "bulk/0/stray": "" });
-  const [system, copy] = [systemWithoutCp(world), project.at(world.path("copy"))];
+  const system = systemWithoutCp(world);
+  const copy = project.at(world.path("copy"));
   await copyWorkingCopy(
     new Svn({ system }, project.path),
     new Svn({ system }, copy.path),

@@ -3,8 +3,10 @@ import { decide } from "../../lib/lifecycle/decide.ts";
 import { NO_WORK } from "../../lib/state/summary.ts";
 import { DAY, HOUR, MINUTE } from "../../lib/text.ts";
 
-const [CHANGED, AGENT] = [{ ...NO_WORK, changed: 1 }, "agent-a0123456789abcdef"];
-const [APPLIED, OUTPUT] = [{ ...CHANGED, applied: true }, { ...NO_WORK, newIgnored: 1 }];
+const CHANGED = { ...NO_WORK, changed: 1 };
+const AGENT = "agent-a0123456789abcdef";
+const APPLIED = { ...CHANGED, applied: true };
+const OUTPUT = { ...NO_WORK, newIgnored: 1 };
 const use = { clientsHaveEnded: true };
 const active = {
   state: "active",

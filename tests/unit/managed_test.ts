@@ -39,7 +39,8 @@ test("managed beats project beats user, rules included", (world) => {
 });
 
 test("a managed list of roots is a ceiling", (world) => {
-  const [inside, outside] = [world.path("approved", "me"), world.path("elsewhere")];
+  const inside = world.path("approved", "me");
+  const outside = world.path("elsewhere");
   const rootsWith = (user) =>
     resolveRoots(machineWith(world, user, { allowedRoots: [world.path("approved")] }));
   assertEquals(rootsWith({ root: inside }).allowed, [inside]);

@@ -42,10 +42,11 @@ Deno.test("a clean merge never loses or invents a line", async () => {
   assert(clean > 1000);
 });
 
-const [ID, ENDINGS] = [{ keywords: ["Id"], lineEndings: false }, {
+const ID = { keywords: ["Id"], lineEndings: false };
+const ENDINGS = {
   keywords: [],
   lineEndings: true,
-}];
+};
 for (
   const [name, base, ours, theirs, expected, conversion] of [
     ["edits apart", "a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n", "A\nb\nC\n"],

@@ -21,7 +21,8 @@ export async function settleFolders(users: Checkout, root: string, draft: Draft)
   }
   for (const { path, after } of [...steps.values()]) {
     for (const folder of ancestorsOf(path).filter((folder) => !steps.has(folder))) {
-      const [before, inTree] = [await read(checkout, folder), await read(root, folder)];
+      const before = await read(checkout, folder);
+      const inTree = await read(root, folder);
       const comes = after.kind !== "absent" && before.kind === "absent";
       const goes = after.kind === "absent" && before.kind === "folder" && inTree.kind === "absent";
       if (comes || goes) steps.set(folder, { path: folder, before, after: inTree });

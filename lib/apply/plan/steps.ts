@@ -1,9 +1,9 @@
 import { absent, type Version } from "../../files/version.ts";
 import { markersIn } from "../../merge/lines.ts";
 import type { MarkedFile, Schedule } from "../../vcs/delivery.ts";
-import type { Change } from "../../work/change.ts";
+import type { Change, Conflict } from "../../work/change.ts";
 import type { Checkout } from "../../work/checkout.ts";
-import { type Comparison, type Conflict, unscheduled } from "../../work/compare.ts";
+import { type Comparison, unscheduled } from "../../work/compare.ts";
 import type { SentFiles } from "../../work/sent.ts";
 
 /** One path of the user's checkout that is to change. */

@@ -8,7 +8,7 @@ import { hasContent, knownVersion, type Version } from "../../files/version.ts";
 import { StoredBase } from "../../state/record.ts";
 import { StoredProperties, StoredSent } from "../../state/sent.ts";
 import { Worktree } from "../../state/worktree.ts";
-import type { Base } from "../../vcs/backend.ts";
+import type { Base } from "../../vcs/tree.ts";
 import type { Move } from "../../vcs/trees.ts";
 import type { Work } from "../../work/find.ts";
 import { copyUnchanged } from "../../work/sent.ts";

@@ -24,7 +24,7 @@ export async function saveLaterEdits(
   const unversioned = new Set([...status.untracked, ...status.ignored]);
   const before = savedVersions(worktree, journal, "before");
   const after = savedVersions(worktree, journal, "after");
-  const sealed = new Set(status.sealedParts);
+  const separate = new Set(status.separateParts);
   for (
     const path of new Set([
       ...status.edited,
@@ -35,7 +35,7 @@ export async function saveLaterEdits(
     const now = await versionAt(place, path);
     const isKnown = [before, after].some((side) => side.get(path)?.fingerprint === now.fingerprint);
     // A copy from an earlier try is the agent's. What is there now is the backend's.
-    if (!hasContent(now) || isKnown || covers(sealed, path) || exists(at(folder, path))) continue;
+    if (!hasContent(now) || isKnown || covers(separate, path) || exists(at(folder, path))) continue;
     const draft = at(updateFolderOf(worktree), "draft");
     deleteTree(draft);
     await copyVersion(context.system, now, draft);

@@ -12,7 +12,7 @@ import { inTheWayOf } from "../../files/walk.ts";
 import { ancestorFor, withDraftKept } from "../../merge/across.ts";
 import { type Merged, Merger } from "../../merge/versions.ts";
 import type { Changes, Copy, Rename } from "../../vcs/delivery.ts";
-import { isPlainPath } from "../../vcs/systems.ts";
+import { isPlainPath } from "../../vcs/metadata.ts";
 import type { Move, Moving } from "../../vcs/trees.ts";
 import { type Change, pathsOf } from "../../work/change.ts";
 import type { Work } from "../../work/find.ts";
@@ -21,14 +21,14 @@ import { joinAllRenames, mergersFor, readChanges } from "../../work/read_changes
 import { onBase, type SentFile, type SentFiles } from "../../work/sent.ts";
 
 /** One path of the tree whose work has to outlast the move. */
-export interface Carried {
+export interface KeptFile {
   path: string;
   before: Version;
   after: Version;
 }
 
 export interface UpdatePlan extends Pick<Moving, "merged" | "bases"> {
-  files: Map<string, Carried>;
+  files: Map<string, KeptFile>;
   /** The tree's own renames and copies, before the move and after it. */
   renames: { before: Rename[]; after: Rename[] };
   copies: Copy[];
@@ -80,7 +80,7 @@ export async function planUpdate(work: Work, move: Move): Promise<UpdatePlan> {
     own: new Set(pathsOf(changes)),
     unversioned: new Set([...status.untracked, ...status.ignored]),
   };
-  for (const change of changes) await carry(planning, change);
+  for (const change of changes) await mergeChange(planning, change);
   return plan;
 }
 
@@ -106,7 +106,7 @@ async function changesInTheWay(work: Work, found: Changes, move: Move): Promise<
   const moving = new Set(move.paths);
   const unversioned = new Set([...status.untracked, ...status.ignored]);
   const deleted = new Set([...found.deleted, ...status.edited, ...status.scheduled]);
-  const sealed = new Set(status.sealedParts);
+  const separate = new Set(status.separateParts);
   const remembered = origins.sent.all.flatMap((files) => [...files.keys()]).filter((path) =>
     moving.has(path)
   );
@@ -118,7 +118,7 @@ async function changesInTheWay(work: Work, found: Changes, move: Move): Promise<
   );
   const paths = [...new Set([...changed, ...onlyOnDisk, ...remembered])]
     .filter((path) =>
-      !covers(sealed, path) && !manifest.isLeftOut(path) && (!path || isPlainPath(path))
+      !covers(separate, path) && !manifest.isLeftOut(path) && (!path || isPlainPath(path))
     );
   const changes = await readChanges(work, found, paths);
   joinAllRenames(work, changes, found);
@@ -132,17 +132,17 @@ function obstaclesTo({ root, status }: Work, move: Move, newFiles: string[]): st
   const changed = [status.edited, status.scheduled].flat();
   return [
     ...move.obstacles ?? [],
-    ...inTheWayOf(root, newFiles, moving).filter((path) => !status.sealedParts.includes(path)),
+    ...inTheWayOf(root, newFiles, moving).filter((path) => !status.separateParts.includes(path)),
 
     ...changed.filter((path) => moving.has(path) && isMisread(path)),
-    ...status.sealedParts.filter((part) =>
+    ...status.separateParts.filter((part) =>
       moving.has(part) && changed.some((path) => isAtOrBelow(part, path))
     ),
   ];
 }
 
 /** Finds which file of the new base a change belongs to, and merges the two. */
-async function carry(planning: Planning, change: Change): Promise<void> {
+async function mergeChange(planning: Planning, change: Change): Promise<void> {
   const { plan, newBaseOf, newNames, own } = planning;
   const { path, from, base, work } = change;
   const gone = absent(work);

@@ -10,7 +10,7 @@ import { unstoppable } from "../../state/context.ts";
 import { describeBase } from "../../state/summary.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { counted, printable, someOf } from "../../text.ts";
-import type { Base } from "../../vcs/backend.ts";
+import type { Base } from "../../vcs/tree.ts";
 import type { TreeRequest } from "../../vcs/trees.ts";
 import { findWork, type Work } from "../../work/find.ts";
 import { type Target, withTarget } from "../journal.ts";

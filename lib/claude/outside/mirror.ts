@@ -15,8 +15,8 @@ import { together } from "../../process.ts";
 import { type Context, exclusive } from "../../state/context.ts";
 import { isAutomaticName } from "../../state/names.ts";
 import { Worktree } from "../../state/worktree.ts";
-import type { Project } from "../../vcs/backend.ts";
 import { hasKnownCheckout } from "../../vcs/systems.ts";
+import type { Project } from "../../vcs/tree.ts";
 import { readSettings } from "../settings.ts";
 import { type Instruction, instructionFilesIn, instructionsAbove } from "./instructions.ts";
 

@@ -11,7 +11,7 @@ import { asArgument } from "../../state/names.ts";
 import { NAMED } from "../../state/record.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { asCommand, counted, printable } from "../../text.ts";
-import type { Project } from "../../vcs/backend.ts";
+import type { Project } from "../../vcs/tree.ts";
 import type { Handler } from "../invocation.ts";
 import { logged } from "../logged.ts";
 import { printLines, tell } from "../output.ts";

@@ -9,10 +9,8 @@ export const run: Handler = async ({ flags, origin: here, env }, context) => {
   const origin = flags.all ? undefined : here;
   if (flags.names) return printLines(namesOf(context, ["active", "trashed"], origin?.project));
   context.system.progress("checking worktrees");
-  const [worktrees, builtIn] = [
-    Worktree.all(context, origin?.project),
-    here ? builtInTrees(here.project) : [],
-  ];
+  const worktrees = Worktree.all(context, origin?.project);
+  const builtIn = here ? builtInTrees(here.project) : [];
   // With nothing to check, none of the checks is loaded.
   const hasAny = worktrees.length + builtIn.length > 0;
   const items = hasAny

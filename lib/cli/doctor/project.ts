@@ -24,10 +24,8 @@ export const checkProject: Check = async ({ origin, cwd, problem }, { system }) 
     ),
   ];
   for (const vcs of new Set((members ?? [project]).map(({ vcs }) => vcs))) {
-    const [{ name, title, program: needed }, executable] = [
-      backendOf({ vcs }),
-      programOf({ vcs }, system),
-    ];
+    const { name, title, program: needed } = backendOf({ vcs });
+    const executable = programOf({ vcs }, system);
     if (!needed || !executable) continue;
     const output = required(
       `${name} --version`,
@@ -35,7 +33,8 @@ export const checkProject: Check = async ({ origin, cwd, problem }, { system }) 
     );
     const [version = "0.0"] = /\d+\.\d+(\.\d+)?/.exec(output) ?? [];
     const { minimumVersion } = needed;
-    const [program, least] = [`${executable} ${version}`, minimumVersion.join(".")];
+    const program = `${executable} ${version}`;
+    const least = minimumVersion.join(".");
     const [major = 0, minor = 0] = version.split(".").map(Number);
     const supported = (major - minimumVersion[0] || minor - minimumVersion[1]) >= 0;
     results.push(

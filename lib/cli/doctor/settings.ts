@@ -4,7 +4,7 @@ import { OVERRIDE_KEYS, PERSONAL_KEYS, SettingsFile } from "../../project/schema
 import { settingsFor } from "../../setup/trust.ts";
 import type { Context } from "../../state/context.ts";
 import { counted } from "../../text.ts";
-import type { Project } from "../../vcs/backend.ts";
+import type { Project } from "../../vcs/tree.ts";
 import { throwProblem } from "../invocation.ts";
 import { claudeFiles } from "../subject.ts";
 import { type Check, ok, type Result, warn } from "./finding.ts";

@@ -6,9 +6,10 @@ import { literalPattern, patternFrom, Patterns } from "../../files/patterns.ts";
 import { exists, isFolder, namesIn, textOf } from "../../files/read.ts";
 import { childrenOf, readableChildrenOf } from "../../files/walk.ts";
 import { type Context, vcsOf } from "../../state/context.ts";
-import type { Project } from "../../vcs/backend.ts";
+import { hasMetadata, isPlainPath, workingNamesIn } from "../../vcs/metadata.ts";
 import type { Unversioned } from "../../vcs/status.ts";
-import { backendOf, hasMetadata, isPlainPath, workingNamesIn } from "../../vcs/systems.ts";
+import { backendOf } from "../../vcs/systems.ts";
+import type { Project } from "../../vcs/tree.ts";
 import { type Sign, TOOLS } from "./tools.ts";
 
 /** The steps and commands for the lock files in one folder of the project. */

@@ -14,7 +14,7 @@ import type { PrepareStep } from "../../project/schema.ts";
 import { type Context, setsIn } from "../../state/context.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { digest } from "../../text.ts";
-import type { Project } from "../../vcs/backend.ts";
+import type { Project } from "../../vcs/tree.ts";
 import type { Outputs } from "./outputs.ts";
 import { readyCopy } from "./ready.ts";
 import { planRelocation, relocate, Relocation } from "./relocate.ts";

@@ -8,7 +8,7 @@ import { setsIn } from "../../state/context.ts";
 import { asArgument } from "../../state/names.ts";
 import type { Named } from "../../state/record.ts";
 import { Worktree } from "../../state/worktree.ts";
-import { METADATA_FOLDERS } from "../../vcs/systems.ts";
+import { METADATA_FOLDERS } from "../../vcs/metadata.ts";
 import { CachedStep, copyOutputs } from "./cache.ts";
 
 // A tree that nobody uses does without the outputs that the cache has, file by file.

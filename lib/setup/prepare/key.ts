@@ -19,7 +19,7 @@ import type { PrepareStep } from "../../project/schema.ts";
 import type { Named } from "../../state/record.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { digest } from "../../text.ts";
-import { isPlainPath, METADATA_FOLDERS } from "../../vcs/systems.ts";
+import { isPlainPath, METADATA_FOLDERS } from "../../vcs/metadata.ts";
 import { inheritedEnvironment, variablesOf } from "../environment.ts";
 import { CLAUDE_PATTERNS, MCP_PATTERN } from "../includes.ts";
 import { toolchainsOf } from "./toolchains.ts";

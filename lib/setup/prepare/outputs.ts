@@ -14,8 +14,8 @@ import { childrenOf, type Entry, readableChildrenOf, walk } from "../../files/wa
 import { isWithin } from "../../platform_paths.ts";
 import type { PrepareStep } from "../../project/schema.ts";
 import { Worktree } from "../../state/worktree.ts";
+import { METADATA_FOLDERS } from "../../vcs/metadata.ts";
 import type { Status } from "../../vcs/status.ts";
-import { METADATA_FOLDERS } from "../../vcs/systems.ts";
 import { contentsOf, contentsWithStatus } from "../contents.ts";
 import { DISPENSABLE } from "./relocate.ts";
 

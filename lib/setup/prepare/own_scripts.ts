@@ -4,7 +4,7 @@ import { parseStored } from "../../files/json.ts";
 import { at, child, isAtOrBelow, nameOf, parentOf } from "../../files/paths.ts";
 import { textOf } from "../../files/read.ts";
 import type { PrepareStep } from "../../project/schema.ts";
-import { isPlainPath } from "../../vcs/systems.ts";
+import { isPlainPath } from "../../vcs/metadata.ts";
 
 // A Node install also runs the project's own scripts. Nothing tells what those read, so they run
 // again in each tree that gets the install from the cache.

@@ -1,5 +1,6 @@
-import type { Backend, Project, Tree } from "../backend.ts";
+import type { Backend } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
+import type { Project, Tree } from "../tree.ts";
 import { memberIdentity, memberProject, memberTree } from "./layout.ts";
 
 /** A folder of checkouts. It passes each call to its members, which are of the `kinds`. */

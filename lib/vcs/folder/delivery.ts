@@ -1,9 +1,10 @@
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { type Delivery, emptySchedule, type Schedule } from "../delivery.ts";
+import type { Project } from "../tree.ts";
 import { jointBranches, jointChanges, jointMap, jointSnapshot } from "./joint.ts";
-import { below, outside, within } from "./layout.ts";
+import { below, fromMember, outside } from "./layout.ts";
 import { eachOf, type Member, Members } from "./members.ts";
 import { statusOfMember } from "./status.ts";
 
@@ -27,14 +28,14 @@ export function open(project: Project, context: BackendContext): Delivery {
     found.flatMap(([member, paths]) => members.outside(member, paths));
 
   /** One member at a time, so that nothing is still writing when one of them fails. */
-  async function inTurn(
+  async function oneAtATime(
     schedule: Schedule,
     act: (delivery: Delivery, own: Schedule, member: Member) => unknown,
   ) {
     for (const member of members.all) {
       const own = partOf(
         schedule,
-        (path) => members.ownerOf(path) === member ? within(member.path, path) : undefined,
+        (path) => members.ownerOf(path) === member ? fromMember(member.path, path) : undefined,
       );
       if (Object.values(own).some(({ length }) => length > 0)) {
         await act(await deliveryOf(member), own, member);
@@ -94,13 +95,14 @@ export function open(project: Project, context: BackendContext): Delivery {
       ),
     position: async () =>
       (await inAll((delivery) => delivery.position())).map(([, position]) => position).join(),
-    beforeWriting: (schedule) => inTurn(schedule, (delivery, own) => delivery.beforeWriting?.(own)),
+    beforeWriting: (schedule) =>
+      oneAtATime(schedule, (delivery, own) => delivery.beforeWriting?.(own)),
     afterWriting: (schedule, source) =>
-      inTurn(
+      oneAtATime(
         schedule,
         (delivery, own, { path }) => delivery.afterWriting(own, source && at(source, path)),
       ),
-    undo: (schedule) => inTurn(schedule, (delivery, own) => delivery.undo(own)),
+    undo: (schedule) => oneAtATime(schedule, (delivery, own) => delivery.undo(own)),
     recordConflicts: async (files) =>
       void await about(
         files.map(({ path }) => path),
@@ -115,7 +117,8 @@ export function open(project: Project, context: BackendContext): Delivery {
     // By then `status` has opened each member that is concerned.
     leavesWritable(path) {
       const member = members.ownerOf(path);
-      return !member.isLoose && !!opened.get(member)?.leavesWritable?.(within(member.path, path));
+      return !member.isLoose &&
+        !!opened.get(member)?.leavesWritable?.(fromMember(member.path, path));
     },
     nextSteps: (files, added) =>
       [...Map.groupBy(files, (path) => members.ownerOf(path))].flatMap(([member, own]) =>
@@ -134,7 +137,8 @@ function partOf(schedule: Schedule, inner: (path: string) => string | undefined)
     removed: own(schedule.removed),
   };
   for (const rename of schedule.renames) {
-    const [from, to] = [inner(rename.from), inner(rename.to)];
+    const from = inner(rename.from);
+    const to = inner(rename.to);
     if (from !== undefined && to !== undefined) part.renames.push({ from, to });
     else if (from !== undefined) part.removed.push(from);
     else if (to !== undefined) part.added.push(to);

@@ -31,10 +31,8 @@ export async function jointSnapshot(
   for (const [member, [snapshot, paths]] of parts) {
     ensureDirSync(at(folder, member.path));
     for (const path of new Set(paths)) {
-      const [info, to] = [
-        !obstacleAbove(snapshot.folder, path) && infoOf(at(snapshot.folder, path)),
-        at(folder, outside(member.path, path)),
-      ];
+      const info = !obstacleAbove(snapshot.folder, path) && infoOf(at(snapshot.folder, path));
+      const to = at(folder, outside(member.path, path));
       if (!info) continue;
       ensureDirSync(info.isDirectory ? to : dirname(to));
       if (!info.isDirectory) {

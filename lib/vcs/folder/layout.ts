@@ -1,6 +1,6 @@
 // One member of a project or a tree, as its own backend sees it.
 import { at, child, isAtOrBelow } from "../../files/paths.ts";
-import type { Base, Project, Tree } from "../backend.ts";
+import type { Base, Project, Tree } from "../tree.ts";
 
 type Identity = Pick<Tree, "id" | "project">;
 
@@ -20,13 +20,13 @@ export function memberIdentity({ id, project }: Identity, index: number): Identi
 /** The paths that are below the folder, as seen from it. */
 export const below = (folder: string, paths: string[]): string[] =>
   paths.filter((path) => path !== folder && isAtOrBelow(folder, path)).map((path) =>
-    within(folder, path)
+    fromMember(folder, path)
   );
 
-export const within = (folder: string, path: string): string =>
+export const fromMember = (folder: string, path: string): string =>
   folder ? path.slice(folder.length + 1) : path;
 
-/** The way back from `within`. */
+/** The way back from `fromMember`. */
 export const outside = (folder: string, path: string): string =>
   path ? child(folder, path) : folder;
 

@@ -2,10 +2,10 @@ import { Failure } from "../../errors.ts";
 import { isAtOrBelow } from "../../files/paths.ts";
 import { together } from "../../process.ts";
 import { digest } from "../../text.ts";
-import type { BackendContext, Base, Project, Tree } from "../backend.ts";
+import type { BackendContext, Vcs } from "../backend.ts";
 import { plain } from "../plain/backend.ts";
-import { openVcs, type Vcs } from "../systems.ts";
-import { memberProject, memberTree, outside, stateAt, within } from "./layout.ts";
+import type { Base, Project, Tree } from "../tree.ts";
+import { fromMember, memberProject, memberTree, outside, stateAt } from "./layout.ts";
 
 export interface Member {
   path: string;
@@ -22,12 +22,7 @@ export class Members {
   constructor(project: Project, context: BackendContext) {
     const members = project.members!;
     this.all = members.map(({ path }, index) => {
-      const own = memberProject(project, index);
-      // Trees that are made of the member alone take the same locks.
-      const vcs = openVcs(own, {
-        ...context,
-        exclusive: (topic, action) => context.exclusive(topic, action, own),
-      });
+      const vcs = context.open(memberProject(project, index));
       return { path, vcs, isLoose: false, treeIn: (tree) => memberTree(tree, index) };
     });
     if (members[0]!.path === "") return;
@@ -39,7 +34,7 @@ export class Members {
       project: loose,
       outputs: [...tree.outputs, ...members.map(({ path }) => path)],
     });
-    this.all.unshift({ path: "", vcs: openVcs(loose, context), isLoose: true, treeIn });
+    this.all.unshift({ path: "", vcs: context.open(loose), isLoose: true, treeIn });
   }
 
   get checkouts(): Member[] {
@@ -65,7 +60,7 @@ export class Members {
     const groups = Map.groupBy(paths, (path) => this.ownerOf(path));
     return eachOf(
       [...groups.keys()],
-      (member) => ask(member, groups.get(member)!.map((path) => within(member.path, path))),
+      (member) => ask(member, groups.get(member)!.map((path) => fromMember(member.path, path))),
     );
   }
 }

@@ -2,7 +2,8 @@ import { Failure } from "../../errors.ts";
 import { ancestorsOf, at } from "../../files/paths.ts";
 import { isFolder } from "../../files/read.ts";
 import { childrenOf } from "../../files/walk.ts";
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
+import { workingNamesIn } from "../metadata.ts";
 import {
   emptyStatus,
   otherWorkIn,
@@ -10,7 +11,7 @@ import {
   type StatusReader,
   type Unversioned,
 } from "../status.ts";
-import { workingNamesIn } from "../systems.ts";
+import type { Project } from "../tree.ts";
 import { eachOf, jointBase, type Member, Members } from "./members.ts";
 
 const PATH_LISTS = [
@@ -23,7 +24,7 @@ const PATH_LISTS = [
   "unresolved",
   "locks",
   "parts",
-  "sealedParts",
+  "separateParts",
 ] as const;
 
 /** What the member itself said, for a status of the whole. */

@@ -5,9 +5,10 @@ import { at, child, isAtOrBelow, obstacleAbove, type PathTest } from "../../file
 import { exists, isFolder } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
 import { together } from "../../process.ts";
-import type { BackendContext, Project, Tree } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
+import { hasMetadata } from "../metadata.ts";
 import { MARKER } from "../ownership.ts";
-import { hasMetadata } from "../systems.ts";
+import type { Project, Tree } from "../tree.ts";
 import { type Moving, type Plan, requestNumberIn, type TreeRequest, type Trees } from "../trees.ts";
 import { below } from "./layout.ts";
 import { eachOf, jointBase, type Member, Members } from "./members.ts";

@@ -1,8 +1,9 @@
 import type { Version } from "../../files/version.ts";
-import type { BackendContext, Base, Tree } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
+import type { Base, Tree } from "../tree.ts";
 import type { Move, Moving, Update } from "../trees.ts";
 import { jointSnapshot } from "./joint.ts";
-import { outside, within } from "./layout.ts";
+import { fromMember, outside } from "./layout.ts";
 import { type Member, Members } from "./members.ts";
 
 export interface MemberMove {
@@ -57,12 +58,12 @@ export async function moveMembers(
       new Map(
         [...versions].filter(([path]) => isOwn(path)).map((
           [path, version],
-        ) => [within(top, path), version]),
+        ) => [fromMember(top, path), version]),
       );
     const inner = member.treeIn(tree);
     await (await member.vcs.trees()).moveBase(inner, {
       destination,
-      paths: moving.paths.filter(isOwn).map((path) => within(top, path)),
+      paths: moving.paths.filter(isOwn).map((path) => fromMember(top, path)),
       merged: own(moving.merged),
       bases: own(moving.bases),
     });

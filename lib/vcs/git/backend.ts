@@ -16,11 +16,7 @@ export const git: Backend = {
   title: "git",
   program: { minimumVersion: [2, 34], installHint: "install git" },
   metadata: ".git",
-  environment: {
-    set: { GIT_TERMINAL_PROMPT: "0", GIT_ASKPASS: "", GCM_INTERACTIVE: "never" },
-    unset:
-      /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|CONFIG|IMPLICIT_WORK_TREE|QUARANTINE_PATH|SHALLOW_FILE|GRAFT_FILE|\w+_PATHSPECS)$/,
-  },
+
   knownToClient: true,
   includesUntracked: false,
   publishing: ({ state }: GitTree) =>

@@ -3,8 +3,8 @@ import { Failure } from "../../errors.ts";
 import { modifiedAt, textOf } from "../../files/read.ts";
 import type { RunResult } from "../../process.ts";
 import { DAY, lines } from "../../text.ts";
-import type { Base } from "../backend.ts";
 import { PROBE_MS, troubleIn, whyUnavailable } from "../probe.ts";
+import type { Base } from "../tree.ts";
 import {
   baseOption,
   doWithoutServer,

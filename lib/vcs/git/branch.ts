@@ -3,7 +3,7 @@ import { Failure, systemHint } from "../../errors.ts";
 import { exists } from "../../files/read.ts";
 import { delay } from "../../process.ts";
 import { lines } from "../../text.ts";
-import type { Tree } from "../backend.ts";
+import type { Tree } from "../tree.ts";
 import type { GitProject } from "./client.ts";
 
 // The first entry of a branch's own log tells wthook's branches from the user's.

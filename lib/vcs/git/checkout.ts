@@ -4,7 +4,7 @@ import { exists, infoOf, isFolder, modifiedAt, textOf } from "../../files/read.t
 import { platform } from "../../platform.ts";
 import { delay, required, together } from "../../process.ts";
 import { digest, SECOND } from "../../text.ts";
-import type { Tree } from "../backend.ts";
+import type { Tree } from "../tree.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
 import { DEFAULT_REFS, holdsRequest, readRefs, resolveBase } from "./base.ts";
 import { enterBranch, validBranchName } from "./branch.ts";

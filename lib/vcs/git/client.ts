@@ -4,8 +4,9 @@ import { type Environment, platform } from "../../platform.ts";
 import { once, required, run, type RunOptions, type RunResult } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { lines, nulSeparated } from "../../text.ts";
-import type { BackendContext, Project, Tree } from "../backend.ts";
-import { unattended } from "../systems.ts";
+import type { BackendContext } from "../backend.ts";
+import { unattended } from "../programs.ts";
+import type { Project, Tree } from "../tree.ts";
 import { entryOf, gitDirOf } from "./layout.ts";
 
 /** Settings by their lower-case keys. */

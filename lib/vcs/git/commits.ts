@@ -2,7 +2,7 @@ import { join } from "@std/path";
 import { textOf } from "../../files/read.ts";
 import { together } from "../../process.ts";
 import { lines } from "../../text.ts";
-import type { Tree } from "../backend.ts";
+import type { Tree } from "../tree.ts";
 import { heldElsewhere, validBranchName } from "./branch.ts";
 import type { Git, GitProject } from "./client.ts";
 import { entryOf, type GitTree, hasEntry } from "./layout.ts";

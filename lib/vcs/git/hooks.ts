@@ -4,7 +4,7 @@ import { deleteTree } from "../../files/delete.ts";
 import { infoOf, namesIn, textOf } from "../../files/read.ts";
 import { withSlashes } from "../../platform_paths.ts";
 import { decode } from "../../text.ts";
-import type { Tree } from "../backend.ts";
+import type { Tree } from "../tree.ts";
 import { GitProject } from "./client.ts";
 
 export async function watchHooks(git: GitProject, tree: Tree): Promise<() => Promise<string[]>> {

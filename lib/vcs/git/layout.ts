@@ -13,7 +13,7 @@ import { walk } from "../../files/walk.ts";
 import { replaceFile } from "../../files/write.ts";
 import { withSlashes } from "../../platform_paths.ts";
 import { lines } from "../../text.ts";
-import type { Project, Tree } from "../backend.ts";
+import type { Project, Tree } from "../tree.ts";
 
 /** Where the `.git` of a folder leads. A relative link is read as if the folder were `origin`. */
 export function gitDirOf(folder: string, origin = folder): string | undefined {
@@ -46,7 +46,8 @@ export function isBareOriginal(folder: string): boolean {
 
 /** Whether a ref has been set since the clone, and not by the last fetch. */
 function hasOwnRefs(folder: string): boolean {
-  const [packed, fetched] = [join(folder, "packed-refs"), textOf(join(folder, "FETCH_HEAD")) ?? ""];
+  const packed = join(folder, "packed-refs");
+  const fetched = textOf(join(folder, "FETCH_HEAD")) ?? "";
   // A clone packs its refs before it writes HEAD.
   const refs = modifiedAt(packed) > modifiedAt(join(folder, "HEAD")) ? [textOf(packed)] : [];
   for (const kind of ["refs/heads", "refs/tags"]) {

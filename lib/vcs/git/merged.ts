@@ -9,11 +9,11 @@ export async function isMerged(git: Git, tip: string, into: string): Promise<boo
   if (!fork || fork === into || await git.succeeds(["diff-tree", "--quiet", fork, tip])) {
     return false;
   }
-  async function hasTwins(commit: string): Promise<boolean> {
+  async function hasSamePatches(commit: string): Promise<boolean> {
     const list = ["rev-list", "--cherry-mark", "--left-right", `${into}...${commit}`];
     const marked = lines(await git.run(list));
     if (marked.some((line) => line.startsWith(">"))) return false;
-    // git tells twins without regard to white space, which may be all that a fix changed.
+    // git compares patches without regard to white space, which may be all that a fix changed.
     const theirs = lines(await git.run([...list, "--left-only"])).filter((line) => line[0] === "=");
     const patch = ["diff-tree", "-p", "-U0", "--no-commit-id"];
     const input = theirs.map((line) => `${line.slice(1)}\n`).join("");
@@ -22,7 +22,8 @@ export async function isMerged(git: Git, tip: string, into: string): Promise<boo
       .every((line) => !line.startsWith("+") || taken.has(line));
   }
   if (
-    await hasTwins(tip) || await hasTwins(await commitOf(git, `${tip}^{tree}`, fork, "Squashed"))
+    await hasSamePatches(tip) ||
+    await hasSamePatches(await commitOf(git, `${tip}^{tree}`, fork, "Squashed"))
   ) return true;
   // Lines nearby may have changed first. git has this command from 2.38.
   const merged = await git.answer(["merge-tree", "--write-tree", into, tip]);

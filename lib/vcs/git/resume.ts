@@ -1,6 +1,6 @@
 // Going on from where an earlier tree of the same name left its branch.
 import { together } from "../../process.ts";
-import type { Base } from "../backend.ts";
+import type { Base } from "../tree.ts";
 import type { Refs } from "./base.ts";
 import { dropBranchIfUnused } from "./branch.ts";
 import { GitProject } from "./client.ts";

@@ -1,6 +1,6 @@
 import { join } from "@std/path";
 import { exists, namesIn, textOf } from "../../files/read.ts";
-import type { Tree } from "../backend.ts";
+import type { Tree } from "../tree.ts";
 import { type GitProject, isTrue } from "./client.ts";
 import { entryOf } from "./layout.ts";
 

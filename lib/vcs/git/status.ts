@@ -14,8 +14,9 @@ import {
 import { platform } from "../../platform.ts";
 import { together } from "../../process.ts";
 import { lines, nulSeparated } from "../../text.ts";
-import type { BackendContext, Base, Project, Tree } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { addPart, emptyStatus, type Status, type StatusReader, unfinished } from "../status.ts";
+import type { Base, Project, Tree } from "../tree.ts";
 import { heldElsewhere } from "./branch.ts";
 import { Git, GitProject, nulTerminated, OFFLINE } from "./client.ts";
 import { basesOf, commitsOnlyIn, ownBranches, refsWithoutOwnCommits, sideTips } from "./commits.ts";
@@ -232,7 +233,8 @@ function repositoriesBelow(folder: string): string[] {
 }
 
 export function copyOfIndex(git: Git): string {
-  const [index, copy] = [join(git.gitDir, "index"), join(git.context.scratch(), "index")];
+  const index = join(git.gitDir, "index");
+  const copy = join(git.context.scratch(), "index");
   // The index's own time tells git which entries it cannot trust.
   const time = Deno.statSync(index).mtime!;
   Deno.copyFileSync(index, copy);

@@ -37,7 +37,8 @@ async function submodulesOf(git: Git): Promise<IndexEntry[]> {
 /** The submodules that are checked out, by their paths. */
 export async function filledSubmodules(parent: Git): Promise<Map<string, Git>> {
   return new Map((await submodulesOf(parent)).flatMap(({ path }): [string, Git][] => {
-    const [folder, gitDir] = [at(parent.folder, path), gitDirOf(at(parent.folder, path))];
+    const folder = at(parent.folder, path);
+    const gitDir = gitDirOf(at(parent.folder, path));
     return gitDir ? [[path, parent.at(folder, gitDir)]] : [];
   }));
 }
@@ -53,7 +54,8 @@ export async function fillSubmodules(
 ): Promise<void> {
   const { system } = parent;
   for (const { path, object } of await submodulesOf(parent)) {
-    const [folder, userFolder] = [at(parent.folder, path), at(userCheckout, path)];
+    const folder = at(parent.folder, path);
+    const userFolder = at(userCheckout, path);
     const source = gitDirOf(userFolder);
     if (!source || only?.includes(path) === false) continue;
     if (!gitDirOf(folder)) await cloneSubmodule(parent.at(userFolder, source), source, folder);
@@ -119,7 +121,8 @@ async function fetchCommit(git: Git, commit: string): Promise<boolean> {
 export async function reconnectSubmodules(parent: Git, formerPath: string, entry: string) {
   if (!exists(join(entry, "modules"))) return;
   for (const { path } of await submodulesOf(parent)) {
-    const [folder, former] = [at(parent.folder, path), at(formerPath, path)];
+    const folder = at(parent.folder, path);
+    const former = at(formerPath, path);
     const gitDir = gitDirOf(folder, former);
     if (!gitDir) continue;
     if (isWithin(entry, gitDir)) {

@@ -1,6 +1,7 @@
 import { nulSeparated } from "../../text.ts";
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { troubleIn } from "../probe.ts";
+import type { Project } from "../tree.ts";
 import type { Moving, Trees } from "../trees.ts";
 import { probeOrigin } from "./base.ts";
 import { planCheckout, settle } from "./checkout.ts";

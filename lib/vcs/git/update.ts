@@ -3,7 +3,7 @@ import { Failure } from "../../errors.ts";
 import { deleteTree } from "../../files/delete.ts";
 import { at, isMisread, obstacleAbove } from "../../files/paths.ts";
 import { isFolder } from "../../files/read.ts";
-import type { Tree } from "../backend.ts";
+import type { Tree } from "../tree.ts";
 import { following, type Moving, type TreeRequest, type Update } from "../trees.ts";
 import { DEFAULT_REFS, holdsRequest, readRefs, resolveBase } from "./base.ts";
 import { isStale } from "./branch.ts";

@@ -7,7 +7,7 @@ export const hg: Backend = {
   ...plainCheckouts("hg", ".hg", "requires"),
   title: "Mercurial",
   program: { minimumVersion: [6, 1], installHint: "install Mercurial" },
-  environment: { set: { HGPLAIN: "1", HGENCODING: "UTF-8" }, unset: /^HGPLAINEXCEPT$/ },
+
   knownToClient: false,
   includesUntracked: false,
   publishing: () =>

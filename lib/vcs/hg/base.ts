@@ -1,8 +1,8 @@
 import { Failure } from "../../errors.ts";
 import type { RunResult } from "../../process.ts";
 import { DAY, lines, SECOND } from "../../text.ts";
-import type { Base } from "../backend.ts";
 import { PROBE_MS, whyUnavailable } from "../probe.ts";
+import type { Base } from "../tree.ts";
 import { baseOption, doWithoutServer, sourceOf, type TreeRequest } from "../trees.ts";
 import { anyOf, Hg } from "./client.ts";
 
@@ -89,7 +89,8 @@ export async function callerBase(
   caller: Hg,
   request: TreeRequest,
 ): Promise<Base> {
-  const [given, source] = [request.revision, sourceOf(request)];
+  const given = request.revision;
+  const source = sourceOf(request);
   if (given === undefined) {
     return { revision: (await caller.log("."))[0]!, label: ".", source };
   }

@@ -5,9 +5,9 @@ import { ancestorsOf, at } from "../../files/paths.ts";
 import { exists, textOf } from "../../files/read.ts";
 import { delay, together } from "../../process.ts";
 import { SECOND } from "../../text.ts";
-import type { Tree } from "../backend.ts";
 import { markAsOwn } from "../ownership.ts";
-import { seal } from "../seal.ts";
+import { noteBuilt } from "../spare_check.ts";
+import type { Tree } from "../tree.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
 import { advance, callerBase, freshBase } from "./base.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
@@ -120,7 +120,7 @@ export async function planCheckout(user: Hg, request: TreeRequest): Promise<Plan
       const inherited = await hasOtherDrafts(spare, node)
         ? undefined
         : await headsAndBookmarksOf(spare);
-      seal(tree);
+      noteBuilt(tree);
       return JSON.stringify({ node, history, conditions: await conditions(), inherited });
     },
     adopt: async (tree, text) => await adopt(tree, text) && moveToNewest(tree).then(() => true),

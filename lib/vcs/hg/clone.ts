@@ -3,7 +3,7 @@ import { at } from "../../files/paths.ts";
 import { exists, textOf } from "../../files/read.ts";
 import { moveTree } from "../../files/write.ts";
 import { lines } from "../../text.ts";
-import { isPlainPath } from "../systems.ts";
+import { isPlainPath } from "../metadata.ts";
 import { anyOf, Hg } from "./client.ts";
 import { NO_UPLOAD } from "./large_files.ts";
 
@@ -81,7 +81,8 @@ export async function subrepositoriesOf(hg: Hg, node: string): Promise<[string, 
 export async function cloneSubrepositories(source: Hg, folder: string, node: string) {
   for (const [path, partNode] of await subrepositoriesOf(source, node)) {
     if (!isPlainPath(path) || !exists(at(source.folder, `${path}/.hg`))) continue;
-    const [part, partFolder] = [source.at(at(source.folder, path)), at(folder, path)];
+    const part = source.at(at(source.folder, path));
+    const partFolder = at(folder, path);
     const [known] = await part.log(anyOf([partNode]));
     await cloneInto(part, partFolder, known ?? "null");
     await configure(part, partFolder, false);

@@ -3,7 +3,7 @@ import { isAbsolute, join } from "@std/path";
 import { at } from "../../files/paths.ts";
 import { exists, namesIn } from "../../files/read.ts";
 import { lines } from "../../text.ts";
-import type { Tree } from "../backend.ts";
+import type { Tree } from "../tree.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
 import { NO_UPLOAD } from "./large_files.ts";
 

@@ -3,8 +3,8 @@ import { namesIn, textOf } from "../../files/read.ts";
 import { childrenOf, type Entry, readableChildrenOf } from "../../files/walk.ts";
 import { platform } from "../../platform.ts";
 import { lines } from "../../text.ts";
+import { isPlainPath, METADATA_FOLDERS } from "../metadata.ts";
 import { addUnversioned, type Unversioned } from "../status.ts";
-import { isPlainPath, METADATA_FOLDERS } from "../systems.ts";
 import { exactly, Hg } from "./client.ts";
 import { IGNORE_FILE } from "./clone.ts";
 import { isRepository } from "./commits.ts";
@@ -17,18 +17,22 @@ export async function unversioned(
   outputs: string[] = [],
 ): Promise<Unversioned> {
   const files = await hg.files();
-  const [versioned, folders] = [new Set(files), foldersOf(files)];
-  const strangers = (entries: Entry[]): Entry[] =>
-    entries.flatMap((entry) =>
-      entry.kind === "folder" && folders.has(entry.path)
-        ? strangers(childrenOf(hg.folder, entry.path))
-        : versioned.has(entry.path) || entry.path === ".hglf" || /[\r\n]/.test(entry.name)
-        ? []
-        : [entry]
-    );
+  const versioned = new Set(files);
+  const folders = foldersOf(files);
+  function unversionedAmong(entries: Entry[]): Entry[] {
+    return entries.flatMap((entry) => {
+      const { path, name, kind } = entry;
+      if (kind === "folder" && folders.has(path)) {
+        return unversionedAmong(childrenOf(hg.folder, path));
+      }
+      return versioned.has(path) || path === ".hglf" || /[\r\n]/.test(name) ? [] : entry;
+    });
+  }
 
   const result: Unversioned = { untracked: [], ignored: [] };
-  let level = strangers(childrenOf(hg.folder, "").filter(({ name }) => names.includes(name)));
+  let level = unversionedAmong(
+    childrenOf(hg.folder, "").filter(({ name }) => names.includes(name)),
+  );
   while (level.length > 0) {
     const isIgnored = await ignoredAmong(hg, level.map(probeFor), config);
     level = level.flatMap((entry) => {

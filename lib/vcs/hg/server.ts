@@ -1,10 +1,10 @@
 import { Failure } from "../../errors.ts";
 import { topOf } from "../../files/read.ts";
 import { platform } from "../../platform.ts";
-import { type RunResult, start, within } from "../../process.ts";
+import { type RunResult, start, withTimeLimit } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { decode, encode } from "../../text.ts";
-import { unattended } from "../systems.ts";
+import { unattended } from "../programs.ts";
 
 const idle: CommandServer[] = [];
 const waiting: ((server: CommandServer) => void)[] = [];
@@ -24,7 +24,7 @@ async function freeServer(system: System): Promise<CommandServer> {
   if (idle.length > 0) return idle.pop()!;
   const { promise, resolve } = Promise.withResolvers<CommandServer>();
   waiting.push(resolve);
-  await within(PATIENCE_MS, promise);
+  await withTimeLimit(PATIENCE_MS, promise);
   if (!waiting.includes(resolve)) return await promise;
   waiting.splice(waiting.indexOf(resolve), 1);
   return new CommandServer(system);
@@ -52,7 +52,7 @@ export async function runHg(
   system.signal?.addEventListener("abort", stop);
   try {
     const running = server.run(args);
-    const outcome = await (timeoutMs === undefined ? running : within(timeoutMs, running));
+    const outcome = await (timeoutMs === undefined ? running : withTimeLimit(timeoutMs, running));
     if (!outcome) {
       stop();
       return { code: 255, stdout: "", stderr: "", timedOut: true };

@@ -1,7 +1,7 @@
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { exists, isSameFile, modifiedAt, namesIn } from "../../files/read.ts";
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { markedAt } from "../ownership.ts";
 import {
   addPart,
@@ -12,6 +12,7 @@ import {
   type StatusReader,
   unfinished,
 } from "../status.ts";
+import type { Project } from "../tree.ts";
 import { exported } from "./changes.ts";
 import { anyOf, exactly, Hg } from "./client.ts";
 import { subrepositoriesOf } from "./clone.ts";
@@ -47,7 +48,8 @@ export function open(project: Project, context: BackendContext): StatusReader {
   return {
     statusOf: (tree) => statusOfClone(user.at(tree.path), user, inheritedBy(tree), tree.outputs),
     async baseOf(tree) {
-      const [clone, { base }] = [user.at(tree.path), tree];
+      const clone = user.at(tree.path);
+      const { base } = tree;
       if ((await clone.log("."))[0] === base.revision) return base;
       const [revision = ""] = await basesOf(clone, user, tree);
       const [label = ""] = revision === base.revision
@@ -124,7 +126,7 @@ async function statusOfClone(
     const partFolder = at(folder, path);
     const part = isRepository(partFolder)
       ? await statusOfClone(clone.at(partFolder), clone.at(at(user.folder, path)), [])
-      : await clone.context.statusOfPart(partFolder);
+      : await statusOfForeignPart(clone.context, partFolder);
     if (part) addPart(status, path, part);
   }
   return status;
@@ -152,4 +154,13 @@ async function otherWorkOf(clone: Hg, user: Hg, inherited: string[]): Promise<Ot
   const known = added.length > 0 && isRepository(user.folder) ? await bookmarksOf(user) : [];
   if (added.some((name) => !known.includes(name))) other.push(otherWork("a bookmark"));
   return other;
+}
+
+/** A subrepository may be git's or Subversion's. */
+async function statusOfForeignPart(
+  context: BackendContext,
+  folder: string,
+): Promise<Status | undefined> {
+  const part = context.projectAt(folder);
+  return part && await (await context.open(part).status()).statusAsPart?.();
 }

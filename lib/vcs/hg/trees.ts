@@ -1,6 +1,7 @@
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { troubleIn } from "../probe.ts";
-import { isAsSealed } from "../seal.ts";
+import { isUnwrittenSinceBuilt } from "../spare_check.ts";
+import type { Project } from "../tree.ts";
 import type { Moving, Trees } from "../trees.ts";
 import { probeServer } from "./base.ts";
 import { planCheckout } from "./checkout.ts";
@@ -16,7 +17,7 @@ export function open(project: Project, context: BackendContext): Trees {
     prestart: () => startHg(context.system),
     plan: (request) => planCheckout(user, request),
     isUntouched: async (spare) =>
-      await isAsSealed(context.system, spare, ".hg") ??
+      await isUnwrittenSinceBuilt(context.system, spare, ".hg") ??
         (await user.at(spare.path).status("-mardui")).length === 0,
     planUpdate: async (tree, request) =>
       (await import("./update.ts")).planUpdate(user, tree, request),

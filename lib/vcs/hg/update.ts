@@ -2,7 +2,7 @@ import { putVersion } from "../../files/copy.ts";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { required } from "../../process.ts";
-import type { Tree } from "../backend.ts";
+import type { Tree } from "../tree.ts";
 import { commitsClash, following, type Moving, type TreeRequest, type Update } from "../trees.ts";
 import { callerBase, freshBase } from "./base.ts";
 import { exported } from "./changes.ts";

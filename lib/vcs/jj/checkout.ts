@@ -3,9 +3,9 @@ import { exists } from "../../files/read.ts";
 import { replaceFile } from "../../files/write.ts";
 import { required, together } from "../../process.ts";
 import { lines, SECOND } from "../../text.ts";
-import type { Project, Tree } from "../backend.ts";
 import { unversionedBy } from "../ignore_files.ts";
 import { markAsOwn } from "../ownership.ts";
+import type { Project, Tree } from "../tree.ts";
 import type { Plan, TreeRequest } from "../trees.ts";
 import { committedIn, Jj, type JjTree, literal } from "./client.ts";
 import { resolveBase } from "./commits.ts";
@@ -35,7 +35,8 @@ export async function planCheckout(
     allowsSpares: request.wantsSpares === true,
 
     async build(tree: JjTree) {
-      const [inTree, workspace] = [user.in(tree), nameFor(tree)];
+      const inTree = user.in(tree);
+      const workspace = nameFor(tree);
       tree.remember({ workspace });
       begin(tree);
       // The files are written afterwards, so that a burst takes turns only for this.

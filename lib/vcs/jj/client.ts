@@ -9,8 +9,9 @@ import {
   together,
 } from "../../process.ts";
 import { nulSeparated } from "../../text.ts";
-import type { BackendContext, Tree } from "../backend.ts";
-import { unattended } from "../systems.ts";
+import type { BackendContext } from "../backend.ts";
+import { unattended } from "../programs.ts";
+import type { Tree } from "../tree.ts";
 
 export type JjTree = Tree<{
   workspace: string;

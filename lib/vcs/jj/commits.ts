@@ -2,7 +2,7 @@ import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { lines, randomId } from "../../text.ts";
-import type { Base } from "../backend.ts";
+import type { Base } from "../tree.ts";
 import { baseOption, sourceOf, type TreeRequest } from "../trees.ts";
 import { Jj, type JjTree, literal } from "./client.ts";
 
@@ -44,7 +44,8 @@ const MOST_MOVES = 50;
 
 /** The commits that were made in the tree, and that `jj new` or `jj edit` has moved away from. */
 export async function leftCommits(user: Jj, tree: JjTree): Promise<string[]> {
-  const [inTree, { workspace, since }] = [user.in(tree), tree.state];
+  const inTree = user.in(tree);
+  const { workspace, since } = tree.state;
   const isMove = `stringify(self.workspace_name()).starts_with(${literal(workspace!)}) && ` +
     '(description.starts_with("new empty commit") || description.starts_with("edit commit"))';
   const template = `--template=if(${isMove}, self.parents().map(|one| one.id()) ++ "\\n")`;

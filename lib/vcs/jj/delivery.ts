@@ -2,8 +2,9 @@ import { Failure } from "../../errors.ts";
 import { at, foldersOf } from "../../files/paths.ts";
 import { infoOf, isFolder } from "../../files/read.ts";
 import { together } from "../../process.ts";
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { type Changes, type Delivery, noChanges } from "../delivery.ts";
+import type { Project } from "../tree.ts";
 import { Jj } from "./client.ts";
 import { basesRevset, commitsRevset, ownRevset } from "./commits.ts";
 import { exported } from "./export.ts";
@@ -36,11 +37,9 @@ export function open(project: Project, context: BackendContext): Delivery {
         user.pending(),
         user.conflicted("@"),
       ]);
-      const [wanted, folders, isPresent] = [
-        new Set(paths),
-        foldersOf(paths),
-        await sparseTest(user),
-      ];
+      const wanted = new Set(paths);
+      const folders = foldersOf(paths);
+      const isPresent = await sparseTest(user);
       const away = paths.find((path) => path && !folders.has(path) && !isPresent(path));
       const among = (found: string[]) => found.filter((path) => wanted.has(path));
       return {

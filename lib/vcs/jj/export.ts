@@ -10,7 +10,9 @@ import { exactFiles, Jj } from "./client.ts";
 /** The revision's versions of these paths. */
 export async function exported(jj: Jj, revision: string, paths: string[]): Promise<Snapshot> {
   const { system, scratch } = jj.context;
-  const [folder, wanted, fence] = [scratch(), new Set(paths), `wthook-${randomId()}`];
+  const folder = scratch();
+  const wanted = new Set(paths);
+  const fence = `wthook-${randomId()}`;
   const present = (await jj.files(revision)).filter((path) => wanted.has(path) && !isMisread(path));
   const heading = `--template="${fence}" ++ separate("\\0", file_type, executable, path) ++ "\\0"`;
   const links: Link[] = [];

@@ -3,8 +3,8 @@ import { at, nameOf, parentOf } from "../../files/paths.ts";
 import { patternFrom, Patterns } from "../../files/patterns.ts";
 import { exists, isSameFile, textOf } from "../../files/read.ts";
 import { lines, someOf } from "../../text.ts";
-import type { Project } from "../backend.ts";
-import { isPlainPath } from "../systems.ts";
+import { isPlainPath } from "../metadata.ts";
+import type { Project } from "../tree.ts";
 import { Jj } from "./client.ts";
 import { gitDirOf } from "./layout.ts";
 

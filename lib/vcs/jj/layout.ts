@@ -1,7 +1,7 @@
 import { isAbsolute, join, resolve } from "@std/path";
 import { exists, realPath, textOf } from "../../files/read.ts";
 import { type Environment, platform } from "../../platform.ts";
-import type { Project, Tree } from "../backend.ts";
+import type { Project, Tree } from "../tree.ts";
 
 /** The git repository in which jj keeps the history. */
 export function gitDirOf(repository: string): string {

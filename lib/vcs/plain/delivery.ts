@@ -3,8 +3,9 @@ import { exists } from "../../files/read.ts";
 import { versionReader } from "../../files/version.ts";
 import { batches } from "../../process.ts";
 import { asCommand } from "../../text.ts";
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { type Delivery, noChanges } from "../delivery.ts";
+import type { Project } from "../tree.ts";
 import { rememberedBy } from "./remembered.ts";
 import { isWorkspace } from "./workspace.ts";
 

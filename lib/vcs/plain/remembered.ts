@@ -14,10 +14,11 @@ import { isWithin } from "../../platform_paths.ts";
 import { together } from "../../process.ts";
 import type { Link, System } from "../../system.ts";
 import { digest, randomId, SECOND, someOf } from "../../text.ts";
-import type { BackendContext, Project, Tree } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { STAGING_FOLDER } from "../delivery.ts";
 import { walkUnignored } from "../ignore_files.ts";
 import { isAmongTrees, listedPatterns, LOCAL_SETTINGS } from "../include_list.ts";
+import type { Project, Tree } from "../tree.ts";
 import type { TreeRequest } from "../trees.ts";
 import { dialectsOf } from "./ignore.ts";
 import { isReadOnly, submittedAmong } from "./submitted.ts";
@@ -193,7 +194,8 @@ async function copyListed(
   last?: SavedSet,
 ) {
   const stamps = new Map(last?.entries().map(({ path, stamp }) => [path, stamp]));
-  const [fresh, links] = [new Selection(), [] as Link[]];
+  const fresh = new Selection();
+  const links: Link[] = [];
   for (const entry of entries) {
     const { path, kind, stamp } = entry;
     if (kind === "folder") Deno.mkdirSync(at(to, path));

@@ -1,9 +1,10 @@
 import { at, covers, nameOf } from "../../files/paths.ts";
 import { fingerprint, infoOf } from "../../files/read.ts";
 import { together } from "../../process.ts";
-import type { BackendContext, Project, Tree } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { unversionedBy, walkUnignored } from "../ignore_files.ts";
 import { emptyStatus, type Status, type StatusReader } from "../status.ts";
+import type { Project, Tree } from "../tree.ts";
 import { dialectsOf } from "./ignore.ts";
 import { looksOf, type PlainTree, privateTest, rememberedBy, staysBehind } from "./remembered.ts";
 
@@ -23,10 +24,12 @@ export function open(project: Project, context: BackendContext): StatusReader {
           tree.outputs,
         );
       }
-      const [root, isLeft] = [project.checkout, staysBehind(project.checkout, env)];
+      const root = project.checkout;
+      const isLeft = staysBehind(project.checkout, env);
       const isWanted = (path: string) =>
         names.includes(path.split("/")[0]!) && !isLeft({ path, name: nameOf(path), kind: "file" });
-      const [isPrivate, untracked] = [privateTest(project), [] as string[]];
+      const isPrivate = privateTest(project);
+      const untracked: string[] = [];
       const ignored = walkUnignored(root, {
         dialects,
         visit({ path, kind }) {
@@ -45,7 +48,9 @@ const rememberedPaths = (context: BackendContext, tree: Tree) =>
 export async function statusOfCopy(context: BackendContext, tree: PlainTree): Promise<Status> {
   const set = rememberedBy(context, tree);
   const remembered = new Map(set?.entries().map((entry) => [entry.path, entry]));
-  const [status, outputs, seen] = [emptyStatus(), new Set(tree.outputs), new Set<string>()];
+  const status = emptyStatus();
+  const outputs = new Set(tree.outputs);
+  const seen = new Set<string>();
   const suspects: string[] = [];
   status.ignored = walkUnignored(tree.path, {
     dialects: dialectsOf(tree.project.checkout, context.system.env),

@@ -2,7 +2,7 @@
 import { at, covers, foldersOf, parentOf } from "../../files/paths.ts";
 import { infoOf } from "../../files/read.ts";
 import { type Entry, entryAt, walk } from "../../files/walk.ts";
-import { METADATA_FOLDERS } from "../systems.ts";
+import { METADATA_FOLDERS } from "../metadata.ts";
 
 export const isReadOnly = (file: string): boolean => {
   const info = infoOf(file);

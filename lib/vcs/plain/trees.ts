@@ -4,9 +4,10 @@ import { at, nameOf } from "../../files/paths.ts";
 import { infoOf, modifiedAt } from "../../files/read.ts";
 import { SavedSet } from "../../files/sets.ts";
 import { delay } from "../../process.ts";
-import type { BackendContext, Base, Project, Tree } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { MARKER } from "../ownership.ts";
-import { isAsSealed, seal } from "../seal.ts";
+import { isUnwrittenSinceBuilt, noteBuilt } from "../spare_check.ts";
+import type { Base, Project, Tree } from "../tree.ts";
 import { baseOption, type Moving, type TreeRequest, type Trees } from "../trees.ts";
 import { listFolder, type Listing, makeWritable, type PlainTree, remember } from "./remembered.ts";
 import { statusOfCopy } from "./status.ts";
@@ -55,7 +56,7 @@ export function open(project: Project, context: BackendContext): Trees {
           tree.remember({ remembered: set.key, copiedAt: modifiedAt(at(tree.path, MARKER)) });
         },
         stamp(tree) {
-          seal(tree);
+          noteBuilt(tree);
           return Promise.resolve("");
         },
         async adopt(tree) {
@@ -73,7 +74,7 @@ export function open(project: Project, context: BackendContext): Trees {
       };
     },
     async isUntouched(spare) {
-      const isSealed = await isAsSealed(system, spare, MARKER);
+      const isSealed = await isUnwrittenSinceBuilt(system, spare, MARKER);
       if (isSealed !== undefined) return isSealed;
       const { edited, untracked, ignored } = await statusOfCopy(context, spare);
       return edited.length + untracked.length + ignored.length === 0;
@@ -87,7 +88,8 @@ export function open(project: Project, context: BackendContext): Trees {
     adaptIncluded(tree, copies) {
       const names = configNames(system.env);
       for (const path of copies) {
-        const [file, info] = [at(tree.path, path), infoOf(at(tree.path, path))];
+        const file = at(tree.path, path);
+        const info = infoOf(at(tree.path, path));
         if (names.includes(nameOf(path))) deleteTree(file);
         else if (info?.isFile) makeWritable(file, info);
       }

@@ -5,7 +5,8 @@ import { SavedSet } from "../../files/sets.ts";
 import { absent, knownVersion } from "../../files/version.ts";
 import { entryAt } from "../../files/walk.ts";
 import { randomId } from "../../text.ts";
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
+import type { Project } from "../tree.ts";
 import type { Move, Moving } from "../trees.ts";
 import { type Listing, type PlainTree, remember, rememberedBy } from "./remembered.ts";
 

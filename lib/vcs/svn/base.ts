@@ -16,7 +16,8 @@ export async function exportBase(svn: Svn, roots: string[], changed: Item[]): Pr
   const folder = svn.context.scratch();
   const tops = (items: string[]) =>
     new Set(changed.filter(({ item }) => items.includes(item)).map(({ path }) => path));
-  const [added, whole] = [tops(["added"]), tops(["replaced", "deleted", "missing", "obstructed"])];
+  const added = tops(["added"]);
+  const whole = tops(["replaced", "deleted", "missing", "obstructed"]);
   const old = changed.filter(({ path }) =>
     !isMisread(path) && !covers(added, path) && !covers(whole, parentOf(path))
   );

@@ -5,9 +5,9 @@ import { parseStored } from "../../files/json.ts";
 import { at } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { delay } from "../../process.ts";
-import type { Base } from "../backend.ts";
 import { markAsOwn } from "../ownership.ts";
-import { seal } from "../seal.ts";
+import { noteBuilt } from "../spare_check.ts";
+import type { Base } from "../tree.ts";
 import { type Plan, sourceOf, type TreeRequest } from "../trees.ts";
 import { Svn, UPDATE } from "./client.ts";
 import { type Copied, copyWorkingCopy, type Obstacle } from "./local_copy.ts";
@@ -83,7 +83,7 @@ export async function planCheckout(
       // The summary is the copy's only if the source has not changed since.
       const trusted = stateOf(source.folder, roots) === state ? summary : undefined;
       const stamp = { url, cone: cone.join("\0"), roots, state, summary: trusted, hasExternals };
-      seal(tree);
+      noteBuilt(tree);
       return JSON.stringify(stamp);
     },
     async adopt(tree, text) {

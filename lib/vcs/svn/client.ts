@@ -9,7 +9,7 @@ import { batches, required, run, type RunResult } from "../../process.ts";
 import type { System } from "../../system.ts";
 import { SECOND } from "../../text.ts";
 import type { BackendContext } from "../backend.ts";
-import { unattended } from "../systems.ts";
+import { unattended } from "../programs.ts";
 import { garbledAmong } from "./code_page.ts";
 
 export interface Item {
@@ -172,15 +172,17 @@ export class Svn {
         this.#marked(itemOf(entry, group.name === "changelist"))
       )
     );
-    return statuses.flatMap((status) => status.item === "external" ? this.#within(status) : status);
+    return statuses.flatMap((status) =>
+      status.item === "external" ? this.#contentOf(status) : status
+    );
   }
 
   /** svn reports just the first plain folder on the way to an external, and nothing in it. */
-  #within(status: Item): Item[] {
+  #contentOf(status: Item): Item[] {
     if (exists(databaseOf(at(this.folder, status.path)))) return [status];
     const inner = childrenOf(this.folder, status.path).flatMap(({ path, kind }) =>
       kind === "folder"
-        ? this.#within({ ...status, path })
+        ? this.#contentOf({ ...status, path })
         : { ...status, path, item: "unversioned" }
     );
     return inner.some(({ item }) => item === "external")

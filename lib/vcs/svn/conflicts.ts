@@ -15,7 +15,8 @@ import { Svn } from "./client.ts";
 export async function recordConflicts(svn: Svn, files: MarkedFile[]) {
   const { svnadmin } = svn.system.programs;
   if (!svnadmin) throw new Error("svnadmin was not found");
-  const [versions, repository] = [svn.context.scratch(), svn.context.scratch()];
+  const versions = svn.context.scratch();
+  const repository = svn.context.scratch();
   const url = toFileUrl(repository).href;
   for (const [index, { path, base, work }] of files.entries()) {
     const contents = {
@@ -45,7 +46,8 @@ export async function recordConflicts(svn: Svn, files: MarkedFile[]) {
 
   for (const [index, { path, ours }] of files.entries()) {
     const file = at(svn.folder, path);
-    const [marked, mode] = [Deno.readFileSync(file), Deno.lstatSync(file).mode ?? undefined];
+    const marked = Deno.readFileSync(file);
+    const mode = Deno.lstatSync(file).mode ?? undefined;
     const put = (content: Uint8Array) => {
       Deno.writeFileSync(draftOf(file), content, { mode });
       rename(draftOf(file), file);

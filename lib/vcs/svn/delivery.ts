@@ -2,8 +2,9 @@ import { Failure } from "../../errors.ts";
 import { ancestorsOf, at, covers } from "../../files/paths.ts";
 import { exists } from "../../files/read.ts";
 import { lines } from "../../text.ts";
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import type { CheckoutStatus, Delivery } from "../delivery.ts";
+import type { Project } from "../tree.ts";
 import { exportBase } from "./base.ts";
 import { branchesOf, changesIn } from "./changes.ts";
 import { isChanged, isUnversioned, type Item, Svn } from "./client.ts";
@@ -55,13 +56,14 @@ async function statusOf(svn: Svn, paths: string[]): Promise<CheckoutStatus> {
   const statuses = await svn.status();
   const where = (test: (status: Item) => boolean) =>
     new Set(statuses.filter(test).map(({ path }) => path));
-  const [changed, conflicted] = [where(isChanged), where(({ conflicted }) => conflicted)];
+  const changed = where(isChanged);
+  const conflicted = where(({ conflicted }) => conflicted);
   // svn lists only the top of a folder that was deleted or moved.
   const whole = where((status) => isChanged(status) && status.item !== "normal");
-  const strangers = where((status) => isUnversioned(status) || status.item === "deleted");
+  const notVersioned = where((status) => isUnversioned(status) || status.item === "deleted");
   const missing = where(({ item }) => item === "missing");
   const isVersioned = (path: string) =>
-    !covers(strangers, path) && (missing.has(path) || exists(at(svn.folder, path)));
+    !covers(notVersioned, path) && (missing.has(path) || exists(at(svn.folder, path)));
   return {
     versioned: new Set(paths.filter(isVersioned)),
     pending: new Set(paths.filter((path) => changed.has(path) || covers(whole, path))),

@@ -5,8 +5,8 @@ import { exists, isFolder } from "../../files/read.ts";
 import { type Properties, sameProperties } from "../../files/version.ts";
 import { together } from "../../process.ts";
 import { asByteString, encode, lines } from "../../text.ts";
-import type { Tree } from "../backend.ts";
 import type { Unversioned } from "../status.ts";
+import type { Tree } from "../tree.ts";
 import { isUnversioned, type Item, Svn } from "./client.ts";
 import { propertiesOf, setProperties } from "./properties.ts";
 
@@ -94,7 +94,8 @@ export async function unversionedInTree(
   tree: Tree,
   names: string[],
 ): Promise<Unversioned> {
-  const [{ untracked, ignored }, hidden] = [await unversionedBelow(svn, names), hiddenIn(tree)];
+  const { untracked, ignored } = await unversionedBelow(svn, names);
+  const hidden = hiddenIn(tree);
   return {
     untracked: [...untracked, ...ignored.filter((path) => hidden.includes(path))],
     ignored: ignored.filter((path) => !hidden.includes(path)),
@@ -109,10 +110,10 @@ export async function unversionedBelow(svn: Svn, names: string[]): Promise<Unver
   const top = (await svn.status([""], ["--depth", "immediates"])).filter(({ path }) =>
     !path.includes("/")
   );
-  const strangers = new Set(top.filter(isUnversioned).map(({ path }) => path));
+  const notVersioned = new Set(top.filter(isUnversioned).map(({ path }) => path));
   return unversionedIn([
     ...top,
-    ...await svn.status(folders.filter((name) => !strangers.has(name))),
+    ...await svn.status(folders.filter((name) => !notVersioned.has(name))),
   ]);
 }
 

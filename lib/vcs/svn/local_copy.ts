@@ -86,8 +86,8 @@ export async function makeClean(copy: Svn, omitted: Set<string>): Promise<boolea
     for (const { path } of flaws.filter(isUnversioned)) deleteTree(at(copy.folder, path));
     await revert(copy, flaws.filter(isChanged));
     if (flaws.some((flaw) => isUnversioned(flaw) && isMisread(flaw.path))) {
-      const strangers = ["--remove-unversioned", "--remove-ignored", "--include-externals"];
-      await copy.run(["cleanup", ...strangers]);
+      const flags = ["--remove-unversioned", "--remove-ignored", "--include-externals"];
+      await copy.run(["cleanup", ...flags]);
     }
   }
   return false;

@@ -81,7 +81,8 @@ export async function setProperties(svn: Svn, changes: Schedule["properties"]) {
   for (
     const group of Map.groupBy(edits, ({ name, value }) => JSON.stringify([name, value])).values()
   ) {
-    const [{ name, value }, paths] = [group[0]!, group.map(({ path }) => path)];
+    const { name, value } = group[0]!;
+    const paths = group.map(({ path }) => path);
     if (value === undefined) {
       await svn.runOn(["propdel", "-q", "--", name], paths);
       continue;

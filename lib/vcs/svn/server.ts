@@ -77,7 +77,8 @@ function unknownBase(request: TreeRequest): never {
 /** A project's setting must not be able to send the user's password to another server. */
 function urlOf(branch: string, { repository }: Info, request: TreeRequest): string {
   const decoded = (text: string) => text.replace(/(%[0-9a-f]{2})+/gi, decodeURIComponent);
-  const [top, path] = [`${decoded(repository)}/`, decoded(branch)];
+  const top = `${decoded(repository)}/`;
+  const path = decoded(branch);
   const inside = path.startsWith("^/")
     ? path.slice(2)
     : path.startsWith(top) && path.slice(top.length);

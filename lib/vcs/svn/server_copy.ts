@@ -57,11 +57,10 @@ function isSwitched(item: Info, parent: Info): boolean {
 /** The options of the update that an item needs once its parent is right, if it needs one. */
 function updateFlags(item: Info, parent: Info): string | undefined {
   if (item.depth === "exclude") return "--set-depth exclude";
+  const ofFile = parent.depth === "empty" ? undefined : item.depth;
   const givenDepth = item.isFolder
     ? { infinity: "infinity", immediates: "empty" }[parent.depth]
-    : parent.depth === "empty"
-    ? undefined
-    : item.depth;
+    : ofFile;
   if (givenDepth === item.depth && item.revision === parent.revision) return undefined;
   return `-r ${item.revision}${item.isFolder ? ` --set-depth ${item.depth}` : ""}`;
 }

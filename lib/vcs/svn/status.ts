@@ -5,8 +5,9 @@ import { exists, isFolder, namesIn } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
 import { once } from "../../process.ts";
 import { counted } from "../../text.ts";
-import type { BackendContext, Project } from "../backend.ts";
+import type { BackendContext } from "../backend.ts";
 import { emptyStatus, otherWork, type Status, type StatusReader, unfinished } from "../status.ts";
+import type { Project } from "../tree.ts";
 import {
   databaseOf,
   isChanged,

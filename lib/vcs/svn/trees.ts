@@ -1,7 +1,8 @@
 import { at, inCone } from "../../files/paths.ts";
 import { isFolder } from "../../files/read.ts";
-import type { BackendContext, Project } from "../backend.ts";
-import { isAsSealed } from "../seal.ts";
+import type { BackendContext } from "../backend.ts";
+import { isUnwrittenSinceBuilt } from "../spare_check.ts";
+import type { Project } from "../tree.ts";
 import type { Moving, Trees } from "../trees.ts";
 import { planCheckout } from "./checkout.ts";
 import { Svn } from "./client.ts";
@@ -16,7 +17,7 @@ export function open(project: Project, context: BackendContext): Trees {
     plan: (request) => planCheckout(checkout, request),
     // The folders outside the cone are missing until the server has been told.
     isUntouched: async (spare, cone) =>
-      await isAsSealed(context.system, spare, ".svn") ??
+      await isUnwrittenSinceBuilt(context.system, spare, ".svn") ??
         (await flawsIn(checkout.at(spare.path, true), new Set())).every((flaw) =>
           flaw.item === "missing" &&
           !inCone(cone, flaw.path, isFolder(at(project.checkout, flaw.path)))

@@ -3,7 +3,7 @@ import { deleteIfEmpty } from "../../files/delete.ts";
 import { at, covers, foldersOf, outermost, parentOf } from "../../files/paths.ts";
 import { infoOf, versionOf } from "../../files/read.ts";
 import { walk } from "../../files/walk.ts";
-import type { Tree } from "../backend.ts";
+import type { Tree } from "../tree.ts";
 import { type Moving, sourceOf, type TreeRequest, type Update } from "../trees.ts";
 import { pathsBelow } from "./base.ts";
 import { isChanged, isUnversioned, type Item, pathInRepository, Svn } from "./client.ts";

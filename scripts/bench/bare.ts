@@ -1,0 +1,2 @@
+// The least that any hook can cost.
+Deno.exit(0);
