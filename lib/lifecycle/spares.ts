@@ -2,7 +2,6 @@ import { dirname } from "@std/path";
 import { holding, lock } from "../files/lock.ts";
 import { isFolder } from "../files/read.ts";
 import { ownBytes } from "../files/walk.ts";
-import { CachedStep } from "../setup/prepare/cache.ts";
 import { putReady, readyCopy, readyIdsOf, takeReadyAway } from "../setup/prepare/ready.ts";
 import { settingsFor } from "../setup/trust.ts";
 import { type Context, exclusive, setsIn } from "../state/context.ts";

@@ -70,7 +70,9 @@ posix.every(
   async (world, project) => {
     const calls = recorder(world, "calls");
     const settings = {
-      onRemove: [calls.say('"$WORKTREE_PATH $(cat README.md) $(basename "$(dirname "$PWD")")"')],
+      onRemove: [
+        calls.say('"$WORKTREE_PATH $(cat README.md) $(basename "$(dirname "${PWD%/*}")")"'),
+      ],
     };
     world.settings(settings);
     const removed = await world.create(project, "removed");

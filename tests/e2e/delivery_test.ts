@@ -69,8 +69,8 @@ test.except("none")(
     failed(await apply(world, project), /changed since[^]*src\/main.txt/);
     failed(await apply(world, project, "--again"), /src\/main.txt: both sides changed/);
     assertMatch(await world.gc(), /kept .*it has work: 1 changed \(changed since\)\n/);
-    await world.age(31);
-    assertMatch(await world.gc(), /trashed .*changed since/);
+    world.settings({ keepDays: 0 });
+    assertMatch(await world.gc(), /its work was applied and has been changed since/);
   },
 );
 
@@ -144,17 +144,19 @@ test.each(
     failed(await apply(world, project), /unresolved conflict|still has the conflict markers/);
     assertEquals(await isApplied(world), false);
     await Deno.rename(`${project.storage}.off`, project.storage);
-    if (project.vcs !== "hg") {
-      assertEquals((await project.status()).match(/^(UU|AA|C) .*/gm).length, 2);
-      const refusal = await project.run("commit", "-m", "Markers").catch(String);
-      assertMatch(refusal, /unmerged files|remains in conflict/);
-    }
+    const listed = project.vcs === "hg"
+      ? await project.run("resolve", "--list")
+      : await project.status();
+    assertEquals(listed.match(/^(UU|AA|C|U) .*/gm).length, 2);
+    const refusal = await project.run("commit", "-m", "Markers").catch(String);
+    assertMatch(refusal, /unmerged files|remains in conflict|unresolved merge conflicts/);
 
     project.write({
       "src/main.txt": numbered(30).replace("line 5", "$& user tree"),
       "both @1.txt": "user\ntree\n",
     });
     if (project.vcs === "svn") await project.run("resolve", "-R", "--accept", "working", ".");
+    else if (project.vcs === "hg") await project.run("resolve", "--mark", "--all");
     else await project.addAll();
     failed(await apply(world, project), /2 files changed since/);
     await project.commit();

@@ -148,7 +148,10 @@ posix.git("recipe: Slack on removal, and under notify", async (world, project) =
 posix.git("recipe: a port for each worktree", async (world, project) => {
   useRecipe(world, "A port for each worktree");
   const trees = [await world.create(project, "a"), await world.create(project, "b")];
-  assertEquals(trees.map((tree) => tree.read(".env")), ["PORT=3001\n", "PORT=3002\n"]);
+  const ports = await Promise.all(
+    trees.map(({ path }) => world.cli(project, "exec", path, "--", "printenv", "PORT")),
+  );
+  assertEquals(ports.map(succeeded), ["21010\n", "21020\n"]);
 });
 
 posix.svn("recipe: an svn branch, and pending work", async (world, project) => {

@@ -80,7 +80,7 @@ function refusal(path: string, why: string): Failure {
 async function removeLocked(found: Worktree, { cwd, session, attended, trusts }: Removal) {
   const worktree = await undoOrComplete(found);
   if (!worktree?.is("active")) return undefined;
-  const { context, record, vcs, place, trash, isInPlace } = worktree;
+  const { context, record, vcs, place, isInPlace } = worktree;
   if (!isInPlace && exists(place)) return undefined;
   const unlock = isInPlace && vcs.unlockTreeCommand?.(worktree.at(place));
   if (unlock) throw new Failure(`${place} is locked`, `run \`${unlock}\` on it, then retry`);
@@ -117,7 +117,7 @@ async function removeLocked(found: Worktree, { cwd, session, attended, trusts }:
     context.system.note(cause);
     return "in use";
   }
-  const advice = unlockAdvice(worktree, trash, locks);
+  const advice = unlockAdvice(worktree, moved.trash, locks);
   if (advice) context.system.note(advice);
   return isInPlace ? "trashed" : "gone";
 }
