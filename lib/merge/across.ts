@@ -47,6 +47,21 @@ export async function deliver(
   return hasItAnyway ? { ...outcome, value: target, conflict: undefined } : outcome;
 }
 
+/**
+ * Whether the new base has an earlier apply, and not the one after it. Against the old base alone
+ * that would not show, if all that the later one did was to take something back.
+ */
+export async function hasOnlyEarlier(
+  merger: Merger,
+  base: Version,
+  newBase: Version,
+  earlier: Version,
+  sent: Version,
+): Promise<boolean> {
+  return !sameVersion(earlier, base) && await merger.has(base, newBase, earlier) &&
+    !await merger.has(earlier, newBase, sent);
+}
+
 /** Where an update's merge starts: from the first of these that the new base has, else from the base. */
 export async function ancestorFor(
   merger: Merger,

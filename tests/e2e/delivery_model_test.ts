@@ -13,7 +13,7 @@ const tagsIn = (checkout) => checkout.read(PATH).match(/^(agent|user|upstream) \
 const ownedBy = (who, checkout) => tagsIn(checkout).filter((tag) => tag.startsWith(who)).sort();
 
 /** Each side has slots of its own, so there is never a true conflict. The agent's lines touch its earlier ones. */
-const SLOTS_OF = { agent: [0, 3, 6], user: [1, 4, 7], upstream: [2, 5] };
+const SLOTS_OF = { agent: [0, 3, 6], draft: [1], user: [4, 7], upstream: [2, 5] };
 
 const deeds = fc.array(
   fc.tuple(
@@ -42,14 +42,14 @@ posix.every(
   async (world, project) => {
     const lines = { agent: [], user: [], upstream: [] };
     let count = 0;
-    function add(who, checkout, number) {
+    function add(who, checkout, number, slots = SLOTS_OF[who]) {
       const tag = `${who} ${count++}`;
-      const slot = SLOTS_OF[who][number % SLOTS_OF[who].length];
+      const slot = slots[number % slots.length];
       checkout.write({ [PATH]: checkout.read(PATH).replace(`end ${slot}\n`, `${tag}\n$&`) });
       lines[who].push(tag);
     }
 
-    add("user", project, 0);
+    add("user", project, 0, SLOTS_OF.draft);
     const tree = project.at(pathIn(await world.cli(project, "create", "task", "--with-changes")));
     const colleague = project.server ? await project.colleague("colleague") : project;
     let delivered = [];
@@ -93,6 +93,7 @@ posix.every(
       async publish(number) {
         add("user", project, number);
         await project.update();
+        if (project.vcs === "hg") await project.run("update", "-q");
         await project.publish();
         beforeLastApply = undefined;
       },
@@ -126,7 +127,11 @@ posix.every(
       ], ["update"]]
     ) {
       done.push(deed);
-      await DEEDS[deed](number);
+      await Promise.try(DEEDS[deed], number).catch((error) => {
+        throw new Error(
+          `after ${done.join(", ")}:\n${error.message}\n${tagsIn(tree)}\n${tagsIn(project)}`,
+        );
+      });
       const seen = [ownedBy("agent", tree), ownedBy("agent", project), ownedBy("user", project)];
       assertEquals(
         seen,

@@ -18,10 +18,11 @@ const contentOf = ({ base }, { edits }) => edited(base, edits).join("");
 /**
  * Where a system may merge what wthook will not. Among repeated lines it guesses which one was meant,
  * and svn and hg take edits that touch as apart. hg and svn also let some clashes of names pass.
+ * And wthook does not follow a file that the user has renamed: it reports it as missing.
  */
 function mayDiffer(one) {
   const deeds = [one.ours.deed, one.theirs.deed];
-  if (deeds.includes("delete") || deeds.every((deed) => deed === "rename")) return true;
+  if (deeds.includes("delete") || one.ours.deed === "rename") return true;
   const [ours, theirs] = [one.ours, one.theirs].map((side) =>
     hunksBetween(one.base, edited(one.base, side.edits))
   );

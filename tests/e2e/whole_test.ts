@@ -174,7 +174,11 @@ const submit = (project, ...paths) =>
 posix.none(
   "submitted files are copied whatever ignores them, and doubts are named",
   async (world, project) => {
-    project.write({ "build/vendor/lib.h": "one\n", "build/vendor/open.h": "", "build/out.o": "" });
+    project.write({
+      "build/vendor/lib.h": "one\n",
+      "build/vendor/open.h": "",
+      "build/out/main.o": "",
+    });
     assertMatch(
       (await notesOf(world, project, "allwrite")).notes,
       /left out as ignored and writable: build;/,

@@ -9,7 +9,7 @@ import {
   versionReader,
 } from "../../files/version.ts";
 import { inTheWayOf } from "../../files/walk.ts";
-import { ancestorFor, withDraftKept } from "../../merge/across.ts";
+import { ancestorFor, hasOnlyEarlier, withDraftKept } from "../../merge/across.ts";
 import { type Merged, Merger } from "../../merge/versions.ts";
 import type { Changes, Copy, Rename } from "../../vcs/delivery.ts";
 import { isPlainPath } from "../../vcs/metadata.ts";
@@ -186,10 +186,19 @@ async function mergeInto(
     const file = files.get(name);
     if (file) remembered.set(files, await onBase(merger, name, file, base, from));
   }
+  const lacking = new Set<Version>();
+  for (const { sent, since } of remembered.values()) {
+    if (since && await hasOnlyEarlier(merger, base, newBase, since.sent, sent)) lacking.add(sent);
+  }
   const candidates = [...remembered.values()].flatMap((
     { sent, since },
   ) => [sent, since?.sent ?? sent]);
-  const ancestor = await ancestorFor(merger, base, newBase, candidates);
+  const ancestor = await ancestorFor(
+    merger,
+    base,
+    newBase,
+    candidates.filter((version) => !lacking.has(version)),
+  );
 
   // Once the base has the user's draft, a revert of it would pass for work.
   const draft = remembered.get(origins.sent.draft)?.sent;
@@ -214,7 +223,7 @@ async function mergeInto(
       if (only) {
         return version.kind === "absent" ? version : await merger.rebased(base, newBase, version);
       }
-      if (await merger.has(base, newBase, version)) return newBase;
+      if (!lacking.has(version) && await merger.has(base, newBase, version)) return newBase;
       return await merger.rebased(ancestor, newBase, version);
     };
     const isRenamed = files.has(path) && files.get(path)!.from !== undefined;
