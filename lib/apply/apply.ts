@@ -1,10 +1,11 @@
 import { asFailure, Failure } from "../errors.ts";
-import { foldersOf } from "../files/paths.ts";
+import { covers, foldersOf } from "../files/paths.ts";
 import { versionAt } from "../files/version.ts";
 import { recover } from "../lifecycle/recover.ts";
 import { together } from "../process.ts";
 import { NAMED } from "../state/record.ts";
 import { Worktree } from "../state/worktree.ts";
+import { someOf } from "../text.ts";
 import type { Project } from "../vcs/tree.ts";
 import { isUnversionedDraft } from "../work/applied.ts";
 import { pathsOf } from "../work/change.ts";
@@ -20,6 +21,7 @@ import { ensureAccountedFor } from "./audit.ts";
 import { carryOut, type Target, withTarget } from "./journal.ts";
 import { type ApplyPlan, leaveUnversioned, planApply } from "./plan/plan.ts";
 import {
+  ensureClashesSettled,
   ensureNothingStagedIsLost,
   ensureReady,
   ensureSameBranch,
@@ -88,6 +90,7 @@ async function applyChanges(
   ], sent);
   if (options.again) await forgetLackingDraft(checkout);
   ensureReady(checkout, changeSet);
+  if (!options.markers) await ensureClashesSettled(changeSet);
   if (!options.acrossBranches) ensureSameBranch(checkout, changeSet);
   const incoming = await withSentPaths(changeSet, memory.to(project.checkout));
   const plan = await planApply(incoming, checkout);
@@ -95,9 +98,8 @@ async function applyChanges(
   await ensureAccountedFor(changeSet, plan);
   const unlock = unlockAdvice(worktree, root, status.locks);
   if (unlock) system.note(unlock);
-  const commitsCommand = status.commits > 0
-    ? await (await worktree.vcs.delivery()).commandForCommits?.(worktree.at(root))
-    : undefined;
+  noteReturningDraft(changeSet, plan);
+  const commitsCommand = await commandForCommits(changeSet);
   const result = { ...plan, leftBehind, commitsCommand, done: false };
   if (options.dryRun || (plan.conflicts.length > 0 && !options.markers)) return result;
 
@@ -114,6 +116,7 @@ async function applyChanges(
       const appliedTo = changes.length > 0 ? project : undefined;
       worktree.update({
         appliedTo,
+        clashed: options.paths.length === 0 ? undefined : worktree.record.clashed,
         ...lastApply && { lastApply },
         checkedAt: undefined,
         usedAt: Date.now(),
@@ -127,6 +130,39 @@ async function applyChanges(
     );
   }
   return { ...result, ...plan, done: true, saved };
+}
+
+/** The agent's work may rest on them, so they come to a checkout that lacks them. */
+function noteReturningDraft({ worktree, origins }: ChangeSet, { steps }: ApplyPlan): void {
+  const own = steps.filter(({ path, after }) =>
+    origins.sent.draft.has(path) && after.kind !== "folder" && origins.untouchedDraft.has(path)
+  );
+  if (own.length === 0) return;
+  worktree.context.system.note(
+    `the worktree began with your own changes to ${
+      someOf(own.map(({ path }) => path))
+    }, which this checkout lacks, so they come too`,
+  );
+}
+
+/** There is none if it would also take a private file into the history. */
+async function commandForCommits(
+  { worktree, root, status, reported, manifest }: ChangeSet,
+): Promise<string[] | undefined> {
+  if (status.commits === 0) return undefined;
+  const untracked = new Set(status.untracked);
+  const secrets = [...new Set(reported)].filter((path) =>
+    manifest.included.has(path) && !covers(untracked, path)
+  );
+  if (secrets.length === 0) {
+    return await (await worktree.vcs.delivery()).commandForCommits?.(worktree.at(root));
+  }
+  worktree.context.system.note(
+    `the agent has added your included ${
+      someOf(secrets)
+    } to version control: apply leaves that out, but do not push or pick its commits`,
+  );
+  return undefined;
 }
 
 async function recordConflicts({ delivery }: Target, plan: ApplyPlan, saved: string) {

@@ -1,13 +1,14 @@
 // What stops an apply before it has changed anything.
 import { Failure } from "../errors.ts";
 import { ancestorsOf, at } from "../files/paths.ts";
-import { infoOf } from "../files/read.ts";
+import { fingerprint, infoOf } from "../files/read.ts";
 import { knownVersion } from "../files/version.ts";
 import { markersIn } from "../merge/lines.ts";
 import { isSamePath } from "../platform_paths.ts";
 import { together } from "../process.ts";
 import { asArgument } from "../state/names.ts";
 import { NAMED } from "../state/record.ts";
+import { someOf } from "../text.ts";
 import { scheduledPaths } from "../vcs/delivery.ts";
 import type { ChangeSet } from "../work/changes.ts";
 import type { Checkout } from "../work/checkout.ts";
@@ -95,4 +96,20 @@ export function unresolvedIn({ worktree, root, status }: Work): string[] {
   const hasMarkers = (path: string) =>
     infoOf(at(root, path))?.isFile && markersIn(knownVersion("file", at(root, path))) > 0;
   return [...status.unresolved, ...marked.filter(hasMarkers)];
+}
+
+/** Applying such a file would undo the other side of its conflict, which nobody has looked at. */
+export async function ensureClashesSettled({ worktree, root, changes }: ChangeSet): Promise<void> {
+  const clashed = worktree.is(...NAMED) && worktree.record.clashed || {};
+  const open: string[] = [];
+  for (const { path } of changes.filter(({ path }) => Object.hasOwn(clashed, path))) {
+    if (await fingerprint(at(root, path)) === clashed[path]) open.push(path);
+  }
+  if (open.length === 0) return;
+  throw new Failure(
+    `the last update left a conflict in ${
+      someOf(open)
+    }, where the worktree still has its agent's version`,
+    "have the agent settle it, or add --markers to take that version",
+  );
 }

@@ -8,10 +8,9 @@ import { asArgument } from "../state/names.ts";
 import { describeBase, describeWork, failedStepLines, hasWork } from "../state/summary.ts";
 import { Worktree } from "../state/worktree.ts";
 import { printable, withoutCredentials } from "../text.ts";
-import { LOCAL_SETTINGS } from "../vcs/include_list.ts";
 import { Sent } from "../work/sent.ts";
 import { summaryOf, trueBaseOf } from "../work/summary.ts";
-import { accessLines, missingAccess } from "./outside/access.ts";
+import { describeAccess, missingAccess } from "./outside/access.ts";
 import { settingsPaths } from "./settings.ts";
 
 /** For the agent that works in the tree. Empty if Claude Code's own words say it all. */
@@ -68,7 +67,7 @@ function accessAdvice(
   const missing = missingAccess(machine, project, dirname(place), files);
   if (missing.length === 0) return undefined;
   return "Claude Code's settings may refuse your reads, writes or commits here. If they do, stop, and ask the " +
-    `user to run \`wthook init\`, which adds ${accessLines(missing)} to ${LOCAL_SETTINGS}.`;
+    `user to run \`wthook init\`, which adds ${describeAccess(missing)}.`;
 }
 
 /** For the parent of a subagent. */

@@ -14,7 +14,7 @@ export async function logged(
   const tree = subject.path && Worktree.all(outer).find(({ place }) => place === subject.path);
   const entry: Omit<LogEntry, "time"> = {
     ...subject,
-    project: tree ? tree.record.project.path : outer.subject,
+    project: tree ? tree.record.project.path : subject.path ?? outer.subject,
   };
   const context = withNotesTo(outer, (text) => (entry.notes ??= []).push(text));
   try {

@@ -87,7 +87,10 @@ function ownPaths(invocation: Invocation, records: TreeRecord[]): string[] {
   const { project, caller } = origin;
   if (command === "apply" && !flags["dry-run"]) return applyTargets(origin, records, roots);
   if (command === "init") {
-    return [".claude", ".worktreeinclude"].map((name) => at(project.checkout, name));
+    return [
+      ...settings,
+      ...[".claude", ".worktreeinclude"].map((name) => at(project.checkout, name)),
+    ];
   }
   const guest = command === "prepare" && guestIdOf(project, caller);
   return guest ? [caller, ...backendOf(project).entriesOf!({ id: guest, project })] : settings;

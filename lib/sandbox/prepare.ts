@@ -72,12 +72,14 @@ export async function prepare(
       ),
     );
   }
-  if (/install$/.test(line.command)) invocation.settingsFiles = filesToEdit(invocation);
+  if (["install", "uninstall", "init"].includes(line.command)) {
+    invocation.settingsFiles = filesToEdit(invocation);
+  }
   return invocation;
 }
 
 function filesToEdit({ command, flags, machine, origin, cwd }: Invocation) {
-  const wanted = flags.scope ?? (command === "install" ? "user" : undefined);
+  const wanted = flags.scope ?? (command === "uninstall" ? undefined : "user");
   return settingsPaths(machine.locations, [origin?.project.checkout ?? cwd])
     .filter(({ scope }) => !flags.print && scope !== "managed" && (wanted ?? scope) === scope);
 }

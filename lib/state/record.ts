@@ -87,6 +87,8 @@ const named = {
   heldWork: flag,
   /** The files that an update gave conflict markers. */
   marked: z.optional(z.array(text)),
+  /** Those in which it kept the agent's side of a conflict, as no markers would fit, with their fingerprints. */
+  clashed: z.optional(z.record(text, text)),
   /** An update has saved its work and has yet to put all of it back. */
   isUpdating: flag,
   /** The tree holds a stranger's code. */

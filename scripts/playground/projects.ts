@@ -106,6 +106,16 @@ export class Checkout {
     await this.run(...force[this.vcs as keyof typeof force] ?? ["add"], path);
   }
 
+  /** Tells the system that a conflict is settled. */
+  async resolve(path: string): Promise<void> {
+    const words = {
+      git: ["add"],
+      svn: ["resolve", "--accept=working"],
+      hg: ["resolve", "--mark"],
+    }[this.vcs as string];
+    if (words) await this.run(...words, path);
+  }
+
   async move(from: string, to: string): Promise<void> {
     if (this.vcs === "jj" || this.vcs === "none") moveTree(this.file(from), this.file(to));
     else await this.run("mv", from, to);
@@ -204,6 +214,11 @@ export class CheckoutFolder extends Checkout {
     }
     moveTree(this.file(from), this.file(to));
     await this.addAll();
+  }
+
+  override resolve(path: string): Promise<void> {
+    const [name, member] = this.#ownerOf(path);
+    return member.resolve(relative(name, path));
   }
 
   override delete(path: string): Promise<void> {

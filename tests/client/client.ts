@@ -68,6 +68,8 @@ export class Client {
       ...way === "--worktree" ? ["--worktree", "demo"] : [],
     );
     assert(this.api.allFinished);
+    const [first] = this.api.results.values();
+    assert(way !== "EnterWorktree" || !first.isError, first.text);
     return [...this.api.results.values()].slice(way === "EnterWorktree" ? 1 : 0).filter((
       _,
       index,

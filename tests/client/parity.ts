@@ -93,6 +93,8 @@ export const COMPARISONS = {
   "the sandbox, and the blocks on other folders": {
     expected: ["done", "done", "done"],
     outside: true,
+    // Under these blocks, Claude Code offers no EnterWorktree, with or without a hook.
+    ways: ["--worktree", "subagent"],
     async observe(world, project, client, way) {
       client.settings({
         sandbox: SANDBOX,
@@ -139,12 +141,17 @@ export const COMPARISONS = {
 async function observed(program, name, way, vcs, withWthook) {
   const world = new World();
   try {
+    Deno.mkdirSync(world.path("org"));
     const project = await world.project(vcs, {}, { name: "org/project" });
     const client = new Client(world, project, program);
     world.onClose(() => client.api.close());
     if (withWthook) succeeded(await world.cli(project, "install"));
     const seen = await COMPARISONS[name].observe(world, project, client, way);
-    assertEquals(exists(world.state("log")) && /WorktreeCreate/.test(world.log()), withWthook);
+    assertEquals(
+      exists(world.state("log")) && /WorktreeCreate/.test(world.log()),
+      withWthook,
+      JSON.stringify([vcs, ...client.api.results.values()]),
+    );
     return seen;
   } finally {
     await world.close();

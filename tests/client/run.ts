@@ -1,7 +1,7 @@
-import { assert } from "@std/assert";
+import { assert, assertEquals } from "@std/assert";
 import { fromFileUrl } from "@std/path";
 import { REPOSITORY } from "../../scripts/compile.ts";
-import { sh } from "../../scripts/shell.ts";
+import { attempt } from "../../scripts/shell.ts";
 import { isolated } from "../support/isolation.ts";
 
 /** Defines a test that runs a script of this folder where only loopback exists. */
@@ -29,6 +29,11 @@ export function clientTest(title, script, ...args) {
       claude,
       ...args,
     ];
-    await sh(isolated("timeout", "240", ...command), { cwd: REPOSITORY, clearEnv: true, env });
+    const { code, stderr } = await attempt(isolated("timeout", "240", ...command), {
+      cwd: REPOSITORY,
+      clearEnv: true,
+      env: { ...env, NO_COLOR: "1" },
+    });
+    assertEquals(code, 0, stderr);
   });
 }

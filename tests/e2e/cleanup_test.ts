@@ -68,7 +68,7 @@ posix.every(
     assert(exists(idle.path));
     const report = await world.gc();
     assertMatch(report, /freed .*idle .*\(\d.* k?B\)/);
-    assertStringIncludes(report, `process ${visitor.pid} is inside`);
+    assertStringIncludes(report, `process ${visitor.pid} (deno) is inside`);
     assertEquals(await world.states(), ["busy active", "entered active"]);
     await visitor.stop();
     await world.gc();
@@ -84,7 +84,7 @@ posix.every("what a process writes into a trashed tree is not lost", async (worl
     `until [ -e ${world.path("go")} ]; do sleep 0.05; done; echo late > late.txt`,
   ], { cwd: tree.path });
   await world.remove(tree);
-  assertMatch(await world.gc(), /process \d+ is inside/);
+  assertMatch(await world.gc(), /process \d+ \(sh\) is inside/);
   Deno.writeTextFileSync(world.path("go"), "");
   await writer.result;
   await world.gc();

@@ -1,4 +1,10 @@
-import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import {
+  assert,
+  assertEquals,
+  assertMatch,
+  assertRejects,
+  assertStringIncludes,
+} from "@std/assert";
 import { textOf } from "../../lib/files/read.ts";
 import { mount } from "../support/disks.ts";
 import {
@@ -480,7 +486,8 @@ test.every(
     );
     failed(await world.cli(project, "apply", "task"), /unresolved conflict in src\/main.txt/);
     tree.write({ "src/main.txt": numbered(30).replace("line 5", "$& both") });
-    await project.update();
+await tree.resolve("src/main.txt");
+await project.update();
     succeeded(await world.cli(project, "apply", "task"));
     assertEquals(project.read("src/main.txt"), tree.read("src/main.txt"));
   },
@@ -611,5 +618,28 @@ test.except("none")(
     editLine(tree, 15, "later");
     succeeded(await world.cli(project, "apply", "task"));
     assertEquals(project.read("src/main.txt").match(/\d+ \w+/g), ["15 later", "25 agent"]);
+  },
+);
+
+test.each(
+  "update --markers stops a commit, and a conflict without markers stops an apply",
+  async (world, project) => {
+    const tree = await world.create(project);
+    editLine(tree, 5, "agent");
+    await tree.delete("README.md");
+    await advance(project, (other) => {
+      editLine(other, 5, "upstream");
+      other.write({ "README.md": "upstream\n" });
+    });
+    await project.update();
+    assertEquals((await world.cli(project, "update", "task", "--markers")).code, 1);
+    await assertRejects(() => tree.run("commit", "-m", "Markers"), Error, "onflict");
+    tree.write({ "src/main.txt": "resolved\n" });
+    await tree.resolve("src/main.txt");
+    failed(await world.cli(project, "apply", "task"), /left a conflict in README.md/);
+    assertEquals(
+      succeeded(await world.cli(project, "apply", "task", "--markers")),
+      "D README.md\nM src/main.txt\n",
+    );
   },
 );

@@ -303,3 +303,36 @@ test.each("update names the branch, and says so once that is deleted", async (wo
     : project.run("delete", "-qm", "Drop", base));
   failed(await world.cli(project, "update", "task"), /hint: if it was deleted or renamed/);
 }, { systems: ["git", "svn"] });
+
+test.hg("the conflicts of two applies are both recorded", async (world, project) => {
+  for (const [name, path] of [["one", "README.md"], ["two", "docs/guide.txt"]]) {
+    (await world.create(project, name)).write({ [path]: "agent\n" });
+    project.write({ [path]: "user\n" });
+    assertEquals((await world.cli(project, "apply", name, "--markers")).code, 1);
+  }
+  assertEquals(await project.run("resolve", "--list"), "U README.md\nU docs/guide.txt");
+});
+
+test.each("commits that hold an included file are not offered", async (world, project) => {
+  project.write({ ".worktreeinclude": ".env\n", ".env": "secret\n" });
+  const tree = await world.create(project);
+  await tree.add(".env");
+  await tree.commit({ "new.txt": "" });
+  const result = await world.cli(project, "apply", "task");
+  assertEquals(succeeded(result), "A new.txt\n");
+  assertMatch(result.stderr, /added your included \.env/);
+  assertNotMatch(result.stderr, /take the commits/);
+}, { systems: ["git", "hg", "jj"] });
+
+test.git(
+  "a draft that comes back with an apply is named as the user's own",
+  async (world, project) => {
+    project.write({ "README.md": "draft\n" });
+    succeeded(await world.cli(project, "create", "task", "--with-changes"));
+    await project.revert();
+    assertMatch(
+      (await world.cli(project, "apply", "task")).stderr,
+      /your own changes to README.md/,
+    );
+  },
+);

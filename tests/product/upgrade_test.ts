@@ -198,6 +198,10 @@ posix.every(
     }];
     world.settings({ prepare });
     const [applied, drafted] = await withRelease(world, async () => {
+      const trashed = await world.create(project, "trashed");
+      trashed.write({ "work.txt": "work\n" });
+      await world.remove(trashed);
+      await world.gc();
       const applied = await world.create(project, "applied");
       for (const text of ["first", "second"]) {
         editLine(applied, 2, text);
@@ -207,10 +211,6 @@ posix.every(
       const drafted = project.at(
         pathIn(await world.cli(project, "create", "drafted", "--with-changes")),
       );
-      const trashed = await world.create(project, "trashed");
-      trashed.write({ "work.txt": "work\n" });
-      await world.remove(trashed);
-      await world.gc();
       return [applied, drafted];
     }, 2);
 

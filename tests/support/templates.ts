@@ -10,6 +10,7 @@ export const TEMPLATES = Deno.env.get("WTHOOK_TEST_TEMPLATES");
 export async function sharedProject(world, vcs, files, options) {
   // Only hg and svn are slow to set up, and a test's own home may change what they make.
   const isPlain = ["svn", "hg"].includes(vcs) && !options.svnserve &&
+    !options.name?.includes("/") &&
     !exists(join(world.home, ".subversion"));
   if (!TEMPLATES || !isPlain || Deno.build.os !== "linux") {
     return await makeProject(world, vcs, files, options);

@@ -2,7 +2,8 @@ import { dirname } from "@std/path";
 import { deleteTree } from "../../files/delete.ts";
 import { at, covers, obstacleAbove } from "../../files/paths.ts";
 import { isFolder } from "../../files/read.ts";
-import { absent } from "../../files/version.ts";
+import { absent, versionAt } from "../../files/version.ts";
+import { markersIn } from "../../merge/lines.ts";
 import { Manifest } from "../../setup/manifest.ts";
 import { Worktree } from "../../state/worktree.ts";
 import type { Change } from "../../work/change.ts";
@@ -43,7 +44,12 @@ export async function carryOutUpdate(
   await putBack(worktree, target, journal, "after");
   await new Manifest(worktree, place).renew(journal.setUp);
   rememberSent(store, record.id, journal.sent);
-  await end(worktree, journal, later, { base: journal.base, marked: journal.conflicts });
+  const clashed = { ...record.clashed };
+  for (const path of journal.conflicts) {
+    const version = await versionAt(place, path);
+    if (version.kind !== "file" || markersIn(version) === 0) clashed[path] = version.fingerprint;
+  }
+  await end(worktree, journal, later, { base: journal.base, marked: journal.conflicts, clashed });
 }
 
 async function undoUpdate(

@@ -10,8 +10,9 @@ import {
 } from "../../files/version.ts";
 import { inTheWayOf } from "../../files/walk.ts";
 import { ancestorFor, hasOnlyEarlier, withDraftKept } from "../../merge/across.ts";
-import { type Merged, Merger } from "../../merge/versions.ts";
-import type { Changes, Copy, Rename } from "../../vcs/delivery.ts";
+import { markersIn } from "../../merge/lines.ts";
+import { type Merged, Merger, writtenVersion } from "../../merge/versions.ts";
+import type { Changes, Copy, MarkedFile, Rename } from "../../vcs/delivery.ts";
 import { isPlainPath } from "../../vcs/metadata.ts";
 import type { Move, Moving } from "../../vcs/trees.ts";
 import { type Change, pathsOf } from "../../work/change.ts";
@@ -34,6 +35,8 @@ export interface UpdatePlan extends Pick<Moving, "merged" | "bases"> {
   copies: Copy[];
   /** Both sides changed these. `after` has markers, or else the tree's version. */
   conflicts: string[];
+  /** Those of them that get markers. */
+  marked: MarkedFile[];
   /** With any of these, it cannot be carried out. */
   obstacles: string[];
 }
@@ -61,6 +64,7 @@ export async function planUpdate(work: Work, move: Move): Promise<UpdatePlan> {
     renames: { before: renamesIn(changes), after: [] },
     copies: found.copies,
     conflicts: [],
+    marked: [],
     obstacles: obstaclesTo(
       work,
       move,
@@ -211,6 +215,12 @@ async function mergeInto(
   plan.files.set(to, { path: to, before: to === path ? change.work : absent(after), after });
   if (!conflict && !planning.pending.has(path)) plan.merged.set(to, after);
   if (conflict) plan[await isPrivate(planning, path) ? "obstacles" : "conflicts"].push(path);
+
+  if (conflict && after !== change.work && after.kind === "file" && markersIn(after) > 0) {
+    // The tree's own file is about to be replaced.
+    const work = await writtenVersion(merger.scratch(), tree, tree.executable);
+    plan.marked.push({ path: to, base: ancestor, ours: newBase, work });
+  }
 
   // What was sent never becomes a part of the base before it is committed.
   const holdsSent = planning.uncommitted.has(origin) && ancestor !== base;

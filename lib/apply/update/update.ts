@@ -142,6 +142,11 @@ async function moveToNewBase(
     heldWork: heldWork || hasWork,
   });
   await withoutSignals(worktree, (unstopped) => carryOutUpdate(unstopped, target, journal));
+  if (plan.marked.length > 0) {
+    await target.delivery.recordConflicts?.(plan.marked).catch((error) =>
+      system.note(`a commit of the markers will not be stopped: ${asFailure(error).message}`)
+    );
+  }
   return { base, moved: true, conflicts: plan.conflicts };
 }
 

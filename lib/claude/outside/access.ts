@@ -1,6 +1,7 @@
 // Claude Code's sandbox and its blocks let an agent work only in the project, until they are told more.
 import { join, resolve } from "@std/path";
-import { realPath } from "../../files/read.ts";
+import { at } from "../../files/paths.ts";
+import { exists, realPath } from "../../files/read.ts";
 import { whyNotInCheckout } from "../../lifecycle/placement.ts";
 import { isWithin } from "../../platform_paths.ts";
 import type { Machine } from "../../project/layers.ts";
@@ -8,14 +9,16 @@ import { expandHome } from "../../project/locations.ts";
 import { prefersCheckout } from "../../project/roots.ts";
 import type { Context } from "../../state/context.ts";
 import { projectFolderOf } from "../../state/names.ts";
+import { LOCAL_SETTINGS } from "../../vcs/include_list.ts";
 import { backendOf } from "../../vcs/systems.ts";
 import type { Project } from "../../vcs/tree.ts";
-import { addToList, asObject } from "../json_edit.ts";
+import { addToList, asObject, nodeAt } from "../json_edit.ts";
 import { restrictionsIn } from "../restrictions.ts";
 import type { SettingsPath } from "../settings.ts";
 
-/** One value that a list in `.claude/settings.local.json` lacks. */
+/** One value that a list in a settings file lacks. */
 export interface MissingAccess {
+  where: SettingsPath;
   keys: string[];
   folder: string;
 }
@@ -33,15 +36,23 @@ export function missingAccess(
       isWithin(realPath(resolve(project.checkout, expandHome(one, locations.home))), folder)
     );
   const missing: MissingAccess[] = [];
-  if ((isSandboxed || blocksOutside) && !isIn(additionalDirectories, treesFolder)) {
-    missing.push({ keys: ["permissions", "additionalDirectories"], folder: treesFolder });
+  const local: SettingsPath = { scope: "local", file: at(project.checkout, LOCAL_SETTINGS) };
+  const keys = ["permissions", "additionalDirectories"];
+  if (blocksOutside) {
+    // A project's own files cannot lift a block, and nor can a folder that is not there as the session starts.
+    const own = files.filter(({ scope }) => scope === "user" || scope === "managed");
+    if (!isIn(restrictionsIn(own).additionalDirectories, treesFolder) || !exists(treesFolder)) {
+      missing.push({ where: own[0]!, keys, folder: treesFolder });
+    }
+  } else if (isSandboxed && !isIn(additionalDirectories, treesFolder)) {
+    missing.push({ where: local, keys, folder: treesFolder });
   }
   const backend = backendOf(project);
   // Claude Code finds a git worktree's repository by itself.
   const shared = isSandboxed && !backend.knownToClient ? backend.sharedFolders?.(project) : [];
   for (const folder of new Set(shared)) {
     if (!isIn(allowWrite, folder)) {
-      missing.push({ keys: ["sandbox", "filesystem", "allowWrite"], folder });
+      missing.push({ where: local, keys: ["sandbox", "filesystem", "allowWrite"], folder });
     }
   }
   return missing;
@@ -60,10 +71,22 @@ export async function missingAccessFor(
   return missingAccess(context.machine, project, treesFolder, files);
 }
 
-export function withAccess(text: string, missing: MissingAccess[]): string {
-  return missing.reduce((text, { keys, folder }) => addToList(text, keys, folder), asObject(text));
+export function withAccess(original: string, missing: MissingAccess[]): string {
+  let text = asObject(original);
+  for (const { keys, folder } of missing) {
+    const isListed = nodeAt(text, keys)?.children?.some(({ value }) => value === folder);
+    if (!isListed) text = addToList(text, keys, folder);
+  }
+  return text;
 }
 
-/** As JSON on one line. */
-export const accessLines = (missing: MissingAccess[]): string =>
-  JSON.stringify(JSON.parse(withAccess("", missing)));
+export const byFile = (
+  missing: MissingAccess[],
+): MissingAccess[][] => [...Map.groupBy(missing, ({ where }) => where.file).values()];
+
+/** The JSON that is missing, and the file that it belongs in. */
+export function describeAccess(missing: MissingAccess[]): string {
+  return byFile(missing).map((some) =>
+    `${JSON.stringify(JSON.parse(withAccess("", some)))} to ${some[0]!.where.file}`
+  ).join(", and ");
+}

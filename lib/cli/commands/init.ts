@@ -1,6 +1,11 @@
 import { ensureDirSync } from "@std/fs/ensure-dir";
-import { dirname } from "@std/path";
-import { accessLines, missingAccessFor, withAccess } from "../../claude/outside/access.ts";
+import { dirname, join } from "@std/path";
+import {
+  byFile,
+  describeAccess,
+  missingAccessFor,
+  withAccess,
+} from "../../claude/outside/access.ts";
 import { editSettingsFile } from "../../claude/settings.ts";
 import { Failure } from "../../errors.ts";
 import { at } from "../../files/paths.ts";
@@ -9,8 +14,8 @@ import { isSamePath } from "../../platform_paths.ts";
 import { emptyLayer } from "../../project/layers.ts";
 import { starterFiles } from "../../setup/init/starter.ts";
 import { settingsFor } from "../../setup/trust.ts";
+import { projectFolderOf } from "../../state/names.ts";
 import { lines } from "../../text.ts";
-import { LOCAL_SETTINGS } from "../../vcs/include_list.ts";
 import type { Handler } from "../invocation.ts";
 import { printLines } from "../output.ts";
 import { claudeFiles, requiredOrigin } from "../subject.ts";
@@ -42,14 +47,15 @@ export const run: Handler = async (invocation, context) => {
     printLines([heading, ...lines(text).map((line) => `  ${line}`), ""]);
   }
   const missing = await missingAccessFor(context, project, claudeFiles(invocation));
+  for (const some of byFile(missing)) {
+    editSettingsFile(some[0]!.where, (text) => withAccess(text, some));
+    printLines([`added ${describeAccess(some)}, so that agents may work in the worktrees`, ""]);
+  }
   if (missing.length > 0) {
-    const file = at(checkout, LOCAL_SETTINGS);
-    editSettingsFile({ scope: "local", file }, (text) => withAccess(text, missing));
-    printLines([
-      `added to ${file}, so that agents may work in the worktrees:`,
-      `  ${accessLines(missing)}`,
-      "",
-    ]);
+    const trees = join(context.stores[0].prepare().root, await projectFolderOf(project.path));
+    ensureDirSync(trees);
+    // With a file in it, clean-up leaves the folder there.
+    Deno.writeTextFileSync(join(trees, "+keep"), "");
   }
   if ((await settingsFor(context, project, {})).unapproved) {
     printLines([

@@ -28,7 +28,7 @@ export const run: Handler = (invocation, outer) =>
       throw conflictFailure(
         clashes,
         "they are left in the worktree",
-        "have its agent resolve the markers; a file with none has the agent's version",
+        "have its agent resolve the markers, and tell version control so; a file with none has the agent's version",
       );
     }
     return result;

@@ -1,6 +1,4 @@
-import { accessLines, missingAccessFor } from "../../claude/outside/access.ts";
-import { at } from "../../files/paths.ts";
-import { LOCAL_SETTINGS } from "../../vcs/include_list.ts";
+import { describeAccess, missingAccessFor } from "../../claude/outside/access.ts";
 import { claudeFiles } from "../subject.ts";
 import { type Check, fail } from "./finding.ts";
 
@@ -11,8 +9,6 @@ export const checkAccess: Check = async (invocation, context) => {
   if (missing.length === 0) return [];
   return [fail(
     "Claude Code's settings keep agents from working in this project's worktrees",
-    `run \`wthook init\`, which adds this to ${at(origin.project.checkout, LOCAL_SETTINGS)}: ${
-      accessLines(missing)
-    }`,
+    `run \`wthook init\`, which adds ${describeAccess(missing)}`,
   )];
 };

@@ -2,7 +2,7 @@ import { dirname, isAbsolute } from "@std/path";
 import { Failure } from "../../errors.ts";
 import { exists, realPath } from "../../files/read.ts";
 import { mayWrite } from "../../files/write.ts";
-import { isSamePath, isWithin } from "../../platform_paths.ts";
+import { isSamePath, isWithin, withSlashes } from "../../platform_paths.ts";
 import { settingsFor } from "../../setup/trust.ts";
 import { builtInAt } from "../../state/built_in.ts";
 import type { Context } from "../../state/context.ts";
@@ -11,6 +11,7 @@ import { PLACED } from "../../state/record.ts";
 import { describeWork, needsTree } from "../../state/summary.ts";
 import { Worktree } from "../../state/worktree.ts";
 import { asCommand, SECOND } from "../../text.ts";
+import { isAmongTrees } from "../../vcs/include_list.ts";
 import { unlockAdvice } from "../../work/indispensable.ts";
 import { summaryOf } from "../../work/summary.ts";
 import { undoOrComplete } from "../recover.ts";
@@ -66,7 +67,9 @@ function gate(context: Context, path: string): Worktree[] {
   }
   throw refusal(
     path,
-    isInside ? "wthook has no readable record of it" : "it is outside the allowed roots",
+    isInside || isAmongTrees(withSlashes(real))
+      ? "wthook has no readable record of it"
+      : "it is outside the allowed roots",
   );
 }
 

@@ -13,7 +13,7 @@ export interface Toolchain {
   variables: RegExp;
 }
 
-export const TOOLCHAINS: Toolchain[] = [
+const TOOLCHAINS: Toolchain[] = [
   {
     sign: /^/,
     runtimes: [],

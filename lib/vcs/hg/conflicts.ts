@@ -7,9 +7,14 @@ import { exists, namesIn } from "../../files/read.ts";
 import { exactly, Hg } from "./client.ts";
 
 const STATE = ".hg/merge";
+/** hg deletes it along with the record. */
+const OWN_MARK = `${STATE}/wthook`;
 
-export async function recordConflicts(user: Hg, paths: string[]): Promise<void> {
-  if (await isMerging(user)) throw new Error("hg has a merge of yours under way");
+export async function recordConflicts(user: Hg, fresh: string[]): Promise<void> {
+  const isOwn = exists(at(user.folder, OWN_MARK));
+  if (!isOwn && await isMerging(user)) throw new Error("hg has a merge of yours under way");
+  const earlier = (await user.unresolved()).filter((path) => exists(at(user.folder, path)));
+  const paths = [...new Set([...earlier, ...fresh])];
   const scratch = await user.newRepository();
   const writeAll = (text: string) => {
     for (const path of paths) {
@@ -29,6 +34,8 @@ export async function recordConflicts(user: Hg, paths: string[]): Promise<void> 
 
   deleteTree(at(user.folder, STATE));
   Deno.mkdirSync(at(user.folder, STATE));
+  Deno.writeTextFileSync(at(user.folder, OWN_MARK), "");
+  user.system.note("hg cannot merge these files again: edit them, then run `hg resolve --mark`");
   for (const name of namesIn(at(scratch.folder, STATE))) {
     Deno.copyFileSync(at(scratch.folder, `${STATE}/${name}`), at(user.folder, `${STATE}/${name}`));
   }

@@ -58,7 +58,7 @@ export async function propertiesOf(
   return found;
 }
 
-export function propertiesIn(target: XmlElement | undefined): Properties {
+function propertiesIn(target: XmlElement | undefined): Properties {
   return Object.fromEntries(
     elements(target, "property").map(({ attributes: { name = "", encoding }, text }) => {
       const value = encoding === "base64" ? atob(text) : asByteString(encode(text));
