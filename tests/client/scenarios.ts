@@ -122,8 +122,11 @@ export const GIT_SCENARIOS = {
       "{}",
       "+",
     );
-    await client.run("tmux", "-S", world.path("tmux"), "new-session", "-d", client.program);
-    await eventually(() => !exists(unlocked), "the sweep");
+    // It sweeps a few seconds into a session.
+    await client.play([
+      bash(`for i in $(seq 600); do [ -e '${unlocked}' ] && sleep 0.1; done; true`),
+    ]);
+    assertEquals(exists(unlocked), false);
     assertEquals(tree.read(".env"), "edited\n");
   },
 

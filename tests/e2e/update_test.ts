@@ -486,8 +486,8 @@ test.every(
     );
     failed(await world.cli(project, "apply", "task"), /unresolved conflict in src\/main.txt/);
     tree.write({ "src/main.txt": numbered(30).replace("line 5", "$& both") });
-await tree.resolve("src/main.txt");
-await project.update();
+    await tree.resolve("src/main.txt");
+    await project.update();
     succeeded(await world.cli(project, "apply", "task"));
     assertEquals(project.read("src/main.txt"), tree.read("src/main.txt"));
   },
