@@ -1,11 +1,12 @@
 // What a tree's files are incomplete without: the agent's other instructions, the files that those
 // import, the targets of links, and a database's journal.
 import { dirname, resolve } from "@std/path";
+import { findNamesAndLinks } from "../files/find.ts";
 import { LARGEST_INPUT_BYTES } from "../files/json.ts";
 import { importedPath, importsIn, mentionsIn } from "../files/markdown.ts";
 import { at, child, nameOf, outermost, pathInside, type PathTest } from "../files/paths.ts";
 import { exists, infoOf, isFolder, linkTarget, namesIn, textOf } from "../files/read.ts";
-import { walk } from "../files/walk.ts";
+import type { System } from "../system.ts";
 import { isPlainPath, METADATA_FOLDERS } from "../vcs/metadata.ts";
 
 const INSTRUCTION_NAMES = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
@@ -23,21 +24,25 @@ export interface Surveyed {
 }
 
 /** The instructions and the links of the checkout, in those of its folders that the tree has. */
-export function surveyFolders(checkout: string, root: string, skips: PathTest): Surveyed {
+export async function surveyFolders(
+  system: System,
+  checkout: string,
+  root: string,
+  skips: PathTest,
+): Promise<Surveyed> {
+  const isInTree = (folder: string) => isFolder(at(root, folder)) && !skips(folder, true);
   const found: Surveyed = { instructions: [], links: [] };
-  walk(checkout, "", ({ path, name, kind }) => {
-    if (INSTRUCTION_NAMES.includes(name)) found.instructions.push(path);
-    else if (name === ".claude") {
-      const present = INSTRUCTION_FOLDERS.map((inner) => child(path, inner)).filter((inner) =>
-        exists(at(checkout, inner))
-      );
-      found.instructions.push(...present);
-    } else if (kind === "link") found.links.push(path);
-    else if (kind === "folder") {
-      return !METADATA_FOLDERS.includes(name) && isFolder(at(root, path)) && !skips(path, true);
-    }
-    return false;
-  }, () => {});
+  const wanted = {
+    names: [...INSTRUCTION_NAMES, ".claude"],
+    skipped: [...METADATA_FOLDERS, "node_modules"],
+    enters: isInTree,
+  };
+  for (const path of await findNamesAndLinks(system, checkout, wanted)) {
+    if (nameOf(path) === ".claude") {
+      const inside = INSTRUCTION_FOLDERS.map((name) => child(path, name));
+      found.instructions.push(...inside.filter((inner) => exists(at(checkout, inner))));
+    } else found[INSTRUCTION_NAMES.includes(nameOf(path)) ? "instructions" : "links"].push(path);
+  }
   return found;
 }
 

@@ -41,10 +41,13 @@ export async function fillTree(
   };
   const links = await linkShared(system, filling, symlinkDirectories);
   const { checkout } = filling;
-  const { instructions, links: usersLinks } = surveyFolders(
+  const comesOtherwise: PathTest = (path, isFolder) =>
+    filling.isOutput(path, isFolder) || filling.linked.includes(path);
+  const { instructions, links: usersLinks } = await surveyFolders(
+    system,
     checkout,
     root,
-    (path, isFolder) => filling.isOutput(path, isFolder) || filling.linked.includes(path),
+    comesOtherwise,
   );
   const first = await copyIncluded(context, candidates, filling);
   const needed = await missingCompanions(

@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 import { lock } from "../../lib/files/lock.ts";
 import { at } from "../../lib/files/paths.ts";
 import { fingerprint, namesIn, textOf } from "../../lib/files/read.ts";
+import { isWithin } from "../../lib/platform_paths.ts";
 import { delay } from "../../lib/process.ts";
 import { BACKGROUND_LOCK } from "../../lib/state/store.ts";
 import { payload, type Playground } from "../playground/home.ts";
@@ -118,9 +119,13 @@ export class Rig {
 
   /** The megabytes that a tree adds to the disk. `du` counts a hard-linked file once. */
   async extraDisk({ path }: Checkout): Promise<number> {
-    return parseInt(
-      (await this.playground.sh("/", "du", "-sk", this.project.path, path)).split("\n")[1]!,
-    ) / 1024;
+    const megabytes = async (...paths: string[]) => {
+      const lines = (await this.playground.sh("/", "du", "-sk", ...paths)).split("\n");
+      return parseInt(lines.at(-1)!) / 1024;
+    };
+    return isWithin(this.project.path, path)
+      ? await megabytes(path)
+      : await megabytes(this.project.path, path);
   }
 
   /** Fails unless the tree is a clean checkout with just the project's files. */

@@ -336,3 +336,27 @@ test.git(
     );
   },
 );
+
+posix.git(
+  "a large project's nested instructions come along, apart from those in ignored folders",
+  async (world, project) => {
+    const folders = ["a", "b", "c"].map((name) => `${name}/deep`);
+    await project.publish(
+      Object.fromEntries(
+        folders.flatMap((folder) =>
+          Array.from({ length: 300 }, (_, index) => [`${folder}/${index}`, ""])
+        ),
+      ),
+    );
+    for (const folder of folders) {
+      project.write({ [`${folder}/CLAUDE.md`]: "", [`${folder}/build/CLAUDE.md`]: "" });
+    }
+    const found = Object.keys(snapshot((await world.create(project)).path)).filter((path) =>
+      path.endsWith("CLAUDE.md")
+    );
+    assertEquals(
+      found.sort(),
+      folders.map((folder) => `${folder}/CLAUDE.md`),
+    );
+  },
+);

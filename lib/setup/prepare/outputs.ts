@@ -82,7 +82,11 @@ export async function findOutputs(
   let exposed: string[] = [];
   for (const top of found) {
     const inside = [top];
-    if (top.kind === "folder") walk(place, top.path, (entry) => inside.push(entry) > 0, () => {});
+    // Of what is neither saved nor in sight, only the links of direct dependencies matter.
+    const isGlance = step.cache === false && covers(ignored, top.path);
+    const visit = (entry: Entry) =>
+      inside.push(entry) > 0 && (!isGlance || entry.name.startsWith("@"));
+    if (top.kind === "folder") walk(place, top.path, visit, () => {});
     const visible = inside.filter(({ path, kind }) => kind !== "folder" && !covers(ignored, path));
     if (visible.length <= MOST_EXPOSED) exposed = exposed.concat(visible.map(({ path }) => path));
     entries = entries.concat(inside);
