@@ -9,8 +9,8 @@ import type { Context } from "../state/context.ts";
 import type { Programs } from "../system.ts";
 import type { CommandLine } from "./arguments.ts";
 
-/** All that was found out before the grant was narrowed. */
-export interface Invocation extends CommandLine {
+/** What only the launcher can find out. */
+export interface Surroundings {
   env: Environment;
   cwd: string;
   host: string;
@@ -19,12 +19,16 @@ export interface Invocation extends CommandLine {
   bootedAt: number;
   /** The words that start this wthook. */
   self: string[];
+  programs: Programs;
+}
+
+/** All that was found out before the grant was narrowed. */
+export interface Invocation extends CommandLine, Surroundings {
   wthookOnPath?: string;
   event?: HookEvent;
   machine: Machine;
   roots: Roots;
   origin?: Origin;
-  programs: Programs;
   /** For new trees. Their entries in the repository have been granted. */
   newIds: string[];
   /** Made only if the store is read-only, for a command that `onlyReads`. */

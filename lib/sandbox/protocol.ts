@@ -1,4 +1,4 @@
-import type { Environment } from "../platform.ts";
+import type { Surroundings } from "../cli/invocation.ts";
 import type { Launcher, Programs } from "../system.ts";
 
 /** What a command may change and start. */
@@ -7,19 +7,10 @@ export interface Grant {
   run: string[] | true;
 }
 
-/** What only the launcher can find out. */
-export interface Start {
+export interface Start extends Surroundings {
   args: string[];
-  env: Environment;
-  cwd: string;
-  host: string;
-  startedAt: number;
-  bootedAt: number;
-  /** The words that start this wthook. */
-  self: string[];
   /** A hook's standard input, unless that is a terminal. */
   input?: string;
-  programs: Programs;
   /** What the worker has until it narrows itself. */
   wide: Grant;
 }
