@@ -21,16 +21,18 @@ import { sweep, type SweepOptions, type Swept } from "./sweep.ts";
  * was not granted, and brings a process of its own. Background processes run side by side.
  */
 export async function workInBackground(context: Context, startedAt: number): Promise<void> {
-  const stores = context.stores.filter((store) => namesIn(store.path("jobs")).length > 0);
+  const hasJobs = (store: Store) => namesIn(store.path("jobs")).length > 0;
+  const stores = context.stores.filter(hasJobs);
   await withStores(context, stores, true, async () => {
-    const lists = jobsIn(stores, startedAt);
+    // If another has taken the jobs meanwhile, this process writes nothing.
+    const lists = jobsIn(stores.filter(hasJobs).map((store) => store.prepare()), startedAt);
     if (lists.length > 0) await work(context, lists.flat(), {});
   });
 }
 
 /** Waits for the background processes, then does all that is left. */
 export async function collectGarbage(context: Context, dryRun: boolean): Promise<Swept[]> {
-  const stores = context.stores.filter((store) => store.exists);
+  const stores = context.stores.filter((store) => store.exists).map((store) => store.prepare());
   const options = { attended: true };
   context.system.progress("cleaning up");
   const run = () =>
@@ -63,7 +65,7 @@ async function withStores<T>(
   const [first, ...rest] = stores.toSorted((a, b) => a.root < b.root ? -1 : 1);
   if (!first) return await action();
   const options = { shared, lasting: true, signal: context.system.signal };
-  const held = await lock(first.prepare().path("locks", BACKGROUND_LOCK), options);
+  const held = await lock(first.path("locks", BACKGROUND_LOCK), options);
   return await holding(held, () => withStores(context, rest, shared, action));
 }
 

@@ -128,8 +128,8 @@ export class Jj {
   }
 
   /** What the working copy has changed. For a merge, against what its parents come to together. */
-  pending(): Promise<FileChange[]> {
-    return this.#diff(["--revisions=@"]);
+  pending(commit = "@"): Promise<FileChange[]> {
+    return this.#diff([`--revisions=${commit}`]);
   }
 
   async #diff(range: string[]): Promise<FileChange[]> {
@@ -173,11 +173,18 @@ export class Jj {
   }
 }
 
-/** The files of the working copy's parents, with the folders above them. */
+/** The files of the working copy's parents, with the folders above them. A snapshot may be taken meanwhile. */
 export async function committedIn(jj: Jj): Promise<Set<string>> {
-  const [present, pending] = await together([jj.files("@"), jj.pending()]);
+  const [parents, ofNewest] = await together([jj.log("@-"), jj.files("latest(@-)")]);
+  const files = parents.length > 1 ? await filesOfMergedParents(jj) : ofNewest;
+  return new Set([...files, ...foldersOf(files)]);
+}
+
+async function filesOfMergedParents(jj: Jj): Promise<string[]> {
+  const [commit] = await jj.log("@");
+  const [present, pending] = await together([jj.files(commit!), jj.pending(commit)]);
   const files = new Set(present);
   for (const { status, path } of pending) if (status !== "modified") files.delete(path);
   for (const { status, from } of pending) if (status !== "added") files.add(from);
-  return new Set([...files, ...foldersOf([...files])]);
+  return [...files];
 }
