@@ -4,7 +4,9 @@ import { deleteTree } from "../../lib/files/delete.ts";
 import { lock } from "../../lib/files/lock.ts";
 import { exists, isFolder, namesIn, textOf } from "../../lib/files/read.ts";
 import { normalEnvironment, platform } from "../../lib/platform.ts";
+import { delay } from "../../lib/process.ts";
 import { BACKGROUND_LOCK } from "../../lib/state/store.ts";
+import { SECOND } from "../../lib/text.ts";
 import { attempt, sh, type ShellOptions, spawn } from "../shell.ts";
 
 /** All that is taken from the real environment: what it takes to start a program. */
@@ -116,7 +118,13 @@ export class Playground {
   async close(): Promise<void> {
     await this.#endBackground();
     for (const cleanUp of this.#cleanUps) await cleanUp();
-    deleteTree(this.folder);
+    try {
+      deleteTree(this.folder);
+    } catch {
+      // A background process that is just starting has Deno make its cache in the home folder.
+      await delay(2 * SECOND);
+      deleteTree(this.folder);
+    }
   }
 }
 

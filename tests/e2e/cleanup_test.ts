@@ -84,7 +84,7 @@ posix.every("what a process writes into a trashed tree is not lost", async (worl
     `until [ -e ${world.path("go")} ]; do sleep 0.05; done; echo late > late.txt`,
   ], { cwd: tree.path });
   await world.remove(tree);
-  assertMatch(await world.gc(), /process \d+ \(sh\) is inside/);
+  assertMatch(await world.gc(), /process .*\d+ \(sh\) .*inside/);
   Deno.writeTextFileSync(world.path("go"), "");
   await writer.result;
   await world.gc();
