@@ -93,7 +93,10 @@ posix.each(
     for (const [index, one] of CASES.entries()) {
       const name = new RegExp(`\\bf${index}\\.`);
       if (name.test(stderr)) {
-        if (!name.test(clashes) && !mayDiffer(one)) falseConflicts.push(one);
+        const report = stderr.split("\n").find((line) => name.test(line));
+        // git may take one case's new file for a rename of another's deleted one.
+        const spansCases = new Set(report.match(/\bf\d+\./g)).size > 1;
+        if (!name.test(clashes) && !mayDiffer(one) && !spansCases) falseConflicts.push(report);
         continue;
       }
       const filesIn = (all) => Object.entries(all).filter(([path]) => name.test(path)).sort();
