@@ -136,7 +136,8 @@ export class World extends Playground {
 
   /** Moves every recorded time into the past. */
   backdate(days) {
-    for (const file of this.recordFiles()) {
+    // A kill may have left a half-written draft beside a record.
+    for (const file of this.recordFiles().filter((file) => file.endsWith(".json"))) {
       const record = JSON.parse(Deno.readTextFileSync(file));
       for (const key of ["createdAt", "usedAt", "removedAt", "checkedAt"]) {
         record[key] &&= record[key] - days * DAY;
