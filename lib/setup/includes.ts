@@ -175,7 +175,7 @@ export function selectIncluded(
 function redirected(filling: Filling, path: string): Link | undefined {
   const { checkout, stage } = filling;
   const original = at(checkout, path);
-  const target = Deno.readLinkSync(at(checkout, path));
+  const target = Deno.readLinkSync(original);
   const absolute = resolve(dirname(original), target);
   const staysInside = !isAbsolute(target) && !/^\.\.($|[\\/])/.test(join(parentOf(path), target));
   if (staysInside) return undefined;

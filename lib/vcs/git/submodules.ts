@@ -38,7 +38,7 @@ async function submodulesOf(git: Git): Promise<IndexEntry[]> {
 export async function filledSubmodules(parent: Git): Promise<Map<string, Git>> {
   return new Map((await submodulesOf(parent)).flatMap(({ path }): [string, Git][] => {
     const folder = at(parent.folder, path);
-    const gitDir = gitDirOf(at(parent.folder, path));
+    const gitDir = gitDirOf(folder);
     return gitDir ? [[path, parent.at(folder, gitDir)]] : [];
   }));
 }

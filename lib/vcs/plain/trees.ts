@@ -89,7 +89,7 @@ export function open(project: Project, context: BackendContext): Trees {
       const names = configNames(system.env);
       for (const path of copies) {
         const file = at(tree.path, path);
-        const info = infoOf(at(tree.path, path));
+        const info = infoOf(file);
         if (names.includes(nameOf(path))) deleteTree(file);
         else if (info?.isFile) makeWritable(file, info);
       }
